@@ -1,0 +1,128 @@
+"""What goes into an episode and what comes out of it."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Json = dict[str, Any]
+Difficulty = Literal["easy", "medium", "hard", "expert"]
+Split = Literal["train", "test"]
+View = Literal["full", "blind"]
+RewardMode = Literal["shaped", "delta"]
+
+
+class CloudAction(BaseModel):
+    """One AWS call, an `internal` operation, or a fleet shorthand."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    service: str | None = Field(None, description="An AWS service such as s3, or `internal`")
+    operation: str | None = Field(None, description="PutBucketPolicy, put_bucket_policy or put-bucket-policy")
+    payload: Json = Field(default_factory=dict, description="boto3's arguments as JSON")
+    region: str | None = Field(None, description="us-east-1 unless given")
+    principal_arn: str | None = Field(None, description="The calling user or role; the root unless given")
+    instance_id: str | None = Field(None, description="Fills the operation's main identifier")
+    intent: str | None = Field(None, description="What the agent means to do")
+    reasoning: str | None = Field(None, description="Why the agent does it")
+    task_id: str | None = Field(None, description="The task that InitializeEnvironment starts")
+    episode_id: str | None = Field(None, description="Selects the episode over HTTP")
+    action_type: str | None = Field(None, description="A fleet shorthand, in place of service and operation")
+    target_id: str | None = Field(None, description="The id or Name tag that a shorthand acts on")
+    resource_id: str | None = Field(None, description="Another name for target_id")
+    new_type: str | None = Field(None, description="The size that a shorthand resizes to")
+
+
+class Options(BaseModel):
+    """Everything besides the task and the actions that an episode depends on."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    seed: int = Field(0, ge=0)
+    split: Split = "train"
+    view: View = "full"
+    reward_mode: RewardMode = "shaped"
+    max_steps: int | None = Field(None, ge=1)
+    end_on_solve: bool | None = None
+
+
+class _Shared(BaseModel):
+    """Observations reuse what has not changed, so the parts that they share are read-only."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class OperationError(BaseModel):
+    code: str
+    message: str
+
+
+class OperationResult(BaseModel):
+    service: str | None
+    operation: str | None
+    status: Literal["success", "error"]
+    result: Json | None = None
+    error: OperationError | None = None
+
+
+class Violation(_Shared):
+    kind: str
+    resource: str
+    message: str
+
+
+class Node(_Shared):
+    id: str
+    service: str
+    name: str
+    arn: str
+    config: Json
+    monthly_cost: float
+
+
+class Edge(_Shared):
+    source: str
+    target: str
+    action: str
+    delivers: bool
+    valid: bool
+    reason: str | None
+
+
+class PipelineState(BaseModel):
+    nodes: list[Node]
+    edges: list[Edge]
+    valid_ratio: float
+    monthly_cost: float
+
+
+class CloudObservation(BaseModel):
+    """What the agent sees after a reset or a step. The blind view leaves the last four fields empty."""
+
+    task_id: str
+    episode_id: str
+    step_count: int
+    max_steps: int | None
+    objective: str
+    operation_result: OperationResult | None = None
+    reward: float = 0.0
+    done: bool = False
+    solved: bool = False
+    reward_terms: dict[str, float] | None = None
+    violations: list[Violation] | None = None
+    current_pipeline_state: PipelineState | None = None
+    fleet: Json | None = None
+
+
+class Grade(BaseModel):
+    score: float
+    solved: bool
+    terms: dict[str, float]
+    weights: dict[str, float]
+    violations: list[Violation]
+
+
+class Step(NamedTuple):
+    """An action, as plain JSON, and what came of it."""
+
+    action: Json
+    observation: CloudObservation
