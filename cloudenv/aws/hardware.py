@@ -1,0 +1,47 @@
+"""What each instance type is made of. The figures are DescribeInstanceTypes', as moto 5.2.7 bundles them."""
+
+import csv
+import re
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+_SMALL_SIZES = {"nano": 0.25, "micro": 0.5, "small": 1.0, "medium": 2.0, "large": 4.0}
+_UNITS_PER_XLARGE = 8.0
+_VCPUS_PER_XLARGE = 4
+
+
+class Hardware(NamedTuple):
+    family: str
+    vcpus: int
+    memory_gib: float
+    architecture: str
+    units: float
+    """The normalised size by which a reservation covers its family: 4 for a large, 8 for an xlarge."""
+
+
+@cache
+def hardware(instance_type: str) -> Hardware:
+    """An EC2 type, or a `db.` or `cache.` class, which is taken to be the EC2 type of the same name."""
+    name = _ec2_name(instance_type)
+    vcpus, memory_mib, architecture = _types()[name]
+    family, size = name.split(".")
+    if multiple := re.fullmatch(r"(?:metal-)?(\d*)xl(?:arge)?", size):
+        units = int(multiple[1] or 1) * _UNITS_PER_XLARGE
+    else:
+        units = _SMALL_SIZES.get(size, int(vcpus) / _VCPUS_PER_XLARGE * _UNITS_PER_XLARGE)
+    return Hardware(family, int(vcpus), int(memory_mib) / 1024, architecture, units)
+
+
+def is_known_type(instance_type: str) -> bool:
+    return _ec2_name(instance_type) in _types()
+
+
+def _ec2_name(instance_type: str) -> str:
+    return instance_type.removeprefix("db.").removeprefix("cache.")
+
+
+@cache
+def _types() -> dict[str, list[str]]:
+    lines = (files("cloudenv.aws") / "data/instance_types.csv").read_text(encoding="utf-8").splitlines()
+    return {name: figures for name, *figures in csv.reader(lines[1:])}
