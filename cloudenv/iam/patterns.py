@@ -1,0 +1,119 @@
+"""Wildcards, ARN patterns and policy variables."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+
+Context = Mapping[str, tuple[str, ...]]
+"""A request's condition keys, in lower case, with their values."""
+
+_ARN_SEGMENTS = 6
+_VARIABLE = re.compile(r"\$\{\s*+([^${},]++|\$)(?:,\s*+'((?:[^'{}]|'')*+)'\s*+)?\}")
+_ESCAPES = ("*", "?", "$")
+_MAX_EXPANSION = 16_384
+
+# Unicode noncharacters stand in a pattern for a * or ? that is not a wildcard.
+_TO_LITERAL = str.maketrans("*?", "\ufdd0\ufdd1")
+_FROM_LITERAL = str.maketrans("\ufdd0\ufdd1", "*?")
+
+
+def matches(pattern: str, text: str) -> bool:
+    """Whether the whole text fits a pattern with * and ?."""
+    if pattern == text or pattern == "*":
+        return True
+    if len(pattern) - pattern.count("*") > len(text):
+        return False
+    return bool(_matcher(pattern)(text))
+
+
+def matches_arn(pattern: str, arn: str) -> bool:
+    """Like `matches`, but a wildcard stays inside its segment until the resource part begins."""
+    if pattern == arn or pattern == "*":
+        return True
+    wanted = pattern.split(":", _ARN_SEGMENTS - 1)
+    given = arn.split(":", _ARN_SEGMENTS - 1)
+    if len(wanted) < _ARN_SEGMENTS or len(given) < _ARN_SEGMENTS:
+        return matches(pattern, arn)
+    return all(map(matches, wanted, given))
+
+
+def substitute(pattern: str, context: Context) -> str | None:
+    """The pattern with its variables filled in as literal text, or None when one has no value."""
+    if "${" not in pattern:
+        return pattern
+    parts, position, expansion = [], 0, 0
+    for variable in _VARIABLE.finditer(pattern):
+        value = _value_of(variable, context)
+        if value is None or (expansion := expansion + len(value)) > _MAX_EXPANSION:
+            return None
+        parts += [pattern[position : variable.start()], value.translate(_TO_LITERAL)]
+        position = variable.end()
+    return "".join([*parts, pattern[position:]])
+
+
+def literal(pattern: str) -> str:
+    """A substituted pattern as plain text, for comparisons that know no wildcards."""
+    return pattern if pattern.isascii() else pattern.translate(_FROM_LITERAL)
+
+
+def variables_in(pattern: str) -> list[str]:
+    """The condition keys that a pattern uses as variables."""
+    keys = (variable[1].strip() for variable in _VARIABLE.finditer(pattern))
+    return [key for key in keys if key not in _ESCAPES]
+
+
+class ActionSet:
+    """Action patterns, indexed by service because AWS's managed policies list thousands."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._exact: set[str] = set()
+        self._by_service: dict[str, list[str]] = {}
+        self._any_service: list[str] = []
+        for pattern in map(str.lower, patterns):
+            service = pattern.partition(":")[0]
+            if _has_wildcard(service):
+                self._any_service.append(pattern)
+            elif _has_wildcard(pattern):
+                self._by_service.setdefault(service, []).append(pattern)
+            else:
+                self._exact.add(pattern)
+
+    def __contains__(self, action: str) -> bool:
+        action = action.lower()
+        if action in self._exact:
+            return True
+        for patterns in (self._any_service, self._by_service.get(action.partition(":")[0], ())):
+            for pattern in patterns:
+                if matches(pattern, action):
+                    return True
+        return False
+
+
+def _has_wildcard(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def _value_of(variable: re.Match[str], context: Context) -> str | None:
+    key, default = variable[1].strip(), variable[2]
+    if key in _ESCAPES:
+        return key
+    values = context.get(key.lower(), ())
+    if len(values) == 1:  # A key with several values is not a variable.
+        return values[0]
+    return None if default is None else default.replace("''", "'")
+
+
+@lru_cache(maxsize=4096)
+def _matcher(pattern: str) -> Callable[[str], object]:
+    if not _has_wildcard(pattern):
+        return literal(pattern).__eq__
+    if not _has_wildcard(stem := pattern.rstrip("*")):
+        prefix = literal(stem)
+        return lambda text: text.startswith(prefix)
+    first, *rest = (
+        ".".join(re.escape(literal(part)) for part in piece.split("?")) for piece in pattern.split("*")
+    )
+    # The earliest place for each middle piece is always right, so atomic groups forbid backtracking.
+    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1] if piece)
+    last = f".*{rest[-1]}" if rest else ""
+    return re.compile(first + middle + last, re.DOTALL).fullmatch
