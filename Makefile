@@ -1,0 +1,45 @@
+PYTHON ?= python3
+AGENT ?= reference
+BIN := .venv/bin
+UV := $(BIN)/uv
+INSTALLED := .venv/installed
+
+.PHONY: run test lint validate manifest space lock install
+
+run: $(INSTALLED) ## Start a server, play every task through the client, print the scoreboard
+	$(BIN)/cloudenv run all --agent $(AGENT) --serve
+
+test: lint ## Lint, types, import rules and tests
+	$(BIN)/python -m pytest -n 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+validate: $(INSTALLED) ## Run OpenEnv's validator on this folder and on a live server
+	$(BIN)/python scripts/validate.py
+
+manifest: $(INSTALLED) ## Rewrite openenv.yaml from the code and the task files
+	$(BIN)/python scripts/manifest.py
+
+space: ## Stage build/space, the folder for `openenv push`
+	$(PYTHON) scripts/space.py build/space
+
+lock: $(UV) ## Pin every dependency, for Python 3.11 and later on any platform
+	$(UV) pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+install: $(INSTALLED) ## Install into .venv
+
+# uv is several times faster, but only pip reads pip's settings for a mirror or a proxy.
+$(INSTALLED): requirements.lock pyproject.toml | $(UV)
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e . \
+		|| $(BIN)/python -m pip install --quiet -r requirements.lock -e .
+	touch $@
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cloudenv needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
