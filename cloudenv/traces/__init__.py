@@ -1,0 +1,1 @@
+"""Trace files: our own format, CloudTrail, and their replay. Import the modules: `Episode` needs `format`."""

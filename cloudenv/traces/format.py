@@ -1,0 +1,101 @@
+"""Our trace file: JSON Lines, a header and then one line per step."""
+
+import json
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self, TextIO
+
+from pydantic import BaseModel, Field
+
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import CloudObservation, Json, Options, Step
+
+FORMAT = "cloudenv-trace"
+VERSION = 1
+# Large and seldom changed, so a step's line repeats them only when they differ from the step before.
+_BULKY_FIELDS = ("objective", "current_pipeline_state", "fleet")
+
+
+class Header(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    task: str
+    seed: int = Field(0, ge=0, strict=True)
+    options: Json = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, task: str, options: Options) -> Self:
+        return cls(task=task, seed=options.seed, options=options.model_dump(exclude={"seed"}))
+
+
+class RecordedStep(BaseModel):
+    step: int
+    action: Any
+    observation: Json
+
+
+class TraceWriter:
+    """Writes one episode as it runs. Each line is flushed, so a killed process leaves its whole steps.
+
+    `target` is a path or an open text stream, which is left open. The trace ends with the step that
+    ends the episode: what follows is refused by the episode or belongs to a new one, and is not written.
+    """
+
+    def __init__(self, target: str | Path | TextIO, task: str, options: Options) -> None:
+        header = Header.of(task, options)
+        self._owns_stream = isinstance(target, str | Path)
+        self._stream = _create(Path(target)) if isinstance(target, str | Path) else target
+        self._previous: Json = {}
+        self._steps = 0
+        self._write_line(header.model_dump(exclude_none=True))
+
+    def write(self, action: Any, observation: CloudObservation) -> None:
+        """Adds a step. `action` is whatever the agent sent, valid or not."""
+        if self._previous.get("done"):
+            return
+        seen = recorded_form(observation)
+        recorded = {
+            name: value
+            for name, value in seen.items()
+            if name not in _BULKY_FIELDS or value != self._previous.get(name)
+        }
+        if isinstance(action, BaseModel):
+            action = action.model_dump(exclude_defaults=True)
+        self._write_line({"step": self._steps + 1, "action": action, "observation": recorded})
+        self._previous = seen
+        self._steps += 1
+
+    def catch_up(self, history: list[Step]) -> None:
+        """Adds the steps of an episode's history that are not written yet."""
+        for action, observation in history[self._steps :]:
+            self.write(action, observation)
+
+    def close(self) -> None:
+        if self._owns_stream:
+            self._stream.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _write_line(self, line: Json) -> None:
+        # ASCII escapes let any text through, lone surrogates included.
+        self._stream.write(json.dumps(line) + "\n")
+        self._stream.flush()
+
+
+def recorded_form(observation: CloudObservation) -> Json:
+    """An observation as a trace holds it: without its episode id, the one part that no replay repeats."""
+    return observation.model_dump(exclude={"episode_id"})
+
+
+def _create(path: Path) -> TextIO:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("w", encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise CloudEnvError(f"Cannot write the trace {path}: {error.strerror}") from error
