@@ -121,6 +121,16 @@ class Grade(BaseModel):
     violations: list[Violation]
 
 
+class CloudState(BaseModel):
+    """Where a served episode stands. Blank before the first reset."""
+
+    episode_id: str | None = None
+    step_count: int = 0
+    task_id: str | None = None
+    done: bool = False
+    grade: Grade | None = None
+
+
 class Step(NamedTuple):
     """An action, as plain JSON, and what came of it."""
 
