@@ -3,8 +3,10 @@
 from cloudenv.iam.conditions import Condition
 from cloudenv.iam.errors import PolicyError
 from cloudenv.iam.evaluation import Decision, Request, evaluate
+from cloudenv.iam.operations import request_context, requirements
 from cloudenv.iam.policy import Policy, Statement
 from cloudenv.iam.principal import Principal
+from cloudenv.iam.simulation import context_keys, simulate
 
 __all__ = [
     "Condition",
@@ -14,5 +16,9 @@ __all__ = [
     "Principal",
     "Request",
     "Statement",
+    "context_keys",
     "evaluate",
+    "request_context",
+    "requirements",
+    "simulate",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cloudenv.iam.patterns import Context
+from cloudenv.iam.patterns import Context, as_context
 from cloudenv.iam.policy import Policy, Statement
 from cloudenv.iam.principal import Naming, Principal, account_in
 
@@ -29,9 +29,7 @@ class Request:
         keys = dict(self.principal.context)
         if owner := self.owner:
             keys["aws:resourceaccount"] = (owner,)
-        for key, value in self.context.items():
-            keys[key.lower()] = (value,) if isinstance(value, str) else tuple(value)
-        return keys
+        return keys | as_context(self.context.items()) if self.context else keys
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Wildcards, ARN patterns and policy variables."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 Context = Mapping[str, tuple[str, ...]]
@@ -17,13 +17,17 @@ _TO_LITERAL = str.maketrans("*?", "\ufdd0\ufdd1")
 _FROM_LITERAL = str.maketrans("\ufdd0\ufdd1", "*?")
 
 
+def as_context(pairs: Iterable[tuple[str, str | Sequence[str]]]) -> dict[str, tuple[str, ...]]:
+    return {key.lower(): (value,) if isinstance(value, str) else tuple(value) for key, value in pairs}
+
+
 def matches(pattern: str, text: str) -> bool:
     """Whether the whole text fits a pattern with * and ?."""
     if pattern == text or pattern == "*":
         return True
     if len(pattern) - pattern.count("*") > len(text):
         return False
-    return bool(_matcher(pattern)(text))
+    return _matcher(pattern)(text)
 
 
 def matches_arn(pattern: str, arn: str) -> bool:
@@ -71,9 +75,9 @@ class ActionSet:
         self._any_service: list[str] = []
         for pattern in map(str.lower, patterns):
             service = pattern.partition(":")[0]
-            if _has_wildcard(service):
+            if has_wildcard(service):
                 self._any_service.append(pattern)
-            elif _has_wildcard(pattern):
+            elif has_wildcard(pattern):
                 self._by_service.setdefault(service, []).append(pattern)
             else:
                 self._exact.add(pattern)
@@ -89,7 +93,7 @@ class ActionSet:
         return False
 
 
-def _has_wildcard(pattern: str) -> bool:
+def has_wildcard(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 
 
@@ -104,16 +108,39 @@ def _value_of(variable: re.Match[str], context: Context) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _matcher(pattern: str) -> Callable[[str], object]:
-    if not _has_wildcard(pattern):
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    if not has_wildcard(pattern):
         return literal(pattern).__eq__
-    if not _has_wildcard(stem := pattern.rstrip("*")):
+    if not has_wildcard(stem := pattern.rstrip("*")):
         prefix = literal(stem)
         return lambda text: text.startswith(prefix)
-    first, *rest = (
-        ".".join(re.escape(literal(part)) for part in piece.split("?")) for piece in pattern.split("*")
-    )
-    # The earliest place for each middle piece is always right, so atomic groups forbid backtracking.
-    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1] if piece)
-    last = f".*{rest[-1]}" if rest else ""
-    return re.compile(first + middle + last, re.DOTALL).fullmatch
+    return _Automaton(pattern).accepts
+
+
+class _Automaton:
+    """Follows every way through a pattern at once, one bit for each, so that it never backtracks."""
+
+    __slots__ = ("_any", "_end", "_exact", "_stars")
+
+    def __init__(self, pattern: str) -> None:
+        self._exact: dict[str, int] = {}
+        self._any = self._stars = 0
+        bit = 1
+        for character, plain in zip(pattern, literal(pattern), strict=True):
+            if character == "*":
+                self._stars |= bit
+                continue
+            if character == "?":
+                self._any |= bit
+            else:
+                self._exact[plain] = self._exact.get(plain, 0) | bit
+            bit <<= 1
+        self._end = bit
+
+    def accepts(self, text: str) -> bool:
+        exact, anything, stars, reached = self._exact.get, self._any, self._stars, 1
+        for character in text:
+            reached = (reached & (exact(character, 0) | anything)) << 1 | reached & stars
+            if not reached:
+                return False
+        return bool(reached & self._end)

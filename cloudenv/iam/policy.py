@@ -1,8 +1,9 @@
 """Policy documents, parsed into immutable statements."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -20,6 +21,9 @@ _POLICY_ELEMENTS = ("Version", "Id", "Statement")
 _NEGATABLE = ("Action", "Resource", "Principal")
 _STATEMENT_ELEMENTS = ("Sid", "Effect", "Condition", *_NEGATABLE, *(f"Not{name}" for name in _NEGATABLE))
 _PRINCIPAL_KINDS = ("AWS", "Service", "Federated", "CanonicalUser")
+_STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\n]')
+
+_Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Policy:
     source: str
     """Where it is attached, in words, such as "policy pipeline on role x"."""
     statements: tuple[Statement, ...]
+    text: str = field(default="", compare=False, repr=False)
 
     @staticmethod
     def parse(document: str | Mapping[str, Any], source: str = "") -> "Policy":
@@ -90,7 +95,20 @@ class Policy:
 
     def without(self, statements: Iterable[Statement]) -> "Policy":
         dropped = set(statements)
-        return Policy(self.source, tuple(each for each in self.statements if each not in dropped))
+        return replace(self, statements=tuple(each for each in self.statements if each not in dropped))
+
+    def places(self) -> list[tuple[_Place, _Place]]:
+        """By index, the line and column just past each statement's two braces, as AWS's simulator counts."""
+        places: list[_Place] = []
+        depth, line, line_start = 0, 1, 0
+        for token in _STRUCTURE.finditer(self.text):
+            if token[0] == "\n":
+                line, line_start = line + 1, token.end()
+            depth += token[0] == "{"
+            if depth == 2 and token[0] in ("{", "}"):
+                places.append((line, token.end() - line_start + 1))
+            depth -= token[0] == "}"
+        return list(zip(places[::2], places[1::2], strict=True))
 
 
 def _as_json(document: Mapping[str, Any]) -> str:
@@ -118,7 +136,7 @@ def _parse(text: str, source: str) -> Policy:
             statements.append(_statement(body, source, index, version))
         except PolicyError as error:
             raise PolicyError(f"statement {index + 1}: {error}") from None
-    return Policy(source, tuple(statements))
+    return Policy(source, tuple(statements), text)
 
 
 def _statement(body: Any, source: str, index: int, version: str) -> Statement:

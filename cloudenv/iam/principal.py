@@ -28,6 +28,8 @@ _PRINCIPAL_TYPES = {
     "session": "AssumedRole",
     "anonymous": "Anonymous",
 }
+# These do not send the deprecated key, which is why a topic's default policy does not let them publish.
+_WITHOUT_SOURCE_OWNER = ("events.amazonaws.com", "s3.amazonaws.com")
 
 
 class Naming(IntEnum):
@@ -84,7 +86,7 @@ class Principal:
             "aws:userid": {"root": self.account, "anonymous": "anonymous"}.get(self.kind),
             "aws:sourcearn": self.source_arn,
             "aws:sourceaccount": self.source_account,
-            "aws:sourceowner": self.source_account,
+            "aws:sourceowner": None if self.name in _WITHOUT_SOURCE_OWNER else self.source_account,
         }
         return {key: (value,) for key, value in keys.items() if value}
 

@@ -1,0 +1,38 @@
+"""DynamoDB's batches, transactions and PartiQL, which are authorised table by table."""
+
+import re
+
+from cloudenv.iam.operations.templates import Params, values_at
+
+_TRANSACTION_ACTIONS = {
+    "Get": "GetItem",
+    "Put": "PutItem",
+    "Update": "UpdateItem",
+    "Delete": "DeleteItem",
+    "ConditionCheck": "ConditionCheckItem",
+}
+_PARTIQL_VERBS = ("Select", "Insert", "Update", "Delete")
+_PARTIQL_TOKEN = re.compile(r"""--[^\n]*+|/\*.*?(?:\*/|$)|'[^']*+'?|"[^"]*+"?|[\w-]++|\.""", re.DOTALL)
+
+
+def parts(operation: str, params: Params) -> list[tuple[str, Params]]:
+    """Empty for an operation that is one action on one table."""
+    statements = values_at(params, "Statement|Statements.Statement|TransactStatements.Statement")
+    return [
+        *((operation, {"TableName": table}) for table in params.get("RequestItems", ())),
+        *(
+            (_TRANSACTION_ACTIONS[kind], arguments)
+            for item in params.get("TransactItems", ())
+            for kind, arguments in item.items()
+        ),
+        *map(_partiql, statements),
+    ]
+
+
+def _partiql(statement: str) -> tuple[str, Params]:
+    tokens = [token for token in _PARTIQL_TOKEN.findall(statement) if not token.startswith(("--", "/*"))]
+    words = [token.capitalize() for token in tokens]
+    verb = next((word for word in words if word in _PARTIQL_VERBS), "Select")
+    start = next((at for at, word in enumerate(words) if word in ("From", "Into", "Update")), len(words))
+    table, dot, index = (token.strip('"') for token in [*tokens[start + 1 :], "", "", ""][:3])
+    return f"PartiQL{verb}", {"TableName": table, "IndexName": index if dot == "." else ""}
