@@ -1,0 +1,1 @@
+"""The emulated AWS account. No other package imports moto."""

@@ -1,0 +1,246 @@
+"""Who may do what: gathers an account's policies and keys, and puts them to the IAM evaluator."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from cloudenv.aws import managed_policies
+from cloudenv.aws.catalog import Operation
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, ROOT_ARN, START_TIME, arn
+from cloudenv.iam import Decision, Policy, PolicyError, Principal, Request, Statement, evaluate
+from cloudenv.iam.operations import request_context, requirements
+from cloudenv.models import Json
+
+ROOT = Principal.of_arn(ROOT_ARN)
+_SOURCE_IP = "203.0.113.10"
+
+# What using a resource takes from the KMS key that encrypts it.
+KEY_ACTIONS = {
+    "s3:PutObject": ("kms:GenerateDataKey",),
+    "s3:GetObject": ("kms:Decrypt",),
+    "sqs:SendMessage": ("kms:GenerateDataKey", "kms:Decrypt"),
+    "sqs:ReceiveMessage": ("kms:Decrypt",),
+    "sns:Publish": ("kms:GenerateDataKey", "kms:Decrypt"),
+    "kinesis:PutRecord": ("kms:GenerateDataKey",),
+    "kinesis:PutRecords": ("kms:GenerateDataKey",),
+    "kinesis:GetRecords": ("kms:Decrypt",),
+    "secretsmanager:GetSecretValue": ("kms:Decrypt",),
+    "ssm:GetParameter": ("kms:Decrypt",),
+    **{
+        f"dynamodb:{name}": ("kms:Decrypt",)
+        for name in ("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "Scan", "BatchWriteItem")
+    },
+}
+# The root can always repair a policy that locks everyone out. The evaluator knows this of buckets.
+_ROOT_KEEPS = {
+    "sqs:GetQueueAttributes", "sqs:SetQueueAttributes", "sqs:RemovePermission", "sqs:GetQueueUrl",
+    "sns:GetTopicAttributes", "sns:SetTopicAttributes", "sns:RemovePermission",
+}  # fmt: skip
+_DENIED = {
+    **dict.fromkeys(("s3", "sqs", "iam", "sts", "rds", "elasticache", "route53", "ses"), "AccessDenied"),
+    "cloudwatch": "AccessDenied",
+    "sns": "AuthorizationError",
+    "ec2": "UnauthorizedOperation",
+}
+_KEY_ERRORS = {"s3": "KMS.{}Exception", "sqs": "KMS.{}Exception", "sns": "KMS{}"}
+
+
+class Identity(NamedTuple):
+    policies: tuple[Policy, ...] = ()
+    boundary: Policy | None = None
+    tags: Mapping[str, str] = {}
+
+
+def caller(inventory: Inventory, principal_arn: str) -> Principal:
+    """The account's user, role or session with that ARN."""
+    try:
+        principal = Principal.of_arn(principal_arn)
+    except PolicyError as error:
+        raise AwsError("InvalidClientTokenId", f"principal_arn: {error}", 403) from None
+    holder = holder_of(inventory, principal)
+    if principal != ROOT and (
+        holder is None or (principal.kind != "session" and holder.arn != principal_arn)
+    ):
+        raise AwsError("InvalidClientTokenId", f"This account has no user or role {principal_arn}.", 403)
+    return principal
+
+
+def holder_of(inventory: Inventory, principal: Principal) -> Resource | None:
+    """The user or role whose policies the principal acts under."""
+    if principal.account != ACCOUNT_ID or principal.kind == "root":
+        return None
+    return inventory.get(f"{'iam-user' if principal.kind == 'user' else 'iam'}:{principal.name}")
+
+
+def identity_of(inventory: Inventory, holder: Resource | None) -> Identity:
+    if holder is None:
+        return Identity()
+    groups = (inventory.get(f"iam-group:{name}") for name in holder.config.get("groups", ()))
+    policies: list[Policy | None] = []
+    for each in (holder, *filter(None, groups)):
+        policies += each.inline_policies
+        policies += (_managed(inventory, attached) for attached in each.config["attached_policies"])
+    boundary = None
+    if boundary_arn := holder.config.get("boundary"):
+        boundary = _managed(inventory, boundary_arn) or Policy(boundary_arn, ())
+    return Identity(tuple(filter(None, policies)), boundary, holder.config.get("tags", {}))
+
+
+def _managed(inventory: Inventory, policy_arn: str) -> Policy | None:
+    if name := managed_policies.name_in(policy_arn):
+        return managed_policies.policy(name)
+    found = inventory.at(policy_arn)
+    return found.inline_policies[0] if found and found.inline_policies else None
+
+
+def owner_of(inventory: Inventory, resource_arn: str) -> Resource | None:
+    """The resource that an ARN is, or is a part of, as an object is of its bucket."""
+    found = inventory.at(resource_arn)
+    if found is None and resource_arn.startswith(("arn:aws:s3:::", "arn:aws:dynamodb:")):
+        keep = 1 if resource_arn.startswith("arn:aws:s3") else 2
+        return inventory.at("/".join(resource_arn.split("/", keep)[:keep]))
+    return found
+
+
+def decide(
+    inventory: Inventory,
+    principal: Principal,
+    action: str,
+    resource_arn: str,
+    context: Mapping[str, Any] | None = None,
+    ignoring: Collection[Statement] = (),
+) -> Decision:
+    """Decides one request, as if the statements in `ignoring` were not there."""
+    resource = owner_of(inventory, resource_arn)
+    identity = identity_of(inventory, holder_of(inventory, principal))
+    keys = {**ordinary_context(DEFAULT_REGION, START_TIME), **(context or {})}
+    keys.update({f"aws:PrincipalTag/{key}": value for key, value in identity.tags.items()})
+    own_policy = None
+    if resource:
+        for key, value in resource.config.get("tags", {}).items():
+            keys[f"aws:ResourceTag/{key}"] = keys[f"{action.partition(':')[0]}:ResourceTag/{key}"] = value
+        if resource.kind in ("kms", "secretsmanager", "iam", "ssm"):
+            resource_arn = resource.arn  # policies see the real ARN, whatever name the call used
+        # A role's own policy says who may assume it, and nothing else.
+        if resource.kind != "iam" or action.startswith("sts:"):
+            own_policy = resource.policy
+    if principal == ROOT and (action in _ROOT_KEEPS or (resource is None and action.startswith("kms:"))):
+        return Decision("allowed")
+    policies = identity.policies
+    if ignoring:
+        policies = tuple(policy.without(ignoring) for policy in policies)
+        own_policy = own_policy and own_policy.without(ignoring)
+    owner = ACCOUNT_ID if resource_arn.startswith(("arn:aws:s3:", "*")) or resource else None
+    return evaluate(
+        Request(principal, action, resource_arn, keys, owner), policies, own_policy, identity.boundary
+    )
+
+
+@lru_cache(maxsize=256)
+def ordinary_context(region: str, now: float) -> Mapping[str, str]:
+    return {
+        "aws:SecureTransport": "true",
+        "aws:RequestedRegion": region,
+        "aws:SourceIp": _SOURCE_IP,
+        "aws:CurrentTime": datetime.fromtimestamp(now, UTC).isoformat(),
+        "aws:EpochTime": str(int(now)),
+    }
+
+
+def authorize(
+    inventory: Inventory, principal: Principal, operation: Operation, params: Json, region: str, now: float
+) -> None:
+    """Raises the error that AWS would give a caller who may not make this call."""
+    service = operation.service
+    context = {**ordinary_context(region, now), **request_context(service, operation.name, params)}
+    for action, resource_arn in requirements(service, operation.name, params, region, ACCOUNT_ID):
+        if refusal := refuse(inventory, principal, action, resource_arn, context):
+            raise refusal
+
+
+def refuse(
+    inventory: Inventory,
+    principal: Principal,
+    action: str,
+    resource_arn: str,
+    context: Mapping[str, Any] | None = None,
+    ignoring: Collection[Statement] = (),
+) -> AwsError | None:
+    """Why the request fails, by its policies or by its resource's key, or None if it goes through."""
+    service = action.partition(":")[0]
+    decision = decide(inventory, principal, action, resource_arn, context, ignoring)
+    if not decision.allowed:
+        return _denied(
+            _DENIED.get(service, "AccessDeniedException"), principal, action, resource_arn, decision
+        )
+    resource = owner_of(inventory, resource_arn) if action in KEY_ACTIONS else None
+    if resource is None or not resource.config.get("key"):
+        return None
+    return next(_key_refusals(inventory, principal, action, resource, context or {}, ignoring), None)
+
+
+def key_of(inventory: Inventory, resource: Resource) -> Resource | None:
+    """The key that the resource names, by its id, alias or ARN."""
+    name: str = resource.config.get("key") or ""
+    if not name.startswith("arn:"):
+        name = arn("kms", name if name.startswith("alias/") else f"key/{name}", resource.region)
+    return inventory.at(name)
+
+
+def _key_refusals(
+    inventory: Inventory,
+    principal: Principal,
+    action: str,
+    resource: Resource,
+    context: Mapping[str, Any],
+    ignoring: Collection[Statement],
+) -> Iterator[AwsError]:
+    code = _KEY_ERRORS.get(resource.service, "KMS{}Exception").format
+    name, key = resource.config["key"], key_of(inventory, resource)
+    if "alias/aws/" in name or (key and key.config["aws_managed"]):
+        if principal.account != ACCOUNT_ID:
+            message = f"{principal.name} cannot use {name}: an AWS managed key's policy cannot be changed."
+            yield AwsError(code("AccessDenied"), message)
+    elif key is None:
+        yield AwsError(code("NotFound"), f"Key '{name}' does not exist.")
+    elif key.config["state"] != "Enabled":
+        disabled = key.config["state"] == "Disabled"
+        state = "disabled" if disabled else "pending deletion"
+        yield AwsError(code("Disabled" if disabled else "InvalidState"), f"{key.arn} is {state}.")
+    else:
+        via = {"kms:ViaService": f"{resource.service}.{resource.region}.amazonaws.com"}
+        keys = {**context, **via, "kms:CallerAccount": principal.account or ACCOUNT_ID}
+        for key_action in KEY_ACTIONS[action]:
+            decision = decide(inventory, principal, key_action, key.arn, keys, ignoring)
+            if not decision.allowed:
+                error = "AccessDenied" if resource.service == "s3" else code("AccessDenied")
+                yield _denied(error, principal, key_action, key.arn, decision)
+
+
+def _denied(code: str, principal: Principal, action: str, resource_arn: str, decision: Decision) -> AwsError:
+    who = (
+        f"Service: {principal.name}"
+        if principal.kind == "service"
+        else f"User: {principal.arn or 'anonymous'}"
+    )
+    message = f"{who} is not authorized to perform: {action} on resource: {resource_arn} {decision.reason}"
+    return Denied(code, message, decision.statements)
+
+
+class Denied(AwsError):
+    """AWS's message does not say which statements denied the call, but the graph's reasons do."""
+
+    def __init__(self, code: str, message: str, statements: tuple[Statement, ...]) -> None:
+        super().__init__(code, message, 403)
+        self.statements = statements
+
+
+def require_policy(text: str, error_code: str) -> Policy:
+    """Refuses a policy that could not be evaluated, rather than store one that has no effect."""
+    try:
+        return Policy.parse(text)
+    except PolicyError as error:
+        raise AwsError(error_code, str(error)) from None

@@ -1,0 +1,227 @@
+"""An AWS account: its calls, its clock, and cheap copies of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
+
+from cloudenv.aws import access, catalog, outbox, payloads, rules, services
+from cloudenv.aws.catalog import Effect, Operation
+from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator.backends import Backends, Key
+from cloudenv.aws.emulator.world import World, current
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
+from cloudenv.aws.prices import Prices, price_table
+from cloudenv.errors import suggestion
+from cloudenv.iam import Principal
+from cloudenv.models import Json
+
+_T = TypeVar("_T")
+_MIN_JOURNAL = 128
+
+
+class Snapshot(NamedTuple):
+    """An account at one moment. Immutable, so any number of accounts can start from it."""
+
+    backends: Mapping[Key, bytes] = {}
+    inventory: Inventory = Inventory()
+    facts: Mapping[str, Any] = {}
+    now: float = START_TIME
+    writes: int = 0
+
+
+class Account:
+    """`facts` is what a task holds true (prices, what functions do), which no call can read or change."""
+
+    def __init__(self, snapshot: Snapshot = Snapshot(), seed: int = 0) -> None:  # noqa: B008
+        self.seed = seed
+        self.facts = snapshot.facts
+        self.delivers = True  # off while a task is being put together
+        self._world = World(Backends(snapshot.backends), snapshot.now)
+        self._inventory = self._stored_inventory = snapshot.inventory
+        self._stale: dict[Key, None] = {}
+        self._writes = snapshot.writes
+        self._depth = 0
+        # What ran since the backends were last pickled, with the time and write count that it ran at.
+        self._journal: list[tuple[float, int, Callable[[], Any]]] = []
+
+    @property
+    def prices(self) -> Prices:
+        prices: Prices = self.facts.get("prices") or price_table()
+        return prices
+
+    @property
+    def now(self) -> float:
+        return self._world.now
+
+    def wait(self, seconds: float) -> None:
+        self._world.now += seconds
+
+    def new_id(self) -> str:
+        """A UUID, for use inside a call."""
+        return str(UUID(int=self._world.random.getrandbits(128), version=4))
+
+    def call(
+        self,
+        service: str,
+        operation: str,
+        payload: Json | None = None,
+        *,
+        region: str = DEFAULT_REGION,
+        caller: Principal = access.ROOT,
+    ) -> Json:
+        """Makes a call and returns what boto3 would. Raises AwsError, and then nothing has changed."""
+        found = catalog.find_operation(service, operation)
+        if region not in catalog.regions():
+            raise AwsError(
+                "InvalidRegion", f"Unknown region {region[:100]!r}.{suggestion(region, catalog.regions())}"
+            )
+        given = payload or {}
+        params = [payloads.arguments(found, given)]
+        access.authorize(self.inventory, caller, found, params[0], region, self.now)
+
+        def perform() -> Json:
+            # Rules may edit the parameters, so a replay decodes them again.
+            own = params.pop() if params else payloads.arguments(found, given)
+            if self._depth:
+                return self._perform(found, own, region, caller)
+            return self._perform_and_deliver(found, own, region, caller)
+
+        return self.atomically(perform, reading=found.effect is Effect.READ)
+
+    def _perform_and_deliver(
+        self, operation: Operation, params: Json, region: str, caller: Principal
+    ) -> Json:
+        # Ids depend on the writes so far, so looking around does not change the ids of what is made next.
+        reading = operation.effect is Effect.READ
+        self._world.reseed(f"{self.seed} {self._writes} {self.now if reading else ''}")
+        self._writes += not reading
+        before = self.inventory
+        self._depth += 1
+        try:
+            result = self._perform(operation, params, region, caller)
+            if self.delivers:
+                outbox.deliver_all(self, changed=self.inventory is not before)
+            return result
+        except AwsError:
+            raise
+        except Exception as error:
+            raise _internal_failure(error) from error
+        finally:
+            self._depth -= 1
+            self._world.outbox.clear()
+
+    def _perform(self, operation: Operation, params: Json, region: str, caller: Principal) -> Json:
+        services.load(services.moto_package(operation.service))
+        backends = self._world.backends
+        used_before, backends.used = backends.used, {}
+        try:
+            return rules.run(rules.Call(self, operation, params, region, caller))
+        finally:
+            if operation.effect is Effect.CHANGE:
+                self._stale.update(backends.used)
+            backends.used = used_before
+
+    def atomically(self, work: Callable[[], _T], *, reading: bool = False) -> _T:
+        """Runs `work` with access to the backends, and undoes all of it if it raises.
+
+        Undoing goes back to the last pickled state and runs the journal again, which costs a successful
+        call nothing. So `work` must be repeatable, and must change nothing outside the account.
+        """
+        if current.get() is self._world:
+            return work()
+        before = self.inventory
+        entry = self.now, self._writes, work
+        token = current.set(self._world)
+        try:
+            ambient.cover_new_modules()
+            result = work()
+        except BaseException:
+            if not reading:
+                self._undo(before)
+                self._world.now, self._writes, _ = entry
+            raise
+        else:
+            self._journal.append(entry)
+            # Growing with the account's age keeps the cost of pickling in proportion to the calls made.
+            if len(self._journal) > max(_MIN_JOURNAL, self._writes // 8):
+                self._store()
+            return result
+        finally:
+            current.reset(token)
+
+    def _undo(self, inventory: Inventory) -> None:
+        backends = self._world.backends
+        backends.awake.clear()
+        self._inventory, self._stale = self._stored_inventory, {}
+        for now, writes, work in self._journal:
+            self._world.now, self._writes = now, writes
+            work()
+        self._inventory, self._stale = inventory, {}
+        self._store()
+
+    def _store(self) -> None:
+        self._stored_inventory = self.inventory
+        self._world.backends.store()
+        self._journal.clear()
+
+    def snapshot(self) -> Snapshot:
+        if self._journal:
+            self.inspect(self._store)
+        return Snapshot(self._world.backends.stored, self.inventory, self.facts, self.now, self._writes)
+
+    def fork(self) -> Account:
+        return Account(self.snapshot(), self.seed)
+
+    def inspect(self, look: Callable[[], _T]) -> _T:
+        """Runs `look`, which may read the backends but not change them."""
+        token = current.set(self._world)
+        try:
+            return look()
+        finally:
+            current.reset(token)
+
+    def backend(self, kind: type[_T], region: str = DEFAULT_REGION) -> _T:
+        """moto's backend of that class ("aws" is a global service's region), for use inside a call.
+
+        State that moto has no place for goes in a class of our own that takes the same two arguments,
+        the region and the account id; it is then isolated, copied and rolled back like the rest.
+        """
+        backend: _T = self._world.backends[Key(kind, ACCOUNT_ID, region)]
+        return backend
+
+    @property
+    def inventory(self) -> Inventory:
+        if self._stale:
+            self.inspect(self._reread)
+        return self._inventory
+
+    def _reread(self) -> None:
+        stale, self._stale = self._stale, {}
+        self._inventory = self._read(self._inventory, list(stale))
+
+    def read_everything(self) -> Inventory:
+        """The inventory from scratch, which the incremental one must always equal."""
+        return self.inspect(lambda: self._read(Inventory(), self._world.backends.existing()))
+
+    def _read(self, inventory: Inventory, keys: list[Key]) -> Inventory:
+        backends = self._world.backends
+        used = dict(backends.used)
+        for key in keys:
+            if key.account == ACCOUNT_ID and key.kind in services.readers:
+                inventory = inventory.replacing(key, services.readers[key.kind](self, backends[key]))
+        backends.used = used
+        return inventory
+
+    def mark_changed(self, kind: type, region: str = DEFAULT_REGION) -> None:
+        """For a rule that changes the configuration during a call which normally does not."""
+        self._stale[Key(kind, ACCOUNT_ID, region)] = None
+
+
+def _internal_failure(error: Exception) -> AwsError:
+    detail = re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")[:300]
+    return AwsError("InternalFailure", f"The emulator could not handle this call ({detail}).", 500)

@@ -1,0 +1,122 @@
+"""The services and operations on offer, from botocore's models."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from typing import Any
+
+from botocore.loaders import Loader
+from botocore.model import ServiceModel
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.errors import suggestion
+
+SERVICES = (
+    "acm", "apigateway", "apigatewayv2", "athena", "ce", "cloudwatch", "cognito-identity", "cognito-idp",
+    "dynamodb", "ec2", "ecs", "elasticache", "events", "firehose", "glue", "iam", "kinesis", "kms", "lambda",
+    "logs", "rds", "route53", "s3", "secretsmanager", "ses", "sesv2", "sns", "sqs", "ssm", "stepfunctions",
+    "sts", "wafv2",
+)  # fmt: skip
+
+
+class Effect(Enum):
+    READ = "read"
+    DATA = "data"  # moves data or test events, and leaves the configuration alone
+    CHANGE = "change"
+
+
+_READS = re.compile(
+    r"(Batch|Admin)?(Get|List|Describe|Head|Query|Scan|Search|Select|Simulate|Filter|Lookup)(?![a-z])"
+)
+_DATA_OPERATIONS = {
+    "apigateway": "TestInvokeMethod TestInvokeAuthorizer",
+    "athena": "StartQueryExecution StopQueryExecution",
+    "cloudwatch": "PutMetricData",
+    "dynamodb": "PutItem UpdateItem DeleteItem BatchWriteItem TransactWriteItems TransactGetItems "
+    "ExecuteStatement BatchExecuteStatement ExecuteTransaction",
+    "events": "PutEvents TestEventPattern",
+    "firehose": "PutRecord PutRecordBatch",
+    "iam": "GenerateCredentialReport",
+    "kinesis": "PutRecord PutRecords",
+    "kms": "Encrypt Decrypt ReEncrypt Sign Verify GenerateMac VerifyMac GenerateRandom GenerateDataKey "
+    "GenerateDataKeyWithoutPlaintext",
+    "lambda": "Invoke InvokeAsync",
+    "logs": "CreateLogStream PutLogEvents StartQuery StopQuery TestMetricFilter",
+    "s3": "PutObject CopyObject DeleteObject DeleteObjects CreateMultipartUpload UploadPart UploadPartCopy "
+    "CompleteMultipartUpload AbortMultipartUpload",
+    "secretsmanager": "GetRandomPassword ValidateResourcePolicy",
+    "ses": "SendEmail SendRawEmail SendTemplatedEmail",
+    "sesv2": "SendEmail",
+    "sns": "Publish PublishBatch",
+    "sqs": "SendMessage SendMessageBatch ReceiveMessage DeleteMessage DeleteMessageBatch "
+    "ChangeMessageVisibility ChangeMessageVisibilityBatch",
+    "stepfunctions": "StartExecution StartSyncExecution StopExecution ValidateStateMachineDefinition",
+    "sts": "AssumeRole AssumeRoleWithSAML AssumeRoleWithWebIdentity GetSessionToken GetFederationToken",
+}
+
+# Only botocore's own models: the user's ~/.aws folder is never looked at.
+_loader = Loader(extra_search_paths=[Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    service: str
+    name: str
+    effect: Effect
+    model: Any  # botocore's OperationModel
+
+
+@cache
+def service_model(service: str) -> Any:
+    return ServiceModel(_loader.load_service_model(service, "service-2"), service)
+
+
+@cache
+def regions(partition: str = "aws") -> tuple[str, ...]:
+    partitions = _loader.load_data("endpoints")["partitions"]
+    return tuple(next(each["regions"] for each in partitions if each["partition"] == partition))
+
+
+def operation_names(service: str) -> list[str]:
+    return list(_spellings(find_service(service)).values())
+
+
+def find_service(service: str) -> str:
+    name = service.strip().lower()
+    if name not in SERVICES:
+        hint = suggestion(name, [*SERVICES, "internal"]) or f" Services: {', '.join(SERVICES)}."
+        raise AwsError("UnknownService", f"Unknown service {service[:100]!r}.{hint}")
+    return name
+
+
+def find_operation(service: str, operation: str) -> Operation:
+    """Takes `PutBucketPolicy`, `put_bucket_policy` or `put-bucket-policy`."""
+    service = find_service(service)
+    spellings = _spellings(service)
+    name = spellings.get(squash(operation))
+    if name is None:
+        hint = suggestion(squash(operation), spellings.values())
+        raise AwsError("UnknownOperation", f"{service} has no operation {operation[:100]!r}.{hint}")
+    return _operation(service, name)
+
+
+def squash(name: str) -> str:
+    """What the spellings of a name have in common."""
+    return name.strip().replace("_", "").replace("-", "").lower()
+
+
+def effect_of(service: str, name: str) -> Effect:
+    if name in _DATA_OPERATIONS.get(service, "").split():
+        return Effect.DATA
+    return Effect.READ if _READS.match(name) else Effect.CHANGE
+
+
+@cache
+def _spellings(service: str) -> dict[str, str]:
+    return {squash(name): name for name in service_model(service).operation_names}
+
+
+@cache
+def _operation(service: str, name: str) -> Operation:
+    return Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))

@@ -1,0 +1,151 @@
+"""Carries a call to moto and back as boto3 would, but with no client, credentials, signing or socket."""
+
+import importlib
+import io
+import re
+from collections.abc import Callable
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from botocore import handlers
+from botocore.awsrequest import HeadersDict, prepare_request_dict
+from botocore.exceptions import ParamValidationError
+from botocore.parsers import create_parser
+from botocore.serialize import create_serializer
+from botocore.utils import percent_encode_sequence
+from moto.core import responses
+from moto.core.request import Request
+from moto.core.utils import method_names_from_class
+from werkzeug.exceptions import HTTPException
+
+from cloudenv.aws import catalog, services
+from cloudenv.aws.catalog import Operation
+from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.models import Json
+
+_GLOBAL_HOSTS = {"iam", "route53"}
+# The steps that a boto3 client takes around a call, by service or by operation.
+_PREPARE = {
+    "s3": (handlers.validate_bucket_name, handlers.validate_ascii_metadata, handlers.sse_md5),
+    "s3 CopyObject": (handlers.handle_copy_source_param, handlers.copy_source_sse_md5),
+    "s3 UploadPartCopy": (handlers.handle_copy_source_param, handlers.copy_source_sse_md5),
+    "s3 ListObjects": (handlers.set_list_objects_encoding_type_url,),
+    "s3 ListObjectsV2": (handlers.set_list_objects_encoding_type_url,),
+    "s3 ListObjectVersions": (handlers.set_list_objects_encoding_type_url,),
+    "ec2 RunInstances": (handlers.base64_encode_user_data,),
+    "route53": (handlers.fix_route53_ids,),
+}
+_FINISH = {
+    "iam": (handlers.json_decode_policies,),
+    "ec2 GetConsoleOutput": (handlers.decode_console_output,),
+    "s3 GetBucketLocation": (handlers.parse_get_bucket_location,),
+    "s3 ListObjects": (handlers.decode_list_object,),
+    "s3 ListObjectsV2": (handlers.decode_list_object_v2,),
+    "s3 ListObjectVersions": (handlers.decode_list_object_versions,),
+}
+
+
+def send(operation: Operation, params: Json, region: str) -> Json:
+    context: Json = {}
+    request = _request(operation, dict(params), region, context)
+    try:
+        status, headers, body = _handler(operation.service, request)(
+            request, request.raw_url, request.headers
+        )
+    except HTTPException as error:
+        status, headers, body = error.code, error.get_headers(), error.get_body()
+    except NotImplementedError:
+        raise AwsError(
+            "NotImplemented", f"{operation.service} {operation.name} is not supported.", 501
+        ) from None
+    body = body.encode() if isinstance(body, str) else body or b""
+    return _result(operation, int(status), headers, body, context)
+
+
+def _request(operation: Operation, params: Json, region: str, context: Json) -> Any:
+    model = operation.model
+    try:
+        for prepare in _steps(_PREPARE, operation):
+            prepare(params=params, model=model, context=context)
+    except ParamValidationError as error:
+        raise AwsError("ParamValidationError", str(error)[:2000]) from None
+    message = _codec(operation.service)[0].serialize_to_request(params, model)
+    message.pop("host_prefix", None)
+    prefix = model.service_model.endpoint_prefix
+    host = prefix if operation.service in _GLOBAL_HOSTS else f"{prefix}.{region}"
+    prepare_request_dict(message, f"https://{host}.amazonaws.com")
+    headers, body = message["headers"], message["body"]
+    if isinstance(body, dict):
+        body = percent_encode_sequence(body)
+    headers["Authorization"] = f"AWS4-HMAC-SHA256 Credential=AKIAEXAMPLE/0/{region}/{prefix}/aws4_request"
+    headers["x-moto-account-id"] = ACCOUNT_ID
+    request = Request.from_primitives(message["method"], message["url"], headers, body)
+    if not model.service_model.protocol.startswith("rest"):
+        request.environ["cloudenv.route"] = operation.name, {}
+    return request
+
+
+def _result(operation: Operation, status: int, headers: Any, body: bytes, context: Json) -> Json:
+    model = operation.model
+    headers = HeadersDict({name: str(value) for name, value in dict(headers).items()})
+    streams = status < 300 and (model.has_streaming_output or model.has_event_stream_output)
+    response = {
+        "status_code": status,
+        "headers": headers,
+        "body": SimpleNamespace(stream=lambda: iter([body])) if streams else body,
+        "context": {"operation_name": operation.name},
+    }
+    result: Json = _codec(operation.service)[1].parse(response, model.output_shape)
+    result.pop("ResponseMetadata", None)
+    if status >= 300:
+        error = result.get("Error", {})
+        code = error.get("Code") or str(status)
+        raise AwsError(code, error.get("Message") or code, status)
+    if streams:
+        payload = model.output_shape.serialization.get("payload") or model.output_shape.event_stream_name
+        result[payload] = list(result[payload]) if model.has_event_stream_output else body
+    http_response = SimpleNamespace(raw=io.BytesIO(), content=body)
+    for finish in _steps(_FINISH, operation):
+        finish(parsed=result, model=model, context=context, http_response=http_response)
+    return result
+
+
+def _steps(table: dict[str, Any], operation: Operation) -> Any:
+    return table.get(operation.service, ()) + table.get(f"{operation.service} {operation.name}", ())
+
+
+@cache
+def _codec(service: str) -> tuple[Any, Any]:
+    model = catalog.service_model(service)
+    protocol = "json" if "json" in model.metadata.get("protocols", ()) else model.protocol
+    return create_serializer(protocol, include_validation=False), create_parser(protocol)
+
+
+def _handler(service: str, request: Any) -> Any:
+    routes = _routes(service)
+    path = request.raw_path
+    return next((handler for pattern, handler in routes if pattern.match(path)), routes[0][1])
+
+
+@cache
+def _routes(service: str) -> list[tuple[re.Pattern[str], Callable[..., Any]]]:
+    urls = importlib.import_module(f"moto.{services.moto_package(service)}.urls")
+    ambient.cover_new_modules()
+    return [(re.compile(path.replace("{0}", "")), handler) for path, handler in urls.url_paths.items()]
+
+
+@override(responses.BaseResponse, "_get_action_from_request")
+def _route_once(original: Any, self: Any, request: Any) -> Any:
+    """moto works out the operation afresh each time it wants the name, several times in a call."""
+    if "cloudenv.route" not in request.environ:
+        request.environ["cloudenv.route"] = original(self, request), self.uri_match
+    name, self.uri_match = request.environ["cloudenv.route"]
+    return name
+
+
+# moto inspects the whole response class on every call.
+responses.method_names_from_class = cache(lambda cls: frozenset(method_names_from_class(cls)))

@@ -1,0 +1,176 @@
+"""What the account holds, read from moto into plain immutable records."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from cloudenv.frozen import freeze
+from cloudenv.iam import Policy, PolicyError
+from cloudenv.models import Json
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Resource:
+    """One resource. In `config`, `policy` is its own policy, `key` its KMS key and `tags` its tags."""
+
+    id: str
+    service: str
+    name: str
+    arn: str
+    region: str
+    config: Json
+    monthly_cost: float = 0.0
+    aliases: tuple[str, ...] = ()  # other ARNs that mean this resource
+    listed: bool = True  # false for what every account has, which the graph leaves out
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "config", freeze(self.config))
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @cached_property
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        return parse_policy(self.config.get("policy"), f"the policy of {self.id}")
+
+    @cached_property
+    def reads_clock(self) -> bool:
+        """Whether what its policies allow depends on the time."""
+        policies = filter(None, (self.policy, *self.inline_policies))
+        keys = (key for policy in policies for each in policy.statements for key in each.context_keys())
+        return any(key.lower() in ("aws:currenttime", "aws:epochtime") for key in keys)
+
+    @cached_property
+    def inline_policies(self) -> tuple[Policy, ...]:
+        named = self.config.get("inline_policies", {}).items()
+        parsed = (parse_policy(content, f"policy {name} of {self.id}") for name, content in named)
+        return tuple(policy for policy in parsed if policy)
+
+
+def parse_policy(content: Any, source: str) -> Policy | None:
+    """A policy that cannot be understood has no effect."""
+    try:
+        return Policy.parse(content, source) if content else None
+    except PolicyError:
+        return None
+
+
+@lru_cache(maxsize=2048)
+def document(text: str | bytes | None) -> Any:
+    """JSON that moto keeps as text, parsed once."""
+    try:
+        return freeze(json.loads(text)) if text else None
+    except ValueError:
+        return None
+
+
+class Inventory:
+    """The resources at one moment. A resource that did not change is the same object in the next one."""
+
+    def __init__(self) -> None:
+        self._groups: dict[Hashable, dict[str, Resource]] = {}
+        self._by_id: dict[str, Resource] = {}
+        self._by_arn: dict[str, Resource] = {}
+        self._by_kind: dict[str, tuple[Resource, ...]] = {}
+
+    def __iter__(self) -> Iterator[Resource]:
+        return iter(self._by_id.values())
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def get(self, id: str) -> Resource | None:
+        return self._by_id.get(id)
+
+    def at(self, arn: str) -> Resource | None:
+        return self._by_arn.get(arn)
+
+    def of_kind(self, kind: str) -> tuple[Resource, ...]:
+        if kind not in self._by_kind:
+            self._by_kind[kind] = tuple(resource for resource in self if resource.kind == kind)
+        return self._by_kind[kind]
+
+    def changed_since(self, earlier: Inventory) -> list[str]:
+        """The ids that were created, changed or deleted."""
+        changed: list[str] = []
+        for key in earlier._groups | self._groups:
+            new, old = self._groups.get(key, {}), earlier._groups.get(key, {})
+            if new is not old:
+                changed += [id for id in old | new if new.get(id) is not old.get(id)]
+        return changed
+
+    def replacing(self, key: Hashable, resources: Iterable[Resource]) -> Inventory:
+        """This inventory with one group of resources read anew."""
+        old = self._groups.get(key, {})
+        new = {each.id: old[each.id] if old.get(each.id) == each else each for each in resources}
+        changed = [id for id in old | new if new.get(id) is not old.get(id)]
+        if not changed:
+            return self
+        result = Inventory()
+        result._groups = {**self._groups, key: new}
+        result._by_id, result._by_arn = dict(self._by_id), dict(self._by_arn)
+        result._by_kind = dict(self._by_kind)
+        for gone in (old[id] for id in changed if id in old):
+            result._by_kind.pop(gone.kind, None)
+            for arn in (gone.arn, *gone.aliases):
+                result._by_arn.pop(arn, None)
+            if gone.id not in new:
+                del result._by_id[gone.id]
+        for fresh in (new[id] for id in changed if id in new):
+            result._by_kind.pop(fresh.kind, None)
+            result._by_id[fresh.id] = fresh
+            result._by_arn.update(dict.fromkeys((fresh.arn, *fresh.aliases), fresh))
+        return result
+
+
+class _Watched(Inventory):
+    """Notes every look-up made through it."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self.reads: dict[tuple[Callable[[Inventory, str], object], str], object] = {}
+
+    def __iter__(self) -> Iterator[Resource]:
+        raise TypeError("a remembered result may only use get, at and of_kind")
+
+    def _note(self, look_up: Callable[[Inventory, str], _T], key: str) -> _T:
+        found = self.reads[look_up, key] = look_up(self._inventory, key)
+        return found
+
+    def get(self, id: str) -> Resource | None:
+        return self._note(Inventory.get, id)
+
+    def at(self, arn: str) -> Resource | None:
+        return self._note(Inventory.at, arn)
+
+    def of_kind(self, kind: str) -> tuple[Resource, ...]:
+        return self._note(Inventory.of_kind, kind)
+
+
+class Memo:
+    """Remembers results worked out from the inventory until a resource that they looked at changes."""
+
+    def __init__(self, entries: Mapping[Hashable, Any] | None = None) -> None:
+        self._entries = dict(entries or {})
+
+    def copy(self) -> Memo:
+        return Memo(self._entries)
+
+    def get(self, key: Hashable, inventory: Inventory, work_out: Callable[[Inventory], _T]) -> _T:
+        entry: tuple[Any, _T] | None = self._entries.get(key)
+        if entry and all(look_up(inventory, name) is found for (look_up, name), found in entry[0]):
+            return entry[1]
+        watched = _Watched(inventory)
+        result = work_out(watched)
+        self._entries[key] = tuple(watched.reads.items()), result
+        return result

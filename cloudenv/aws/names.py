@@ -1,0 +1,25 @@
+"""The fixed facts of every account, and how its resources are named."""
+
+from datetime import UTC, datetime
+
+ACCOUNT_ID = "123456789012"
+DEFAULT_REGION = "us-east-1"
+ROOT_ARN = f"arn:aws:iam::{ACCOUNT_ID}:root"
+START_TIME = datetime(2026, 6, 15, 12, tzinfo=UTC).timestamp()
+
+
+def arn(service: str, resource: str, region: str = DEFAULT_REGION) -> str:
+    return f"arn:aws:{service}:{region}:{ACCOUNT_ID}:{resource}"
+
+
+def role_arn(name: str) -> str:
+    return arn("iam", f"role/{name}", region="")
+
+
+def queue_url(name: str, region: str = DEFAULT_REGION) -> str:
+    return f"https://sqs.{region}.amazonaws.com/{ACCOUNT_ID}/{name}"
+
+
+def node_id(kind: str, name: str, region: str = DEFAULT_REGION) -> str:
+    """Names are unique only within a region, so one outside the default region says which."""
+    return f"{kind}:{name}" if region == DEFAULT_REGION else f"{kind}:{name}@{region}"

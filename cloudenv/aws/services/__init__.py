@@ -1,0 +1,46 @@
+"""One module per service: the rules that moto lacks, and how its resources are read.
+
+A module is named after moto's package for the service, and is imported when the service is first used.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cloudenv.aws.account import Account
+    from cloudenv.aws.inventory import Resource
+
+Reader = Callable[["Account", Any], Iterable["Resource"]]
+readers: dict[type, Reader] = {}
+
+
+def reads(backend_class: type) -> Callable[[Reader], Reader]:
+    """Registers the function that lists the resources in one of moto's backends."""
+
+    def register(reader: Reader) -> Reader:
+        readers[backend_class] = reader
+        return reader
+
+    return register
+
+
+def moto_package(service: str) -> str:
+    return "awslambda" if service == "lambda" else service.replace("-", "")
+
+
+@cache
+def load(package: str) -> None:
+    if importlib.util.find_spec(f"{__name__}.{package}"):
+        importlib.import_module(f"{__name__}.{package}")
+
+
+def load_for(backend_class: type) -> None:
+    """One of moto's services can reach into another, whose rules must then be in place too."""
+    root, package, *_ = backend_class.__module__.split(".")
+    if root == "moto":
+        load(package)

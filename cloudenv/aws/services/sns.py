@@ -1,0 +1,88 @@
+"""Topics and their subscriptions."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from moto.moto_api._internal import mock_random
+from moto.sns.models import SNSBackend, Topic
+from moto.sns.utils import FilterPolicyMatcher
+
+from cloudenv.aws import access, outbox
+from cloudenv.aws.account import Account
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.inventory import Resource, document
+from cloudenv.aws.names import node_id
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services import reads
+from cloudenv.models import Json
+
+
+@reads(SNSBackend)
+def _read(account: Account, backend: Any) -> Iterator[Resource]:
+    region = backend.region_name
+    subscriptions: dict[str, list[Json]] = {}
+    for each in backend.subscriptions.values():
+        subscriptions.setdefault(each.topic.arn, []).append(
+            {
+                "arn": each.arn,
+                "protocol": each.protocol,
+                "target": each.endpoint,
+                "filter": each._filter_policy,
+                "filter_scope": each.attributes.get("FilterPolicyScope", "MessageAttributes"),
+                "raw": str(each.attributes.get("RawMessageDelivery")).lower() == "true",
+                "redrive": document(each.attributes.get("RedrivePolicy")),
+            }
+        )
+    for arn, topic in backend.topics.items():
+        config = {
+            "policy": document(topic.policy),
+            "key": topic.kms_master_key_id or None,
+            "subscriptions": subscriptions.get(arn, []),
+            "tags": topic._tags,
+        }
+        yield Resource(node_id("sns", topic.name, region), "sns", topic.name, arn, region, config)
+
+
+def accepts(subscription: Json, message: Json) -> bool:
+    """Whether the subscription's filter policy lets the message through."""
+    try:
+        matcher = FilterPolicyMatcher(subscription["filter"], subscription["filter_scope"])
+        return bool(matcher.matches(message["attributes"], message["body"]))
+    except Exception:  # moto raises all sorts for a filter that does not fit the message's shape
+        return False
+
+
+@before("sns", "CreateTopic", "SetTopicAttributes")
+def _require_readable_policy(call: Call) -> None:
+    attributes = call.params.get("Attributes") or {
+        call.params.get("AttributeName"): call.params.get("AttributeValue")
+    }
+    if "Policy" in attributes:
+        access.require_policy(attributes["Policy"] or "", "InvalidParameter")
+
+
+@override(Topic, "publish")
+def _emit(
+    original: Any,
+    self: Any,
+    message: str,
+    subject: str | None = None,
+    message_attributes: Json | None = None,
+    group_id: str | None = None,
+    deduplication_id: str | None = None,
+    message_structure: str | None = None,
+) -> str:
+    id = str(mock_random.uuid4())
+    by_protocol = json.loads(message) if message_structure == "json" else {"default": message}
+    event = {
+        "id": id,
+        "body": by_protocol["default"],
+        "by_protocol": by_protocol,
+        "subject": subject,
+        "attributes": message_attributes or {},
+        "group": group_id,
+        "deduplication": deduplication_id,
+    }
+    outbox.emit(self.arn, event)
+    return id

@@ -1,0 +1,88 @@
+"""Text and YAML files, read the way people really save them."""
+
+import codecs
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cloudenv.errors import CloudEnvError
+
+MAX_FILE_BYTES = 8 * 2**20
+MAX_YAML_DEPTH = 32
+MAX_YAML_VALUES = 500_000
+
+_Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The file's text with plain newlines, whether it is UTF-8, UTF-16 or Windows-1252."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise CloudEnvError(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise CloudEnvError(f"{path}: larger than the limit of {limit:,} bytes")
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if utf16 else ("utf-8-sig", "cp1252"):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise CloudEnvError(f"{path}: not a text file; save it as UTF-8")
+
+
+class _StrictLoader(_Loader):  # type: ignore[misc]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        """Refuses a repeated key, of which YAML would silently keep the last."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# Dates stay text: a policy's `Version: 2012-10-17` is not a date.
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_scalar)
+
+
+def read_yaml(path: str | Path) -> Any:
+    text = read_text(path)
+    try:
+        _refuse_oversized(text)
+        return yaml.load(text, _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        tabs = " (indent with spaces, not tabs)" if "\n\t" in text else ""
+        raise CloudEnvError(f"{path}: {place}{error.problem}{tabs}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise CloudEnvError(f"{path}: {' '.join(str(error).split())}") from None
+
+
+def _refuse_oversized(text: str) -> None:
+    """Measures the document with its aliases expanded, before anything is built from it."""
+    total = 0
+    anchored: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_collections.pop()
+            anchored[anchor] = total - start
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise ValueError(f"the alias *{event.anchor} contains itself")
+            total += anchored.get(event.anchor, 0)
+        total += 1
+        if len(open_collections) > MAX_YAML_DEPTH:
+            raise ValueError(f"nested deeper than the limit of {MAX_YAML_DEPTH} levels")
+        if total > MAX_YAML_VALUES:
+            raise ValueError(f"holds more than the limit of {MAX_YAML_VALUES:,} values")
