@@ -1,0 +1,178 @@
+"""What every kind of connection has: it is wired, it is checked, and events are delivered through it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from cloudenv.aws import access
+from cloudenv.aws.account import Account
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.frozen import FrozenDict
+from cloudenv.graph.link import Link, Scene
+from cloudenv.iam import Principal
+from cloudenv.iam.operations import requirements
+from cloudenv.models import Json
+
+
+class Request(NamedTuple):
+    service: str
+    operation: str
+    payload: Json
+
+
+Calls = Callable[[Inventory], list[Request]]
+
+
+class Edit(NamedTuple):
+    """A paired break and mend. Each works from the account as it then is, so that edits can be stacked."""
+
+    damage: Calls
+    mend: Calls
+
+
+class Caller(NamedTuple):
+    """An AWS service acting for a resource, as itself or under a role. With no service, the role itself."""
+
+    service: str | None
+    source: Resource
+    role: str | None = None
+    source_arn: str | None = None
+
+    @property
+    def as_service(self) -> Principal:
+        return Principal.service(
+            f"{self.service}.amazonaws.com", self.source_arn or self.source.arn, ACCOUNT_ID
+        )
+
+    @property
+    def principal(self) -> Principal:
+        if self.role is None:
+            return self.as_service
+        if self.service is None:
+            return Principal.of_arn(self.role)
+        role_name = self.role.rpartition("/")[2]
+        return Principal.of_arn(f"arn:aws:sts::{ACCOUNT_ID}:assumed-role/{role_name}/{self.source.name}")
+
+    def cannot_assume(self, scene: Scene) -> AwsError | None:
+        if self.role is None or self.service is None:
+            return None
+        role = scene.inventory.at(self.role)
+        if role is None or role.kind != "iam":
+            return AwsError("AccessDenied", f"The role {self.role} does not exist.", 403)
+        context = access.ordinary_context(self.source.region, scene.now)
+        return access.refuse(
+            scene.inventory, self.as_service, "sts:AssumeRole", role.arn, context, scene.ignoring
+        )
+
+
+class Route(NamedTuple):
+    """A piece of wiring as the account has it: a subscription, a rule's target, a mapping."""
+
+    source: Resource
+    target: Resource
+    caller: Caller
+    config: Json = FrozenDict()
+
+
+class Connection(ABC):
+    """A kind of connection. A subclass that sets `action` is found by its source, target and `via`."""
+
+    source: ClassVar[str]
+    target: ClassVar[str]
+    action: ClassVar[str]
+    via: ClassVar[str | None] = None
+    kinds: ClassVar[dict[tuple[str, str, str | None], Connection]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "action" in vars(cls):
+            Connection.kinds[cls.source, cls.target, cls.via] = cls()
+
+    @abstractmethod
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        """The route that `wire` makes."""
+
+    @abstractmethod
+    def routes(self, scene: Scene, source: Resource) -> Iterable[Route]:
+        """The routes of this kind that the source has, to targets that exist."""
+
+    @abstractmethod
+    def sample(self, link: Link) -> Json:
+        """The link's test event, as its source emits it."""
+
+    def wire(self, link: Link, inventory: Inventory) -> list[Request]:
+        """The calls that make the route. Its permissions are worked out from `needs`."""
+        return []
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        """The ways in which the route can be miswired. `decoy` names another resource like the target."""
+        return {}
+
+    def rewirings(
+        self, link: Link, wire: Callable[..., list[Request]] | None = None, /, **faults: Json
+    ) -> dict[str, Edit]:
+        """Faults that wire the route with the wrong arguments, and are mended by wiring it properly."""
+        mend = partial(wire or self.wire, link)
+        return {name: Edit(partial(mend, **wrong), mend) for name, wrong in faults.items()}
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        """Why the source has no route to the link's target."""
+        return f"nothing connects {link.source} to {link.target}"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        """What silently keeps this event from taking the route, such as a filter."""
+        return None
+
+    def request(self, route: Route, event: Json) -> Request:
+        """The call that takes the event through."""
+        raise NotImplementedError
+
+    def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
+        """The actions that the caller must be allowed, each on an ARN."""
+        return requirements(*self.request(route, event), route.target.region, ACCOUNT_ID)
+
+    def refusal(self, scene: Scene, route: Route, event: Json) -> AwsError | None:
+        """The error that stops the event, if any. Checks and deliveries both come here."""
+        if error := route.caller.cannot_assume(scene):
+            return error
+        context = access.ordinary_context(route.target.region, scene.now)
+        for action, arn in self.needs(route, event):
+            if error := access.refuse(
+                scene.inventory, route.caller.principal, action, arn, context, scene.ignoring
+            ):
+                return error
+        return None
+
+    def deliver(self, account: Account, route: Route, event: Json) -> Json:
+        """Takes the event through a route with no obstacle, or raises the AwsError that stops it."""
+        if error := self.refusal(scene_of(account), route, event):
+            raise error
+        return account.call(
+            *self.request(route, event), region=route.target.region, caller=route.caller.principal
+        )
+
+    def found(self, scene: Scene, arn: str | None) -> Resource | None:
+        """The resource at an ARN, if it is of the kind that this connection leads to."""
+        resource = scene.inventory.at(arn) if isinstance(arn, str) else None
+        return resource if resource and resource.kind == self.target else None
+
+
+def scene_of(account: Account) -> Scene:
+    return Scene(account.inventory, account.facts.get("programs", {}), account.now)
+
+
+def ends(link: Link, inventory: Inventory) -> tuple[Resource, Resource]:
+    """The link's source and target, while a task is being built and both are known to exist."""
+    source, target = inventory.get(link.source), inventory.get(link.target)
+    assert source and target
+    return source, target
+
+
+def renamed(text: str, resource: Resource, name: str) -> str:
+    """The resource's ARN or URL as it would be under another name."""
+    head, _, tail = text.rpartition(resource.name.removeprefix("/"))
+    return head + name.removeprefix("/") + tail

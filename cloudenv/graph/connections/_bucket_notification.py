@@ -1,0 +1,135 @@
+"""A bucket's notifications to a function, a queue or a topic."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from cloudenv.aws import outbox
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, scene_of
+from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.sinks import hand_to
+from cloudenv.models import Json
+
+_FIELDS = {"lambda": "LambdaFunction", "sqs": "Queue", "sns": "Topic"}
+_TEST_EVENT = {"name": "TestEvent"}
+
+
+class BucketNotification(Connection):
+    source = "s3"
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        return Route(source, target, Caller("s3", source), {"id": link.label})
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        for notification in source.config["notifications"]:
+            if target := self.found(scene, notification["target"]):
+                yield Route(source, target, Caller("s3", source), notification)
+
+    def sample(self, link: Link) -> Json:
+        return object_created(link)
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"{link.source} has no notification to {link.target}"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        if event == _TEST_EVENT:
+            return "functions get no test event" if self.target == "lambda" else None
+        config = route.config
+        if not {f"s3:{event['name']}", f"s3:{event['name'].partition(':')[0]}:*"} & set(config["events"]):
+            return f"the notification is for {', '.join(config['events'])}, not for s3:{event['name']}"
+        if not (
+            event["key"].startswith(config.get("prefix", ""))
+            and event["key"].endswith(config.get("suffix", ""))
+        ):
+            return f"the notification's filter does not match {event['key']}"
+        return None
+
+    def request(self, route: Route, event: Json) -> Request:
+        bucket = route.source
+        if event == _TEST_EVENT:
+            return hand_to(
+                route.target, {"Service": "Amazon S3", "Event": "s3:TestEvent", "Bucket": bucket.name}
+            )
+        about = {
+            "configurationId": route.config.get("id"),
+            "bucket": {"name": bucket.name, "arn": bucket.arn},
+            "object": {"key": event["key"], "size": event["size"]},
+        }
+        record = {
+            "eventVersion": "2.1",
+            "eventSource": "aws:s3",
+            "awsRegion": bucket.region,
+            "eventName": event["name"],
+        }
+        return hand_to(route.target, {"Records": [record | {"s3": about}]})
+
+    def wire(
+        self, link: Link, inventory: Inventory, *, present: bool = True, **miswired: object
+    ) -> list[Request]:
+        bucket, target = ends(link, inventory)
+        kept = [each for each in bucket.config["notifications"] if each["id"] != link.label]
+        key = PurePosixPath(link.sample.key)
+        affixes = (
+            {"prefix": link.sample.key.removesuffix(key.name), "suffix": key.suffix} if link.filtered else {}
+        )
+        own = {
+            "id": link.label,
+            "target": target.arn,
+            "events": ["s3:ObjectCreated:*"],
+            **affixes,
+            **miswired,
+        }
+        return [configure(bucket, [*kept, own] if present else kept, bucket.config["sends_to_eventbridge"])]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        return self.rewirings(
+            link,
+            missing_wiring={"present": False},
+            wrong_filter={"prefix": f"/{link.sample.key.partition('/')[0]}/"},
+            wrong_suffix={"suffix": "*" + PurePosixPath(link.sample.key).suffix},
+            wrong_event_type={"events": ["s3:ObjectCreated:Copy"]},
+        )
+
+
+def object_created(link: Link) -> Json:
+    return {"name": "ObjectCreated:Put", "key": link.sample.key, "size": len(link.sample.text)}
+
+
+def configure(bucket: Resource, notifications: list[Json], to_eventbridge: bool) -> Request:
+    """A bucket's notifications can only be replaced all at once."""
+    configuration: Json = {"EventBridgeConfiguration": {}} if to_eventbridge else {}
+    for each in notifications:
+        field = _FIELDS[each["target"].split(":")[2]]
+        entry = {"Id": each["id"], f"{field}Arn": each["target"], "Events": list(each["events"])}
+        if rules := [{"Name": name, "Value": each[name]} for name in ("prefix", "suffix") if each.get(name)]:
+            entry["Filter"] = {"Key": {"FilterRules": rules}}
+        configuration.setdefault(f"{field}Configurations", []).append(entry)
+    payload = {"Bucket": bucket.name, "NotificationConfiguration": configuration}
+    return Request("s3", "PutBucketNotificationConfiguration", payload)
+
+
+@before("s3", "PutBucketNotificationConfiguration")
+def _validate_destinations(call: Call) -> None:
+    scene = scene_of(call.account)
+    bucket = scene.inventory.get(f"s3:{call.params['Bucket']}")
+    if bucket is None or call.params.get("SkipDestinationValidation"):
+        return
+    for service, field in _FIELDS.items():
+        kind = Connection.kinds["s3", service, None]
+        for entry in call.params["NotificationConfiguration"].get(f"{field}Configurations", ()):
+            target = kind.found(scene, entry[f"{field}Arn"])
+            if target is None or kind.refusal(
+                scene, Route(bucket, target, Caller("s3", bucket)), _TEST_EVENT
+            ):
+                message = (
+                    f"Unable to validate the following destination configurations: {entry[f'{field}Arn']}"
+                )
+                raise AwsError("InvalidArgument", message)
+
+
+@after("s3", "PutBucketNotificationConfiguration")
+def _send_test_event(call: Call, result: Json) -> None:
+    if not call.params.get("SkipDestinationValidation"):
+        outbox.emit(f"arn:aws:s3:::{call.params['Bucket']}", _TEST_EVENT)

@@ -1,0 +1,92 @@
+"""A call that a function's code makes, to a resource that it finds by name or in its environment."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.graph import functions
+from cloudenv.graph.connection import Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.entries import entering
+from cloudenv.graph.link import Link, Scene
+from cloudenv.models import Json
+
+
+class FunctionCall(Connection):
+    source = "lambda"
+
+    def address(self, target: Resource) -> str:
+        """What the environment variable must hold."""
+        return target.arn if self.target in ("sns", "stepfunctions") else target.name
+
+    def resolve(self, scene: Scene, link: Link, function: Resource) -> Route:
+        """Where the code's call really goes. Raises the error that the code would get if that is nowhere."""
+        if link.variable is None:
+            address, target = link.target_name, scene.inventory.get(link.target)
+        elif (address := function.config["environment"].get(link.variable)) is None:
+            raise AwsError("KeyError", f"the environment variable {link.variable} is not set")
+        else:
+            target = self._at(scene, address)
+        if target is None:
+            source = f"{link.variable} is {address!r}, which" if link.variable else address
+            raise AwsError(
+                "ResourceNotFoundException", f"{source} is not a {self.target} resource that exists"
+            )
+        return self.planned(link, function, target)
+
+    def _at(self, scene: Scene, address: str) -> Resource | None:
+        if self.target in ("lambda", "secretsmanager", "ssm", "dynamodb", "events") and (
+            found := self.found(scene, address)
+        ):
+            return found  # these APIs take an ARN in place of a name
+        for name in (address, address.rpartition("/")[2], address.rpartition(":")[2]):
+            found = scene.inventory.get(f"{self.target}:{name}")
+            if found and self.address(found) == address:
+                return found
+        return None
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        return Route(source, target, functions.caller_of(source), {"link": link})
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        program = scene.programs.get(source.config["code_sha256"])
+        for link in program.links if program else ():
+            if link.kind is self:
+                with suppress(AwsError):
+                    yield self.resolve(scene, link, source)
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        try:
+            target = self.resolve(scene, link, source).target
+        except AwsError as error:
+            return f"in {link.source}, {error.message}"
+        if target.id == link.target:
+            return f"{link.source} has another function's code"
+        return f"{link.variable} of {link.source} names {target.id}, not {link.target}"
+
+    def sample(self, link: Link) -> Json:
+        return {"id": "sample"}
+
+    def request(self, route: Route, event: Json) -> Request:
+        """`event` has the invocation's id, and perhaps what set it off."""
+        sample = route.config["link"].sample
+        return entering(
+            route.target, sample, {**sample.body, "processed_by": route.source.name, **event}, event["id"]
+        )
+
+    def point(self, link: Link, inventory: Inventory, name: str = "", present: bool = True) -> list[Request]:
+        function, target = ends(link, inventory)
+        variables = {
+            key: value for key, value in function.config["environment"].items() if key != link.variable
+        }
+        if present:
+            variables[link.variable] = renamed(self.address(target), target, name or target.name)
+        change = {"FunctionName": function.name, "Environment": {"Variables": variables}}
+        return [Request("lambda", "UpdateFunctionConfiguration", change)]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        if link.variable is None:
+            return {}
+        return self.rewirings(
+            link, self.point, stale_variable={"name": decoy}, missing_variable={"present": False}
+        )

@@ -1,0 +1,87 @@
+"""The targets of an event bus's rules."""
+
+import json
+from collections.abc import Iterator
+
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import DEFAULT_REGION, START_TIME, arn
+from cloudenv.aws.services import events
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connections._bucket_notification import object_created
+from cloudenv.graph.connections.s3_to_events import on_the_bus
+from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.sinks import hand_to
+from cloudenv.models import Json
+
+
+class RuleTarget(Connection):
+    source = "events"
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        bus = "" if source.name == "default" else f"{source.name}/"
+        return Route(source, target, Caller("events", source, None, arn("events", f"rule/{bus}{link.label}")))
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        for rule in source.config["rules"]:
+            for entry in rule["targets"]:
+                if target := self.found(scene, entry["Arn"]):
+                    caller = Caller("events", source, entry.get("RoleArn"), rule["arn"])
+                    yield Route(source, target, caller, {"rule": rule, "target": entry})
+
+    def sample(self, link: Link) -> Json:
+        if link.origin:
+            return on_the_bus(link.origin, object_created(link), DEFAULT_REGION)
+        sample = link.sample
+        return events.envelope("", sample.source, sample.type, sample.body, DEFAULT_REGION, START_TIME)
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"no rule on {link.source} has {link.target} as a target"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        rule = route.config["rule"]
+        if not rule["enabled"]:
+            return f"rule {rule['name']} is disabled"
+        if not (rule["pattern"] and events.matches(rule["pattern"], event)):
+            return f"the pattern of rule {rule['name']} does not match the event"
+        return None
+
+    def request(self, route: Route, event: Json) -> Request:
+        entry = route.config.get("target", {})
+        group = entry.get("SqsParameters", {}).get("MessageGroupId")
+        return hand_to(route.target, events.input_for(entry, event), group=group)
+
+    def wire(self, link: Link, inventory: Inventory) -> list[Request]:
+        return self._rule(link, inventory) + self._target(link, inventory)
+
+    def _rule(
+        self, link: Link, inventory: Inventory, state: str = "ENABLED", source: str = ""
+    ) -> list[Request]:
+        event = self.sample(link)
+        pattern: Json = {"source": [source or event["source"]]}
+        if link.filtered:
+            pattern["detail-type"] = [event["detail-type"]]
+        if link.origin:
+            pattern["detail"] = {"bucket": {"name": [link.origin]}}
+        rule = {"Name": link.label, "EventBusName": link.source_name, "State": state}
+        return [Request("events", "PutRule", rule | {"EventPattern": json.dumps(pattern)})]
+
+    def _target(
+        self, link: Link, inventory: Inventory, name: str = "", present: bool = True
+    ) -> list[Request]:
+        _, target = ends(link, inventory)
+        rule: Json = {"Rule": link.label, "EventBusName": link.source_name}
+        if not present:
+            return [Request("events", "RemoveTargets", rule | {"Ids": ["1"]})]
+        entry = {"Id": "1", "Arn": renamed(target.arn, target, name or target.name)}
+        return [Request("events", "PutTargets", rule | {"Targets": [entry]})]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        wrong_source = self.sample(link)["source"].replace(".", "-") + "s"
+        return {
+            **self.rewirings(
+                link, self._rule, disabled_rule={"state": "DISABLED"}, wrong_filter={"source": wrong_source}
+            ),
+            **self.rewirings(
+                link, self._target, missing_wiring={"present": False}, wrong_target={"name": decoy}
+            ),
+        }

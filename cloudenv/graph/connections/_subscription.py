@@ -1,0 +1,75 @@
+"""A topic's subscriptions, with their filter policies."""
+
+import json
+from collections.abc import Iterator
+
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.services import sns
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends
+from cloudenv.graph.link import Link, Scene
+from cloudenv.models import Json
+
+
+class Subscription(Connection):
+    source = "sns"
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        return Route(source, target, Caller("sns", source))
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        for subscription in source.config["subscriptions"]:
+            if subscription["protocol"] == self.target and (
+                target := self.found(scene, subscription["target"])
+            ):
+                yield Route(source, target, Caller("sns", source), subscription)
+
+    def sample(self, link: Link) -> Json:
+        attributes = {"type": {"Type": "String", "Value": link.sample.type}}
+        return {"id": "", "body": link.sample.text, "attributes": attributes}
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"{link.target} is not subscribed to {link.source}"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        if sns.accepts(route.config, event):
+            return None
+        return f"the filter policy {json.dumps(route.config['filter'])} does not match the message"
+
+    def body(self, event: Json) -> str:
+        body: str = event.get("by_protocol", {}).get(self.target, event["body"])
+        return body
+
+    def notification(self, route: Route, event: Json) -> Json:
+        """The message as SNS wraps it. It is not signed."""
+        wrapped = {"Type": "Notification", "MessageId": event["id"], "TopicArn": route.source.arn}
+        optional = {"Subject": event.get("subject"), "MessageAttributes": event["attributes"]}
+        return (
+            wrapped | {"Message": self.body(event)} | {key: value for key, value in optional.items() if value}
+        )
+
+    def wire(
+        self, link: Link, inventory: Inventory, *, present: bool = True, types: str = ""
+    ) -> list[Request]:
+        topic, target = ends(link, inventory)
+        existing = [each["arn"] for each in topic.config["subscriptions"] if each["target"] == target.arn]
+        if not present:
+            return [Request("sns", "Unsubscribe", {"SubscriptionArn": existing[0]})]
+        policy = json.dumps({"type": [types or link.sample.type]}) if types or link.filtered else ""
+        if existing:
+            change = {
+                "SubscriptionArn": existing[0],
+                "AttributeName": "FilterPolicy",
+                "AttributeValue": policy,
+            }
+            return [Request("sns", "SetSubscriptionAttributes", change)]
+        payload: Json = {"TopicArn": topic.arn, "Protocol": self.target, "Endpoint": target.arn}
+        return [
+            Request(
+                "sns", "Subscribe", payload | ({"Attributes": {"FilterPolicy": policy}} if policy else {})
+            )
+        ]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        return self.rewirings(
+            link, missing_wiring={"present": False}, wrong_filter={"types": link.sample.near_miss}
+        )

@@ -1,0 +1,71 @@
+"""A REST API's method invokes a function. TestInvokeMethod sends a request through it."""
+
+from collections.abc import Iterator
+
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import arn
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.link import Link, Scene
+from cloudenv.models import Json
+
+
+class ApiToFunction(Connection):
+    source = "apigateway"
+    target = "lambda"
+    action = "lambda:InvokeFunction"
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        return Route(source, target, _caller(source, {"method": "POST", "path": "/", "role": None}))
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        for method in source.config["methods"]:
+            function_arn = (method["uri"] or "").partition("/functions/")[2].removesuffix("/invocations")
+            if method["integration"] in ("AWS", "AWS_PROXY") and (
+                function := self.found(scene, function_arn)
+            ):
+                yield Route(source, function, _caller(source, method), method)
+
+    def sample(self, link: Link) -> Json:
+        return {"httpMethod": "POST", "path": "/", "body": link.sample.text}
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"no method of {link.source} is integrated with {link.target}"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        method, path = route.config["method"], route.config["path"]
+        if method in (event["httpMethod"], "ANY") and path == event["path"]:
+            return None
+        return f"the integration is on {method} {path}, not on {event['httpMethod']} {event['path']}"
+
+    def request(self, route: Route, event: Json) -> Request:
+        return Request("lambda", "Invoke", {"FunctionName": route.target.arn, "Payload": event})
+
+    def wire(self, link: Link, inventory: Inventory, name: str = "", present: bool = True) -> list[Request]:
+        api, function = ends(link, inventory)
+        method = {
+            "restApiId": api.config["api_id"],
+            "resourceId": api.config["root_id"],
+            "httpMethod": "POST",
+        }
+        if not present:
+            return [Request("apigateway", "DeleteIntegration", method)]
+        function_arn = renamed(function.arn, function, name or function.name)
+        uri = f"arn:aws:apigateway:{api.region}:lambda:path/2015-03-31/functions/{function_arn}/invocations"
+        integration = method | {"type": "AWS_PROXY", "integrationHttpMethod": "POST", "uri": uri}
+        first = (
+            []
+            if api.config["methods"]
+            else [Request("apigateway", "PutMethod", method | {"authorizationType": "AWS_IAM"})]
+        )
+        return [*first, Request("apigateway", "PutIntegration", integration)]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        return self.rewirings(link, missing_wiring={"present": False}, wrong_target={"name": decoy})
+
+
+def _caller(api: Resource, method: Json) -> Caller:
+    verb = "POST" if method["method"] == "ANY" else method["method"]
+    source_arn = arn(
+        "execute-api", f"{api.config['api_id']}/test-invoke-stage/{verb}{method['path']}", api.region
+    )
+    return Caller("apigateway", api, method["role"], source_arn)

@@ -1,0 +1,18 @@
+"""A function writes an object, or reads one."""
+
+from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connections._function_call import FunctionCall
+from cloudenv.models import Json
+
+
+class FunctionToBucket(FunctionCall):
+    target = "s3"
+    action = "s3:PutObject"
+
+
+class FunctionFromBucket(FunctionToBucket):
+    via = "read"
+    action = "s3:GetObject"
+
+    def request(self, route: Route, event: Json) -> Request:
+        return Request("s3", "GetObject", {"Bucket": route.target.name, "Key": route.config["link"].object})

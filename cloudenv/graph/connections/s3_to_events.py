@@ -1,0 +1,59 @@
+"""A bucket sends its events to the default event bus."""
+
+from collections.abc import Iterator
+
+from cloudenv.aws import outbox
+from cloudenv.aws.account import Account
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import START_TIME, node_id
+from cloudenv.aws.services import events
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends
+from cloudenv.graph.connections._bucket_notification import configure, object_created
+from cloudenv.graph.link import Link, Scene
+from cloudenv.models import Json
+
+_DETAIL_TYPES = {"ObjectCreated": "Object Created", "ObjectRemoved": "Object Deleted"}
+
+
+class BucketToBus(Connection):
+    source = "s3"
+    target = "events"
+    action = "events:PutEvents"
+
+    def planned(self, link: Link, source: Resource, target: Resource) -> Route:
+        return Route(source, target, Caller("s3", source))
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        bus = scene.inventory.get(node_id("events", "default", source.region))
+        if bus and source.config["sends_to_eventbridge"]:
+            yield Route(source, bus, Caller("s3", source))
+
+    def sample(self, link: Link) -> Json:
+        return object_created(link)
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"{link.source} does not send its events to EventBridge"
+
+    def obstacle(self, route: Route, event: Json) -> str | None:
+        return None if event["name"].partition(":")[0] in _DETAIL_TYPES else "the event is not passed on"
+
+    def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
+        return []  # S3 needs no permission to use the default bus
+
+    def deliver(self, account: Account, route: Route, event: Json) -> Json:
+        outbox.emit(route.target.arn, on_the_bus(route.source.name, event, route.source.region, account.now))
+        return {}
+
+    def wire(self, link: Link, inventory: Inventory, *, present: bool = True) -> list[Request]:
+        bucket, _ = ends(link, inventory)
+        return [configure(bucket, bucket.config["notifications"], present)]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        return self.rewirings(link, missing_wiring={"present": False})
+
+
+def on_the_bus(bucket: str, event: Json, region: str, now: float = START_TIME) -> Json:
+    detail = {"bucket": {"name": bucket}, "object": {"key": event["key"], "size": event["size"]}}
+    detail_type = _DETAIL_TYPES[event["name"].partition(":")[0]]
+    envelope = events.envelope(f"{bucket}-{now:.0f}", "aws.s3", detail_type, detail, region, now)
+    return envelope | {"resources": [f"arn:aws:s3:::{bucket}"]}

@@ -1,0 +1,16 @@
+"""A function subscribes to a topic."""
+
+from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connections._subscription import Subscription
+from cloudenv.graph.sinks import hand_to
+from cloudenv.models import Json
+
+
+class TopicToFunction(Subscription):
+    target = "lambda"
+    action = "lambda:InvokeFunction"
+
+    def request(self, route: Route, event: Json) -> Request:
+        return hand_to(
+            route.target, {"Records": [{"EventSource": "aws:sns", "Sns": self.notification(route, event)}]}
+        )

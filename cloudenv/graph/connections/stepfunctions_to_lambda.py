@@ -1,0 +1,71 @@
+"""A state machine's Task state invokes a function and waits for it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import arn
+from cloudenv.aws.services.awslambda import function_named
+from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route
+from cloudenv.graph.link import Link, Scene
+from cloudenv.models import Json
+
+_OPTIMISED = "arn:aws:states:::lambda:invoke"
+
+
+class StateMachineToFunction(Connection):
+    source = "stepfunctions"
+    target = "lambda"
+    action = "lambda:InvokeFunction"
+
+    def planned(self, link: Link | None, source: Resource, target: Resource) -> Route:
+        return Route(source, target, Caller("states", source, source.config["role"]))
+
+    def routes(self, scene: Scene, source: Resource) -> Iterator[Route]:
+        seen = set()
+        name, states = start_of(source)
+        while isinstance(name, str) and name not in seen and isinstance(state := states.get(name), dict):
+            seen.add(name)
+            if route := self.route_of(scene, source, state):
+                yield route
+            name = state.get("Next") if state.get("Type") in ("Task", "Pass", "Wait") else None
+
+    def route_of(self, scene: Scene, machine: Resource, state: Json) -> Route | None:
+        name, parameters = state.get("Resource"), state.get("Parameters") or state.get("Arguments")
+        if name == _OPTIMISED and isinstance(parameters, dict):
+            name = parameters.get("FunctionName")
+        if state.get("Type") != "Task" or not isinstance(name, str):
+            return None
+        function = function_named(scene.inventory, name, machine.region)
+        return self.planned(None, machine, function) if function else None
+
+    def sample(self, link: Link) -> Json:
+        return {"input": link.sample.text}
+
+    def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
+        return f"no state that {link.source} reaches invokes {link.target}"
+
+    def request(self, route: Route, event: Json) -> Request:
+        return Request("lambda", "Invoke", {"FunctionName": route.target.arn, "Payload": event["input"]})
+
+    def _define(self, link: Link, inventory: Inventory, name: str = "") -> list[Request]:
+        machine = arn("states", f"stateMachine:{link.source_name}")
+        payload = {"stateMachineArn": machine, "definition": definition(name or link.target_name)}
+        return [Request("stepfunctions", "UpdateStateMachine", payload)]
+
+    def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
+        return self.rewirings(link, self._define, wrong_target={"name": decoy})
+
+
+def definition(function_name: str) -> str:
+    task = {"Type": "Task", "Resource": arn("lambda", f"function:{function_name}"), "End": True}
+    return json.dumps({"StartAt": "Process", "States": {"Process": task}})
+
+
+def start_of(machine: Resource) -> tuple[Any, Json]:
+    """The first state's name and all the states, from a definition that may be any JSON."""
+    content = machine.config["definition"]
+    if isinstance(content, dict) and isinstance(content.get("States"), dict):
+        return content.get("StartAt"), content["States"]
+    return None, {}

@@ -1,0 +1,39 @@
+"""Whether a function is fit to run."""
+
+from cloudenv.aws.inventory import Resource
+from cloudenv.graph.connection import Caller
+from cloudenv.graph.link import HANDLER, Scene
+
+
+def caller_of(function: Resource) -> Caller:
+    return Caller("lambda", function, function.config["role"])
+
+
+def throttled(function: Resource) -> bool:
+    return bool(function.config["concurrency"] == 0)
+
+
+def crash(scene: Scene, function: Resource) -> tuple[str, str] | None:
+    """The error, as a type and a message, that ends every invocation before it does anything useful."""
+    config = function.config
+    program = scene.programs.get(config["code_sha256"])
+    if program is None:
+        message = "This is not the application's code, and the emulator never runs uploaded code."
+        return "Runtime.UnknownCode", message
+    if config["handler"] != HANDLER:
+        return (
+            "Runtime.HandlerNotFound",
+            f"Handler '{config['handler']}' is missing; the code has '{HANDLER}'.",
+        )
+    if not (config["runtime"] or "").startswith("python3"):
+        return "Runtime.ImportModuleError", f"The code is Python, which {config['runtime']} cannot load."
+    if config["timeout"] < program.seconds:
+        return "Sandbox.Timedout", f"Task timed out after {config['timeout']:.2f} seconds."
+    return None
+
+
+def unfit(scene: Scene, function: Resource) -> str | None:
+    if throttled(function):
+        return f"{function.id} has a reserved concurrency of 0"
+    error = crash(scene, function)
+    return error and f"{function.id} fails with {error[0]}: {error[1]}"

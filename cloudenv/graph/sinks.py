@@ -1,0 +1,38 @@
+"""How a message is handed to each kind of resource, whoever sends it."""
+
+import hashlib
+import json
+from typing import Any
+
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.payloads import plain
+from cloudenv.graph.connection import Request
+from cloudenv.models import Json
+
+
+def hand_to(
+    target: Resource, message: Any, attributes: Json | None = None, group: str | None = None
+) -> Request:
+    text = message if isinstance(message, str) else json.dumps(plain(message))
+    extra: Json = {"MessageAttributes": attributes} if attributes else {}
+    if group and target.name.endswith(".fifo"):
+        extra |= {
+            "MessageGroupId": group,
+            "MessageDeduplicationId": hashlib.sha256(text.encode()).hexdigest(),
+        }
+    match target.kind:
+        case "sqs":
+            return Request(
+                "sqs", "SendMessage", {"QueueUrl": target.config["url"], "MessageBody": text, **extra}
+            )
+        case "sns":
+            return Request("sns", "Publish", {"TopicArn": target.arn, "Message": text, **extra})
+        case "lambda":
+            payload = {"FunctionName": target.arn, "InvocationType": "Event", "Payload": text}
+            return Request("lambda", "Invoke", payload)
+    raise NotImplementedError(target.kind)
+
+
+def typed(event_type: str) -> Json:
+    """The message attributes that a test event carries."""
+    return {"type": {"DataType": "String", "StringValue": event_type}}
