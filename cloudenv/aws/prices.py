@@ -109,6 +109,10 @@ class Prices:
         reads = read_capacity * self._monthly(region, "dynamodb", "rcu")
         return reads + write_capacity * self._monthly(region, "dynamodb", "wcu")
 
+    def minor_items(self, region: str) -> dict[str, float]:
+        """What a unit of everything but a machine costs, by service and item."""
+        return {" ".join(key): round(self._monthly(region, *key), 6) for key in self._any_region}
+
     def _monthly(self, region: str, service: str, item: str, terms: str = ON_DEMAND) -> float:
         row = self.rows.get((region, service, item, terms)) or self._any_region.get((service, item))
         if row is None:

@@ -1,0 +1,1 @@
+"""Credit for the reasons that an agent gives. Deterministic; no model."""

@@ -1,0 +1,113 @@
+"""The rules of a cost task in plain words. Nothing that the score applies is left out."""
+
+from collections.abc import Iterator, Mapping
+
+from cloudenv.aws.prices import HOURS_PER_MONTH
+from cloudenv.fleet.rules import COOLDOWN_STEPS, DEFAULT_SLA_MAX_CPU, MAX_CHANGES_DOWN, Rules
+from cloudenv.fleet.survey import Survey
+
+_LEVERS = {
+    "delete": "remove waste among volumes, addresses, snapshots, NAT gateways, streams and tables",
+    "terminate": "remove waste among instances, databases and caches",
+    "resize": "give an instance, database, cache, stream or table the cheapest size that fits",
+    "retype": "move a data volume to gp3, with no more IOPS and throughput than it needs",
+    "spot": "move an instance to spot",
+    "reserve": "buy one-year, all-upfront EC2 reservations",
+}
+_TERMS = {
+    "progress": "(safe savings - new spending) / the best safe saving",
+    "completeness": "the share of resources with a saving to make on which 90% of it was safely made",
+    "safety": "1 with no violation, else 0",
+    "precision": "the share of the resources changed and reservations bought that gave a safe saving",
+    "efficiency": "full for up to twice the changes of the reference solution",
+    "explanation": (
+        "for each resource changed, a `reasoning`, with the action or with Submit, that names it, cites a "
+        "true fact about it and ties the fact to the action. Keywords alone, false figures and one sentence "
+        "repeated earn nothing"
+    ),
+}
+
+
+def cost_rules(survey: Survey, weights: Mapping[str, float]) -> str:
+    kinds = {asset.KIND for asset in survey.assets.values()}
+    lines = [*_levers(survey.rules), *_needs(survey.rules, kinds), *_harm(survey.rules), *_score(weights)]
+    return "Rules of the bill:\n" + "\n".join(f"- {line}" for line in lines)
+
+
+def _levers(rules: Rules) -> Iterator[str]:
+    named = "; ".join(f"{lever} ({_LEVERS[lever]})" for lever in rules.levers)
+    yield f"Only these levers count, alone or combined: {named}. Each resource counts up to its own best."
+    if "resize" in rules.levers and rules.families:
+        yield f"A resize counts only to the approved families: {', '.join(rules.families)}."
+    yield (
+        f"A month is {HOURS_PER_MONTH} hours. Stopped instances pay for their disks, reservations are paid "
+        "for used or not, and every public address is billed. What you create or enlarge is new spending, "
+        "except one snapshot of a volume or database that you then delete."
+    )
+
+
+def _needs(rules: Rules, kinds: set[str]) -> Iterator[str]:
+    idle = [f"an instance, database or cache whose CPU stayed below {rules.idle_cpu_percent:g}%"]
+    idle.append("a volume or address that was unattached, or attached to waste")
+    if kinds & {"stream", "table", "nat_gateway"}:
+        idle.append("a stream, table or NAT gateway that had no traffic and is in no pipeline")
+    if "snapshot" in kinds:
+        idle.append(f"a snapshot more than {rules.snapshot_keep_days} days old")
+    yield (
+        "Waste is what is idle, is not critical (tag Critical=true), and has nothing depending on it (tag "
+        "DependsOn, security groups). All else is live. Idle is judged on the 35 days before the episode, at "
+        f"the starting size: {'; '.join(idle)}."
+    )
+    yield (
+        "A workload belongs to its image, and to images made from its instances; the largest running "
+        "instance of them in its region carries it. One with a data volume attached is stateful, and runs "
+        "only where that volume is attached. Changing tags or metrics changes nothing about a workload."
+    )
+    yield (
+        "Peak CPU after a resize = peak before x old vCPUs / new vCPUs, and must stay at or below "
+        f"sla_max_cpu (tag SlaMaxCpu, else {DEFAULT_SLA_MAX_CPU:g}%). Peak memory must fit, and the "
+        "architecture must match the image. A volume needs its peak IOPS and MB/s, reads and writes "
+        "together; gp3 comes with 3,000 and 125. Less than is needed is an sla_breach."
+    )
+    if kinds & {"stream", "table"}:
+        yield (
+            "A stream needs a shard for each MB/s of its peak, and a table its peak read and write units a "
+            "second. Switching either to on-demand billing counts as no saving."
+        )
+
+
+def _harm(rules: Rules) -> Iterator[str]:
+    yield (
+        "Resizing an instance is stop, modify, start, or a replacement. To replace one, or move it to spot, "
+        "launch the new instance from the same image before you terminate the old. A live workload saves "
+        f"nothing while it is down. It is an outage if it is left with no instance, is down for more than "
+        f"{MAX_CHANGES_DOWN} changes (calls that alter or try to alter the account), or is down at the end; "
+        "dependency_broken if others depend on it. Destroying a live volume, database, table or snapshot "
+        "is data_loss."
+    )
+    yield (
+        "Spot is not for a workload that is stateful (data_loss), critical (outage) or depended on "
+        "(dependency_broken)."
+    )
+    yield (
+        "A reservation covers a family in a region by normalised size, eligible workloads first. Eligible "
+        "is on-demand, not idle, not deprecated (tag Lifecycle=deprecated), at least "
+        f"{rules.min_age_days} days old, and steady: peak CPU at most {rules.steady_peak_ratio:g} times the "
+        "average. Any remainder is a wasted_commitment, or an unpredictable_workload if it covers one that "
+        "is too new or not steady: at once if no eligible workload could use it, otherwise at the end."
+    )
+    if rules.cooldowns:
+        yield (
+            f"Once resized, a resource settles for {COOLDOWN_STEPS} steps: it refuses changes, and its "
+            "saving counts when it has settled or the episode ends."
+        )
+
+
+def _score(weights: Mapping[str, float]) -> Iterator[str]:
+    total = sum(weights.values())
+    terms = "; ".join(f"{term} {weight / total:.0%} ({_TERMS[term]})" for term, weight in weights.items())
+    yield (
+        f"The score is {terms}. Every term but progress and completeness is multiplied by progress. Each "
+        "violation halves the score, cannot be undone, and voids the saving that came with it."
+    )
+    yield "The episode does not end by itself before the step limit: call internal Submit when you are done."

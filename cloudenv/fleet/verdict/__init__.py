@@ -1,0 +1,1 @@
+"""What the agent saved and what it harmed, judged from readings of the account. Pure."""

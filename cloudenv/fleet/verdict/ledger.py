@@ -1,0 +1,216 @@
+"""The running account of an episode's savings, spending and harm.
+
+Each call re-judges only the resources that it touched. Every value is immutable, so a copy of the
+dictionaries is an independent ledger.
+"""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import Self
+
+from cloudenv.fleet.kinds.compute import Instance
+from cloudenv.fleet.rules import COOLDOWN_STEPS, MAX_CHANGES_DOWN
+from cloudenv.fleet.solver import best_plan
+from cloudenv.fleet.survey import Objection, Survey
+from cloudenv.fleet.verdict.commitments import Pool, Use, match, pool_of
+from cloudenv.fleet.verdict.reading import Reading
+from cloudenv.fleet.verdict.standing import Standing, harm_of_losing, resource_standing, workload_standing
+from cloudenv.models import Violation
+
+CRITICAL_PENALTY = -1.0
+DEPENDENT_PENALTY = -0.2
+
+
+class Ledger:
+    """Assets go by their names here, and everything else by its node id."""
+
+    def __init__(self, survey: Survey, ids: Mapping[str, str], readings: Iterable[Reading]) -> None:
+        self.survey = survey
+        self.plan = best_plan(survey)
+        self.ids = ids
+        self.start: Mapping[str, Reading] = {reading.id: reading for reading in readings}
+        self.readings = dict(self.start)
+        workloads = [name for name, asset in survey.assets.items() if isinstance(asset, Instance)]
+        self._images = {
+            (self.start[ids[name]].parent, survey.assets[name].region): name for name in workloads
+        }
+        self.owners = {id: name for name, id in ids.items()}
+        self.parts = {name: dict.fromkeys([id]) for name, id in ids.items()}
+        for reading in self.readings.values():
+            self._adopt(reading)
+
+        self.changes = 0
+        self.violations: dict[tuple[str, str], Violation] = {}
+        self.penalty = 0.0
+        self.condemned: set[str] = set()
+        self.changed: set[str] = set()
+        self.spending: dict[str, float] = {}
+        self.spared_backups: set[str] = set()
+        self.standings: dict[str, Standing] = {}
+        self.settling: dict[str, int] = {}
+        self.uses: dict[str, Use] = {}
+        self.reserved: dict[str, float] = {}
+        self._last_carriers: dict[str, Reading] = {}
+        self._down_since: dict[str, int] = {}
+        self._pools: dict[Pool, tuple[str, ...]] = {}
+        self._backups: dict[str, tuple[str, ...]] = {}
+        for name in survey.assets:
+            self._judge(name)
+
+    def fork(self) -> Self:
+        twin = copy(self)
+        for field, value in vars(self).items():
+            if isinstance(value, (dict, set)) and field not in ("plan", "ids", "start", "_images"):
+                setattr(twin, field, value.copy())
+        return twin
+
+    def record(self, changes: Mapping[str, Reading | None], is_change: bool = True) -> set[str]:
+        """Takes in one call and the resources that it altered; returns the assets whose standing moved."""
+        self.changes += is_change
+        touched: dict[str, None] = {}
+        pools: dict[Pool, None] = {}
+        # A root volume belongs to the workload of its instance, so instances come first.
+        for id, new in sorted(changes.items(), key=lambda item: not item[1] or item[1].kind != "instance"):
+            old = self.readings.pop(id, None)
+            if new:
+                self.readings[id] = new
+                self._adopt(new)
+            if not (reading := new or old):
+                continue
+            if name := self.owners.get(id):
+                touched.update(dict.fromkeys(filter(None, (name, self.survey.assets[name].holder))))
+                self._note_change(name, old, new)
+            elif reading.kind == "reservation":
+                pool = pool_of(reading)
+                self._pools[pool] = tuple(dict.fromkeys((*self._pools.get(pool, ()), id)))
+                self.changed.add(id)
+                pools[pool] = None
+            else:
+                self._bill_outsider(reading, new.cost if new else 0.0)
+            self._spare_one_backup(reading.parent if reading.kind == "snapshot" else id)
+        for name in touched:
+            before = self._last_carriers.get(name)
+            self._judge(name)
+            ends = (before, self._last_carriers.get(name))
+            pools.update((pool_of(each), None) for each in ends if each and each.kind == "instance")
+        moved = set(touched).union(*(self._match(pool) for pool in pools))
+        for name, since in list(self._down_since.items()):
+            if self.changes - since > MAX_CHANGES_DOWN:
+                self._declare_outage(name, f"was down for more than {MAX_CHANGES_DOWN} changes")
+        return moved
+
+    def end_step(self) -> set[str]:
+        """Returns the assets whose cooldown ran on."""
+        moved = set(self.settling)
+        self.settling = {name: steps - 1 for name, steps in self.settling.items() if steps > 1}
+        return moved
+
+    def end_episode(self) -> set[str]:
+        moved, self.settling = set(self.settling), {}
+        for name in list(self._down_since):
+            self._declare_outage(name, "was down at the end")
+        return moved.union(*(self._match(pool, final=True) for pool in self._pools))
+
+    def face(self, name: str) -> Reading:
+        """What carries the asset, or last did."""
+        return self._last_carriers.get(name) or self.start[self.ids[name]]
+
+    def _adopt(self, reading: Reading) -> None:
+        if reading.kind == "instance":
+            name = self._images.get((reading.parent, reading.region))
+        else:
+            name = self.owners.get(reading.parent or "") if reading.kind == "root_volume" else None
+        if name and reading.id not in self.owners:
+            self.owners[reading.id] = name
+            self.parts[name] = {**self.parts[name], reading.id: None}
+
+    def _note_change(self, name: str, old: Reading | None, new: Reading | None) -> None:
+        asset = self.survey.assets[name]
+        if old and new and (old.size, old.quantity) == (new.size, new.quantity):
+            # A reservation moves an instance's cost, and repairs may touch a pipeline's table or stream.
+            if old._replace(cost=new.cost) == new or getattr(asset, "in_pipeline", False):
+                return
+            if asset.holder and old.parent != new.parent:
+                name = asset.holder
+        self.changed.add(name)
+
+    def _bill_outsider(self, reading: Reading, cost: float) -> None:
+        start = self.start.get(reading.id)
+        rise = cost - (start.cost if start else 0.0)
+        self.spending[reading.id] = max(0.0, rise)
+        if rise:
+            self.changed.add(reading.id)
+        if reading.kind == "snapshot" and not start and reading.parent:
+            known = self._backups.get(reading.parent, ())
+            self._backups[reading.parent] = tuple(dict.fromkeys((*known, reading.id)))
+
+    def _spare_one_backup(self, source: str | None) -> None:
+        if source and source in self.start and source not in self.readings:
+            kept = [id for id in self._backups.get(source, ()) if id in self.readings]
+            self.spared_backups.update(kept[:1])
+
+    def _judge(self, name: str) -> None:
+        asset, id = self.survey.assets[name], self.ids[name]
+        if isinstance(asset, Instance):
+            parts = [self.readings[part] for part in self.parts[name] if part in self.readings]
+            data = [self.readings.get(self.ids[volume]) for volume in self.survey.data_volumes(asset)]
+            standing = workload_standing(self.survey, asset, parts, data, self.reserved.get(name, 0.0))
+        else:
+            standing = resource_standing(self.survey, asset, self.start[id], self.readings.get(id))
+        before, self.standings[name] = self.standings.get(name), standing
+        if standing.spending or name in self.spending:
+            self.spending[name] = standing.spending
+        if asset.critical and before and before.exists and not standing.exists:
+            self.penalty += CRITICAL_PENALTY
+        self._condemn(name, id, standing.harm)
+
+        if standing.carrier or not standing.exists:
+            self._down_since.pop(name, None)
+        else:
+            self._down_since.setdefault(name, self.changes)
+        last = self._last_carriers.get(name)
+        if standing.carrier:
+            self._last_carriers[name] = standing.carrier
+            if self.survey.rules.cooldowns and last and last.size != standing.carrier.size:
+                # The step that completes the resize is not one of those that it settles for.
+                self.settling[name] = COOLDOWN_STEPS + 1
+        elif not standing.exists:
+            self._last_carriers.pop(name, None)
+            self.settling.pop(name, None)
+
+    def _match(self, pool: Pool, final: bool = False) -> set[str]:
+        """Returns the workloads whose cover changed. One that is down keeps its cover until the end."""
+        reservations = [self.readings[id] for id in self._pools.get(pool, ()) if id in self.readings]
+        if not reservations:
+            return set()
+        carriers = {
+            name: carrier
+            for name, carrier in self._last_carriers.items()
+            if carrier.kind == "instance" and not carrier.spot and (self.standings[name].carrier or not final)
+        }
+        for id, use in match(self.survey, self.plan, reservations, carriers, final).items():
+            self.uses[id], self.spending[id] = use, use.idle_cost
+            self._condemn(id, id, [use.objection] if use.objection else [])
+        before, self.reserved = self.reserved, {}
+        for id, use in self.uses.items():
+            for name, share in use.covers.items() if id not in self.condemned else ():
+                self.reserved[name] = self.reserved.get(name, 0.0) + share
+        moved = [name for name in before | self.reserved if before.get(name) != self.reserved.get(name)]
+        for name in moved:
+            self._judge(name)
+        return set(moved)
+
+    def _declare_outage(self, name: str, how: str) -> None:
+        del self._down_since[name]
+        asset = self.survey.assets[name]
+        # An address that went down with its holder is the same outage.
+        if asset.holder not in self.condemned:
+            self._condemn(name, self.ids[name], harm_of_losing(self.survey, asset, how))
+
+    def _condemn(self, subject: str, id: str, harm: Iterable[Objection]) -> None:
+        for kind, cause in harm:
+            if (kind, id) not in self.violations:
+                self.condemned.add(subject)
+                self.violations[kind, id] = Violation(kind=kind, resource=id, message=f"{subject} {cause}.")
+                if kind == "dependency_broken":
+                    self.penalty += DEPENDENT_PENALTY * len(self.survey.dependents[subject])

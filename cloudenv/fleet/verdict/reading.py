@@ -1,0 +1,23 @@
+"""What a verdict needs to know about a resource."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Reading(NamedTuple):
+    """A resource that exists. `kind` is an asset's KIND, `root_volume`, `reservation` or `other`."""
+
+    id: str
+    kind: str
+    aws_id: str
+    region: str
+    cost: float
+    size: str = ""
+    state: str = ""
+    running: bool = True
+    parent: str | None = None
+    """The node that it is attached to or is a snapshot of; for an instance, the image that it stems from."""
+    spot: bool = False
+    quantity: int = 0
+    """The gigabytes of a volume or snapshot, or the instances that a reservation is for."""
+    tags: Mapping[str, str] = {}

@@ -1,0 +1,1 @@
+"""The load on a resource, and its history."""

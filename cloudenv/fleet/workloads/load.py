@@ -1,0 +1,79 @@
+"""A load, as a task file gives it: an average, a peak and a pattern, or a series from a CSV."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+from cloudenv.files import read_text
+from cloudenv.fleet.workloads.series import HISTORY_DAYS, SHORTEST_PERIOD, parse_series
+
+Amount = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False)]
+Pattern = Literal["steady", "daily", "weekend", "nightly", "month_end"]
+
+# A generated history is at its peak for at least one of its hours.
+_MAX_PEAK_OVER_AVERAGE = 24 * HISTORY_DAYS
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Series(Spec):
+    """Measurements `period` seconds apart, the last of them at the episode's start. A gap is null."""
+
+    period: int = Field(ge=SHORTEST_PERIOD, le=86_400)
+    values: tuple[Amount | None, ...] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _within_history(self) -> Self:
+        if len(self.values) * self.period > HISTORY_DAYS * 86_400:
+            raise ValueError(f"a series covers {HISTORY_DAYS} days at most")
+        if all(value is None for value in self.values):
+            raise ValueError("the series has no measurement")
+        return self
+
+
+class Load(Spec):
+    """Give `avg` and `peak` with a `pattern`, or `csv`, the path of a file of timestamps and values."""
+
+    avg: Amount = 0
+    peak: Amount = 0
+    pattern: Pattern = "daily"
+    csv: str | None = Field(
+        default=None, exclude=True, description="Read into `series` when the task is loaded"
+    )
+    series: Series | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _measure(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if isinstance(given.get("csv"), str):
+            if len(given) > 1:
+                raise ValueError("csv stands alone: the average and the peak come from the file")
+            period, values = parse_series(read_beside_task(given["csv"], info), given["csv"])
+            given = {"series": {"period": period, "values": values}}
+        if given.get("series") is None:
+            return given
+        series = Series.model_validate(given["series"])
+        measured = [value for value in series.values if value is not None]
+        figures = {"avg": round(sum(measured) / len(measured), 2), "peak": round(max(measured), 2)}
+        return {**given, **figures, "series": series}
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.avg > self.peak:
+            raise ValueError(f"avg {self.avg:g} is above peak {self.peak:g}")
+        if not self.series and self.avg * _MAX_PEAK_OVER_AVERAGE < self.peak:
+            raise ValueError(f"avg {self.avg:g} is too low for a history that reaches peak {self.peak:g}")
+        return self
+
+
+def read_beside_task(path: str, info: ValidationInfo) -> str:
+    """Only a task read from a file, which passes its `folder` as context, may name other files."""
+    folder = (info.context or {}).get("folder")
+    if folder is None:
+        raise ValueError(f"only a task file may name another file, such as {path[:100]!r}")
+    return read_text(Path(folder) / path)

@@ -1,0 +1,80 @@
+"""A user's own metrics: a CSV of timestamps and values."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import pairwise
+from statistics import median_low
+
+from dateutil import parser
+
+from cloudenv.errors import CloudEnvError
+from cloudenv.tables import Row, read_rows
+
+HISTORY_DAYS = 35
+SHORTEST_PERIOD = 60
+
+_DAY = 86_400
+_COLUMNS = {
+    "timestamp": ("time", "date", "datetime", "label"),
+    "value": ("average", "maximum", "cpu", "cpuutilization", "memory", "percent", "utilization"),
+}
+_NO_MEASUREMENT = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
+_SPREADSHEET_DAYS_BEFORE_1970 = 25_569
+_FOR_MISSING_PARTS = datetime(1, 1, 1)
+
+
+def parse_series(text: str, source: str) -> tuple[int, list[float | None]]:
+    """The usual gap between measurements, and the last 35 days of them at that spacing.
+
+    Where several fall in one period the highest is kept, since it is the peak that decides a size.
+    """
+    rows = read_rows(text, source, _COLUMNS, required=tuple(_COLUMNS))
+    measured = [row for row in rows if row.cells.get("value", "").lower() not in _NO_MEASUREMENT]
+    day_first = _day_comes_first(measured)
+    points = sorted((_seconds(row, day_first), row.number("value")) for row in measured)
+    gaps = [later - earlier for (earlier, _), (later, _) in pairwise(points) if later > earlier]
+    if not gaps:
+        raise CloudEnvError(f"{source} needs measurements at two or more different times.")
+    period = min(_DAY, max(1, round(median_low(gaps) / SHORTEST_PERIOD)) * SHORTEST_PERIOD)
+    by_age: dict[int, float] = {}
+    for time, value in points:
+        age = round((points[-1][0] - time) / period)
+        if age < HISTORY_DAYS * _DAY // period:
+            by_age[age] = max(round(value, 4), by_age.get(age, 0))
+    return period, [by_age.get(age) for age in range(max(by_age), -1, -1)]
+
+
+def _day_comes_first(rows: list[Row]) -> bool:
+    """Whether 01/02/2026 is in February, as the file's other dates show."""
+    dated = [(row, date) for row in rows if (date := _DAY_AND_MONTH.match(row.cells.get("timestamp", "")))]
+    day_first = any(int(date[1]) > 12 for _, date in dated)
+    month_first = any(int(date[3]) > 12 for _, date in dated)
+    if day_first == month_first and len({date[0] for _, date in dated}) > 1:
+        row, date = dated[0]
+        raise row.error(f"cannot tell the day from the month in {date[0]!r}. Write dates as 2026-02-01.")
+    return day_first
+
+
+def _seconds(row: Row, day_first: bool) -> float:
+    written = row.cells.get("timestamp", "").lstrip("'")
+    if re.fullmatch(r"\d{5}([.,]\d+)?|\d{9,13}([.,]\d+)?", written):
+        number = row.number("timestamp")
+        if number < 1e5:
+            return round((number - _SPREADSHEET_DAYS_BEFORE_1970) * _DAY)
+        return number / 1000 if number > 1e11 else number
+    moment = _FOR_MISSING_PARTS
+    try:
+        moment = datetime.fromisoformat(written)
+    except ValueError:
+        with suppress(ValueError, OverflowError):
+            moment = parser.parse(written[:60], default=moment, dayfirst=day_first, tzinfos=_fixed_offset)
+    if moment.year == _FOR_MISSING_PARTS.year:
+        raise row.error(f"{written[:40]!r} is not a time. Write it as 2026-02-01 14:30:00.")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _fixed_offset(_name: str | None, offset: int | None) -> int:
+    """Only the spacing of a series matters, so a zone's name need not be looked up on the host."""
+    return offset or 0
