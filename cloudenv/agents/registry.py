@@ -21,8 +21,15 @@ def _noop(assignment: Assignment) -> Agent:
     return ScriptedAgent()
 
 
+def _analyst(assignment: Assignment) -> Agent:
+    from cloudenv.agents.analyst import Analyst
+
+    return Analyst()
+
+
 AGENTS: dict[str, Callable[[Assignment], Agent]] = {
     "noop": _noop,
+    "analyst": _analyst,
 }
 
 
