@@ -104,8 +104,9 @@ class Account:
         self._depth += 1
         try:
             result = self._perform(operation, params, region, caller)
+            changed = self.inventory is not before  # read within the call, since a reader may refuse it
             if self.delivers:
-                outbox.deliver_all(self, changed=self.inventory is not before)
+                outbox.deliver_all(self, changed=changed)
             return result
         except AwsError:
             raise

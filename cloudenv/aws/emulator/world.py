@@ -38,11 +38,15 @@ current: ContextVar[World | None] = ContextVar("cloudenv_world", default=None)
 
 
 def override(owner: Any, *names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Replaces moto's function or method during episodes. The replacement is given the original first."""
+    """Replaces moto's function, method or property during episodes. The new one is given the old first."""
 
     def install(replacement: Callable[..., Any]) -> Callable[..., Any]:
         for name in names:
-            setattr(owner, name, _switch(getattr(owner, name), replacement))
+            original = getattr(owner, name)
+            if isinstance(original, property) and original.fget:
+                setattr(owner, name, original.getter(_switch(original.fget, replacement)))
+            else:
+                setattr(owner, name, _switch(original, replacement))
         return replacement
 
     return install

@@ -1,0 +1,38 @@
+"""Puts a price on a resource. In a cost task, a call that would leave something unpriced is refused."""
+
+from collections.abc import Callable
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.names import node_id
+from cloudenv.aws.prices import Prices, Unpriced
+from cloudenv.aws.rules import Call
+from cloudenv.models import Json
+
+_REFUSALS = {"ec2": "Unsupported", "rds": "InvalidParameterCombination"}
+
+
+def billed(
+    account: Account, kind: str, name: str, arn: str, config: Json, price: Callable[[Prices], float]
+) -> Resource:
+    """For readers. They run before a call ends, so this one check covers every way to make capacity."""
+    _, _, service, region, *_ = arn.split(":")
+    try:
+        cost = price(account.prices)
+    except Unpriced as error:
+        _refuse_in_cost_task(account, service, str(error))
+        cost, config = 0.0, {**config, "unpriced": True}
+    return Resource(node_id(kind, name, region), service, name, arn, region, config, round(cost, 6))
+
+
+def refuse_unpriced(call: Call) -> None:
+    """A rule for the operations that make something which AWS bills and no price table lists."""
+    cause = f"The price table has no price for what {call.operation.name} makes."
+    _refuse_in_cost_task(call.account, call.operation.service, cause)
+
+
+def _refuse_in_cost_task(account: Account, service: str, cause: str) -> None:
+    if "prices" in account.facts:
+        code = _REFUSALS.get(service, "InvalidParameterValue")
+        raise AwsError(code, f"The requested configuration is not supported in this account. {cause}")

@@ -1,0 +1,27 @@
+"""How a task gives its resources a history in CloudWatch, which is worked out only when it is asked for.
+
+The task puts a `Metrics` in `account.facts["metrics"]`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from cloudenv.aws.account import Account
+    from cloudenv.aws.inventory import Resource
+
+
+class Metric(NamedTuple):
+    """One metric of one resource, whose name is the value of `dimension` (such as InstanceId)."""
+
+    namespace: str
+    name: str
+    dimension: str
+    unit: str
+    samples: Callable[[float, float], Iterable[tuple[float, float]]]
+    """The time and value of each sample from a start up to an end, in epoch seconds, oldest first."""
+
+
+Metrics = Callable[["Account", "Resource"], Iterable[Metric]]

@@ -1,0 +1,111 @@
+"""Machine images: a few stock ones in every region, and the account's own with what they stem from."""
+
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from moto.ec2.models import EC2Backend
+from moto.ec2.models.amis import Ami
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+from cloudenv.aws.services.ec2.snapshots import Source
+from cloudenv.models import Json
+
+ROOT_DEVICE, ROOT_TYPE, ROOT_GB = "/dev/sda1", "gp2", 8
+_AMAZON = "137112412989"
+_STOCK = {
+    "al2023-ami-2023.7.20260601.0-kernel-6.1-x86_64": "x86_64",
+    "al2023-ami-2023.7.20260601.0-kernel-6.1-arm64": "arm64",
+    "amzn2-ami-hvm-2.0.20260601.0-x86_64-gp2": "x86_64",
+    "amzn2-ami-hvm-2.0.20260601.0-arm64-gp2": "arm64",
+}
+
+
+def stock_image(region: str, architecture: str = "x86_64") -> str:
+    return _stock_id(region, next(name for name, each in _STOCK.items() if each == architecture))
+
+
+def _stock_id(region: str, name: str) -> str:
+    return "ami-0" + sha256(f"{region} {name}".encode()).hexdigest()[:16]
+
+
+def launchable(backend: Any, id: str | None) -> Any:
+    if not id:
+        raise AwsError("MissingParameter", "The request must contain the parameter ImageId")
+    if not id.startswith("ami-"):
+        raise AwsError("InvalidAMIID.Malformed", f'Invalid id: "{id}" (expecting "ami-...")')
+    if id not in backend.amis:
+        raise AwsError("InvalidAMIID.NotFound", f"The image id '[{id}]' does not exist")
+    if backend.amis[id].state != "available":
+        raise AwsError("InvalidAMIID.Unavailable", f"The image id '[{id}]' is disabled")
+    return backend.amis[id]
+
+
+@override(EC2Backend, "_load_amis")
+def _load_stock(_: Any, self: Any) -> None:
+    for name, architecture in _STOCK.items():
+        image = Ami(self, _stock_id(self.region_name, name), name=name, description=name, public=True)
+        image.owner_id, image.owner_alias, image.architecture = _AMAZON, "amazon", architecture
+        image.creation_date = datetime(2026, 6, 1)
+        self.amis[image.id] = image
+        del self.snapshots[image.ebs_snapshot.id]
+
+
+@override(Ami, "__init__")
+def _create(original: Any, self: Any, backend: Any, id: str, **given: Any) -> None:
+    """`lineage` is the image's id and then its ancestors', which outlasts their deregistration."""
+    original(self, backend, id, **given)
+    instance, copied = given.get("instance"), given.get("source_ami")
+    source = instance or copied
+    self.lineage = (id, *source.lineage) if source else (id,)
+    self.root_device_type, self.virtualization_type, self.hypervisor = "ebs", "hvm", "xen"
+    root = Source("vol-ffffffff", copied.ebs_snapshot.volume.size if copied else ROOT_GB)
+    if instance and ROOT_DEVICE in instance.block_device_mapping:
+        volume = backend.volumes[instance.block_device_mapping[ROOT_DEVICE].volume_id]
+        root = Source(volume.id, volume.size)
+    self.ebs_snapshot.volume = root
+
+
+@override(Ami, "block_device_mappings")
+def _root_mapping(_: Any, self: Any) -> list[Json]:
+    snapshot = self.ebs_snapshot
+    disk = {"SnapshotId": snapshot.id, "VolumeSize": snapshot.volume.size, "VolumeType": ROOT_TYPE}
+    return [{"DeviceName": ROOT_DEVICE, "Ebs": {**disk, "DeleteOnTermination": True}}]
+
+
+@before("ec2", "CreateImage", "RegisterImage")
+def _check_new(call: Call) -> None:
+    backend, name = backend_of(call), call.params["Name"]
+    if "InstanceId" in call.params:
+        instance = find_instance(backend, call.params["InstanceId"])
+        if instance.state == "terminated":
+            raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
+    for image in backend.amis.values():
+        if image.name == name and not image.owner_alias:
+            raise AwsError("InvalidAMIName.Duplicate", f"AMI name {name} is already in use by AMI {image.id}")
+
+
+@after("ec2", "RegisterImage")
+def _register(call: Call, result: Json) -> None:
+    """Registering makes no snapshot, so nothing new is billed."""
+    backend = backend_of(call)
+    image = backend.amis[result["ImageId"]]
+    image.architecture = call.params.get("Architecture", "x86_64")
+    del backend.snapshots[image.ebs_snapshot.id]
+    for mapping in call.params.get("BlockDeviceMappings", [])[:1]:
+        if snapshot := mapping.get("Ebs", {}).get("SnapshotId"):
+            if snapshot not in backend.snapshots:
+                raise AwsError("InvalidSnapshot.NotFound", f"The snapshot '{snapshot}' does not exist.")
+            image.ebs_snapshot = backend.snapshots[snapshot]
+    for specification in call.params.get("TagSpecifications", []):
+        image.add_tags({tag.get("Key"): tag.get("Value", "") for tag in specification.get("Tags", [])})
+
+
+@before("ec2", "DeregisterImage", "DisableImage", "EnableImage", "ModifyImageAttribute")
+def _require_own(call: Call) -> None:
+    image = backend_of(call).amis.get(call.params["ImageId"])
+    if image and image.owner_alias:
+        raise AwsError("AuthFailure", f"Not authorized for image:{image.id}")

@@ -1,0 +1,159 @@
+"""Launching. RunInstances, spot requests and fleets all end in the same checks here."""
+
+from typing import Any
+
+from moto.ec2.models import EC2Backend
+from moto.ec2.models.instances import Instance, Reservation
+from moto.ec2.responses.instances import InstanceResponse
+from moto.ec2.utils import random_reservation_id
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hardware import hardware, is_known_type
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.services.ec2.images import ROOT_DEVICE, ROOT_TYPE, launchable
+from cloudenv.aws.services.ec2.lookups import backend_of
+from cloudenv.models import Json
+
+MAX_PER_LAUNCH = 100
+MAX_INSTANCES = 1000  # in a region, terminated ones aside
+_MAX_DEVICES = 28
+
+
+def check_type(instance_type: str, architecture: str) -> None:
+    if instance_type.count(".") != 1 or not is_known_type(instance_type):
+        raise AwsError("InvalidParameterValue", f"Invalid value '{instance_type[:100]}' for InstanceType.")
+    if (supported := hardware(instance_type).architecture) != architecture:
+        raise AwsError(
+            "InvalidParameterValue",
+            f"The architecture '{supported}' of the instance type {instance_type} does not match "
+            f"the architecture '{architecture}' of the image.",
+        )
+
+
+def room(backend: Any, wanted: float) -> int:
+    """How many instances one call may launch now, which must be at least `wanted`."""
+    left = MAX_PER_LAUNCH
+    if len(backend.instances) + left > MAX_INSTANCES:
+        left = min(
+            left, MAX_INSTANCES - sum(each.state != "terminated" for each in backend.instances.values())
+        )
+    if wanted > left:
+        raise AwsError(
+            "InstanceLimitExceeded",
+            f"You have requested more instances than your current instance limit allows: {MAX_PER_LAUNCH} "
+            f"in one request, and {MAX_INSTANCES} in a region.",
+        )
+    return left
+
+
+@before("ec2", "RunInstances")
+def _choose_count(call: Call) -> None:
+    """moto launches MinCount; AWS launches as many as it can."""
+    least, most = call.params["MinCount"], call.params["MaxCount"]
+    if not 1 <= least <= most:
+        raise AwsError("InvalidParameterValue", "MinCount must be at least 1, and no greater than MaxCount.")
+    call.params["MinCount"] = min(most, room(backend_of(call), least))
+
+
+@override(EC2Backend, "run_instances")
+def _launch(
+    _: Any, self: Any, image_id: str, count: int, user_data: Any, security_group_names: Any, **options: Any
+) -> Any:
+    room(self, count)
+    image = launchable(self, image_id)
+    check_type(options["instance_type"], image.architecture)
+    if options.get("placement") and not self.get_zone_by_name(options["placement"]):
+        raise AwsError("InvalidParameterValue", f"Invalid availability zone: [{options['placement']}]")
+    groups = [_group(self, each) for each in (*security_group_names, *options.pop("security_group_ids", ()))]
+    for interface in options.get("nics", ()):
+        for id in interface.get("Groups", ()):
+            _group(self, id)
+    tags = options.pop("tags", {})
+    reservation = Reservation(random_reservation_id(), self.account_id)
+    self.reservations[reservation.id] = reservation
+    for index in range(count):
+        settings = {**options, "ami_launch_index": index, "region_name": self.region_name}
+        instance = Instance(self, image.id, user_data, groups, **settings)
+        instance.lineage, instance.spot_instance_request_id = image.lineage, None
+        instance.lifecycle = "spot" if options.get("instance_market_options") else instance.lifecycle
+        self.instances[instance.id] = instance
+        reservation.instances.append(instance)
+        instance.add_tags(tags.get("instance", {}))
+        _adopt_interfaces(instance, options.get("nics", ()))
+        for volume in _attach_disks(self, instance, image, options.get("block_device_mappings", ())):
+            volume.add_tags(tags.get("volume", {}))
+    return reservation
+
+
+def _group(backend: Any, given: Any) -> Any:
+    """moto's callers give a group, its name, its id, or a structure with its id."""
+    name = given.get("GroupId") or given.get("GroupName") if isinstance(given, dict) else given
+    group = backend.get_security_group_by_name_or_id(name) if isinstance(name, str) else name
+    if group is None:
+        raise AwsError("InvalidGroup.NotFound", f"The security group '{name}' does not exist")
+    return group
+
+
+def _adopt_interfaces(instance: Any, asked: list[Json]) -> None:
+    if 0 not in instance.nics:
+        raise AwsError("InvalidParameterValue", "A network interface with device index 0 is required.")
+    kept = [
+        each for each in asked if "NetworkInterfaceId" in each or each.get("DeleteOnTermination") is False
+    ]
+    for index, interface in instance.nics.items():
+        interface.delete_on_termination = all(each["DeviceIndex"] != index for each in kept)
+    instance.security_groups = list(instance.nics[0]._group_set)
+
+
+def _attach_disks(backend: Any, instance: Any, image: Any, mappings: list[Json]) -> list[Any]:
+    """moto leaves the root volume out as soon as any mapping is given."""
+    if len(mappings) > _MAX_DEVICES:
+        raise AwsError("AttachmentLimitExceeded", f"An instance takes {_MAX_DEVICES} volumes at most.")
+    least = image.ebs_snapshot.volume.size
+    disks: dict[str, Json] = {ROOT_DEVICE: {"VolumeSize": least}}
+    for mapping in mappings:
+        if mapping.get("NoDevice") is None and "Ebs" in mapping:
+            disks.setdefault(mapping.get("DeviceName", ""), {}).update(mapping["Ebs"])
+    if disks[ROOT_DEVICE].get("SnapshotId") == image.ebs_snapshot.id:
+        del disks[ROOT_DEVICE]["SnapshotId"]
+    if "" in disks or disks[ROOT_DEVICE]["VolumeSize"] < least:
+        cause = f"Each mapping needs a DeviceName, and the root volume at least {least} GiB."
+        raise AwsError("InvalidBlockDeviceMapping", cause)
+    volumes = []
+    for device, disk in disks.items():
+        volume = backend.create_volume(
+            size=disk.get("VolumeSize"),
+            zone_name=instance.availability_zone,
+            snapshot_id=disk.get("SnapshotId"),
+            encrypted=disk.get("Encrypted", False),
+            kms_key_id=disk.get("KmsKeyId"),
+            volume_type=disk.get("VolumeType", ROOT_TYPE),
+            iops=disk.get("Iops"),
+            throughput=disk.get("Throughput"),
+        )
+        backend.attach_volume(volume.id, instance.id, device, disk.get("DeleteOnTermination", True))
+        volumes.append(volume)
+    return volumes
+
+
+@override(InstanceResponse, "_parse_block_device_mapping")
+def _mappings_as_given(_: Any, self: Any) -> Any:
+    return self._get_param("BlockDeviceMappings", [])
+
+
+@before("ec2", "RunInstances")
+def _apply_template(call: Call) -> None:
+    """moto takes only some of a template's settings."""
+    if named := call.params.get("LaunchTemplate"):
+        template = backend_of(call)._get_template_from_args(named).data
+        for name in template.keys() & call.operation.model.input_shape.members.keys():
+            call.params.setdefault(name, template[name])
+
+
+@after("ec2", "RunInstances")
+def _apply_what_moto_drops(call: Call, result: Json) -> None:
+    for described in result["Instances"]:
+        instance = backend_of(call).instances[described["InstanceId"]]
+        instance.disable_api_termination = call.params.get("DisableApiTermination", False)
+        instance.placement.tenancy = call.params.get("Placement", {}).get("Tenancy", "default")

@@ -1,0 +1,32 @@
+"""Snapshots of volumes."""
+
+from typing import Any, NamedTuple
+
+from moto.ec2.models import EC2Backend
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.ec2.lookups import backend_of
+
+
+class Source(NamedTuple):
+    """A volume as it was. moto keeps the volume itself, so a snapshot would grow with it."""
+
+    id: str
+    size: int
+
+
+@override(EC2Backend, "create_snapshot")
+def _freeze_source(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+    snapshot = original(self, *args, **kwargs)
+    snapshot.volume = Source(snapshot.volume.id, snapshot.volume.size)
+    return snapshot
+
+
+@before("ec2", "DeleteSnapshot")
+def _refuse_in_use(call: Call) -> None:
+    id = call.params["SnapshotId"]
+    for image in backend_of(call).amis.values():
+        if image.ebs_snapshot.id == id:
+            raise AwsError("InvalidSnapshot.InUse", f"The snapshot {id} is currently in use by {image.id}")

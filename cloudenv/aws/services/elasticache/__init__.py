@@ -1,0 +1,3 @@
+"""Caches."""
+
+from cloudenv.aws.services.elasticache import resources  # noqa: F401

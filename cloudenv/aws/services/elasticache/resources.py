@@ -1,0 +1,80 @@
+"""What a region of ElastiCache holds, and what each thing costs. A group's members carry its cost."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from moto.elasticache.models import ElastiCacheBackend
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.billing import billed
+from cloudenv.aws.hardware import hardware
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.prices import Prices
+from cloudenv.aws.services import reads
+from cloudenv.models import Json
+
+
+def pending_of(cluster: Any) -> Json:
+    """What waits for the maintenance window, by the names of ModifyCacheCluster's parameters."""
+    pending: Json = vars(cluster).get("pending_modified_values") or {}
+    return pending
+
+
+def group_of(cluster: Any) -> str | None:
+    group: str | None = vars(cluster).get("replication_group_id")
+    return group
+
+
+@reads(ElastiCacheBackend)
+def _read(account: Account, backend: Any) -> Iterator[Resource]:
+    yield from (_cluster(account, backend, each) for each in backend.cache_clusters.values())
+    yield from (_group(account, backend, each) for each in backend.replication_groups.values())
+    yield from (_snapshot(account, backend, each) for each in backend.snapshots.values())
+
+
+def _cluster(account: Account, backend: Any, cluster: Any) -> Resource:
+    region, pending = backend.region_name, pending_of(cluster)
+    config = {
+        "state": cluster.cache_cluster_status,
+        "type": cluster.cache_node_type,
+        "engine": cluster.engine,
+        "nodes": vars(cluster).get("num_cache_nodes", 1),
+        "port": cluster.port,
+        "security_groups": cluster.security_group_ids,
+        "replication_group": group_of(cluster),
+        "pending": pending,
+        "tags": backend.tagging_service.get_tag_dict_for_resource(cluster.arn),
+    }
+
+    def price(prices: Prices) -> float:
+        if "prices" in account.facts and "CacheNodeType" in pending:
+            prices.cache(region, pending["CacheNodeType"], cluster.engine)
+        return prices.cache(region, cluster.cache_node_type, cluster.engine, config["nodes"])
+
+    return billed(account, "elasticache", cluster.cache_cluster_id, cluster.arn, config, price)
+
+
+def _group(account: Account, backend: Any, group: Any) -> Resource:
+    config = {
+        "state": group.status,
+        "type": group.cache_node_type,
+        "engine": group.engine,
+        "members": group.member_clusters,
+        "tags": backend.tagging_service.get_tag_dict_for_resource(group.arn),
+    }
+    return billed(account, "replication-group", group.replication_group_id, group.arn, config, lambda _: 0.0)
+
+
+def _snapshot(account: Account, backend: Any, snapshot: Any) -> Resource:
+    """Billed like any other snapshot, at the size of the memory that it was taken from."""
+    size = hardware(snapshot.cache_node_type).memory_gib * (snapshot.num_node_groups or 1)
+    config = {
+        "cache": snapshot.cache_cluster_id or snapshot.replication_group_id,
+        "size_gb": size,
+        "tags": backend.tagging_service.get_tag_dict_for_resource(snapshot.arn),
+    }
+
+    def price(prices: Prices) -> float:
+        return prices.snapshot(backend.region_name, size)
+
+    return billed(account, "cache-snapshot", snapshot.snapshot_name, snapshot.arn, config, price)

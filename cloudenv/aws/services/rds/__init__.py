@@ -1,0 +1,3 @@
+"""Databases."""
+
+from cloudenv.aws.services.rds import resources  # noqa: F401

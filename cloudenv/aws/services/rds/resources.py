@@ -1,0 +1,104 @@
+"""What a region of RDS holds, and what each thing costs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from moto.rds.models import RDSBackend
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.billing import billed
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.prices import Prices, Unpriced
+from cloudenv.aws.services import reads
+from cloudenv.models import Json
+
+_GP3_LARGE_GB = 400  # from this size on, RDS stripes gp3 storage and its baseline is higher
+
+
+def pending_of(database: Any) -> Json:
+    """What waits for the maintenance window, by the names of ModifyDBInstance's parameters."""
+    pending: Json = vars(database).get("pending_modified_values") or {}
+    return pending
+
+
+@reads(RDSBackend)
+def _read(account: Account, backend: Any) -> Iterator[Resource]:
+    yield from (_database(account, each) for each in backend.databases.values())
+    yield from (_cluster(account, each) for each in backend.clusters.values())
+    for each in backend.database_snapshots.values():
+        if each.snapshot_type != "automated":  # free, and gone with their database
+            yield _snapshot(account, "rds-snapshot", each, each.db_instance_identifier)
+    for each in backend.cluster_snapshots.values():
+        if each.snapshot_type != "automated":
+            yield _snapshot(account, "rds-cluster-snapshot", each, each.db_cluster_identifier)
+
+
+def _database(account: Account, database: Any) -> Resource:
+    region, pending = database.region, pending_of(database)
+    config = {
+        "state": database.status,
+        "type": database.db_instance_class,
+        "engine": database.engine,
+        "storage_type": database.storage_type,
+        "storage_gb": database.allocated_storage,
+        "multi_az": bool(database.multi_az),
+        "port": database.port,
+        "security_groups": database.vpc_security_group_ids,
+        "public": bool(database.publicly_accessible),
+        "encrypted": bool(database.storage_encrypted),
+        "deletion_protection": bool(database.deletion_protection),
+        "cluster": database.db_cluster_identifier,
+        "replica_of": database.source_db_instance_identifier if database.is_replica else None,
+        "pending": pending,
+        "tags": _tags(database),
+    }
+
+    def cost_with(prices: Prices, changes: Json) -> float:
+        multi_az = changes.get("MultiAZ", database.multi_az)
+        size = changes.get("DBInstanceClass", database.db_instance_class)
+        storage_type = changes.get("StorageType", database.storage_type)
+        gigabytes = changes.get("AllocatedStorage", database.allocated_storage)
+        iops = changes.get("Iops", database.iops) or 0
+        if storage_type.startswith("io") or iops > (3000 if gigabytes < _GP3_LARGE_GB else 12_000):
+            raise Unpriced("The price table has no price for a database's provisioned IOPS.")
+        running = prices.database(region, size, database.engine, multi_az)
+        address = prices.address(region) if database.publicly_accessible else 0.0
+        storage = prices.database_storage(region, storage_type, gigabytes, multi_az)
+        return storage + address + (0.0 if database.status == "stopped" else running)
+
+    def price(prices: Prices) -> float:
+        if "prices" in account.facts:
+            cost_with(prices, pending)
+        return cost_with(prices, {})
+
+    return billed(account, "rds", database.db_instance_identifier, database.arn, config, price)
+
+
+def _cluster(account: Account, cluster: Any) -> Resource:
+    config = {
+        "state": "available" if cluster._status == "creating" else cluster._status,
+        "engine": cluster.engine,
+        "port": cluster.port,
+        "security_groups": cluster.vpc_security_group_ids,
+        "members": [each.db_instance_identifier for each in cluster.members],
+        "deletion_protection": bool(cluster.deletion_protection),
+        "tags": _tags(cluster),
+    }
+
+    def price(_: Prices) -> float:
+        raise Unpriced("The price table has no price for a database cluster.")
+
+    return billed(account, "rds-cluster", cluster.db_cluster_identifier, cluster.arn, config, price)
+
+
+def _snapshot(account: Account, kind: str, snapshot: Any, source: str) -> Resource:
+    size, region = snapshot.allocated_storage, snapshot.region
+    shared_with = sorted(snapshot.attributes.get("restore", ()))
+    config = {"database": source, "size_gb": size, "shared_with": shared_with, "tags": _tags(snapshot)}
+    return billed(
+        account, kind, snapshot.resource_id, snapshot.arn, config, lambda p: p.snapshot(region, size)
+    )
+
+
+def _tags(resource: Any) -> dict[str, str]:
+    return {tag["Key"]: tag["Value"] for tag in resource.tags}
