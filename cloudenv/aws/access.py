@@ -1,11 +1,11 @@
 """Who may do what: gathers an account's policies and keys, and puts them to the IAM evaluator."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from cloudenv.aws import managed_policies
+from cloudenv.aws import managed_policies, targets
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
@@ -21,6 +21,7 @@ _SOURCE_IP = "203.0.113.10"
 KEY_ACTIONS = {
     "s3:PutObject": ("kms:GenerateDataKey",),
     "s3:GetObject": ("kms:Decrypt",),
+    "s3:GetObjectVersion": ("kms:Decrypt",),
     "sqs:SendMessage": ("kms:GenerateDataKey", "kms:Decrypt"),
     "sqs:ReceiveMessage": ("kms:Decrypt",),
     "sns:Publish": ("kms:GenerateDataKey", "kms:Decrypt"),
@@ -28,11 +29,15 @@ KEY_ACTIONS = {
     "kinesis:PutRecords": ("kms:GenerateDataKey",),
     "kinesis:GetRecords": ("kms:Decrypt",),
     "secretsmanager:GetSecretValue": ("kms:Decrypt",),
+    "secretsmanager:PutSecretValue": ("kms:GenerateDataKey",),
     "ssm:GetParameter": ("kms:Decrypt",),
+    "ssm:GetParameters": ("kms:Decrypt",),
     **{
-        f"dynamodb:{name}": ("kms:Decrypt",)
-        for name in ("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "Scan", "BatchWriteItem")
+        f"dynamodb:{verb}Item": ("kms:Decrypt",)
+        for verb in ("Get", "Put", "Update", "Delete", "BatchGet", "BatchWrite")
     },
+    "dynamodb:Query": ("kms:Decrypt",),
+    "dynamodb:Scan": ("kms:Decrypt",),
 }
 # The root can always repair a policy that locks everyone out. The evaluator knows this of buckets.
 _ROOT_KEEPS = {
@@ -45,7 +50,17 @@ _DENIED = {
     "sns": "AuthorizationError",
     "ec2": "UnauthorizedOperation",
 }
-_KEY_ERRORS = {"s3": "KMS.{}Exception", "sqs": "KMS.{}Exception", "sns": "KMS{}"}
+# By action or by service: the code for a key that is NotFound, Disabled or in an InvalidState.
+_KEY_ERRORS = {
+    "s3": "KMS.{}Exception",
+    "sqs": "KMS.{}Exception",
+    "sns": "KMS{}",
+    "kinesis": "KMS{}Exception",
+    "dynamodb": "ValidationException",
+    "secretsmanager": "DecryptionFailure",
+    "secretsmanager:PutSecretValue": "EncryptionFailure",
+    "ssm": "InvalidKeyId",
+}
 
 
 class Identity(NamedTuple):
@@ -134,9 +149,14 @@ def decide(
         policies = tuple(policy.without(ignoring) for policy in policies)
         own_policy = own_policy and own_policy.without(ignoring)
     owner = ACCOUNT_ID if resource_arn.startswith(("arn:aws:s3:", "*")) or resource else None
-    return evaluate(
-        Request(principal, action, resource_arn, keys, owner), policies, own_policy, identity.boundary
-    )
+    request = Request(principal, action, resource_arn, keys, owner)
+    return evaluate(request, policies, own_policy, identity.boundary, _session_policies(inventory, principal))
+
+
+def _session_policies(inventory: Inventory, principal: Principal) -> tuple[Policy, ...]:
+    limits = inventory.at(principal.arn) if principal.kind == "session" else None
+    # A session whose only policy has since been deleted may do nothing.
+    return (identity_of(inventory, limits).policies or (Policy(limits.id, ()),)) if limits else ()
 
 
 @lru_cache(maxsize=256)
@@ -156,8 +176,17 @@ def authorize(
     """Raises the error that AWS would give a caller who may not make this call."""
     service = operation.service
     context = {**ordinary_context(region, now), **request_context(service, operation.name, params)}
+    params = targets.made_explicit(operation, params, principal, region)
+    leaves_encrypted = operation.name == "HeadObject" or (
+        service == "ssm" and not params.get("WithDecryption")
+    )
     for action, resource_arn in requirements(service, operation.name, params, region, ACCOUNT_ID):
-        if refusal := refuse(inventory, principal, action, resource_arn, context):
+        if action == "iam:PassRole":
+            resource_arn = targets.passed_role(inventory, resource_arn)
+        elif service == "kms" and ":key/" in resource_arn and inventory.at(resource_arn) is None:
+            raise AwsError("NotFoundException", f"Key '{resource_arn}' does not exist")
+        check = _refuse_by_policy if leaves_encrypted else refuse
+        if refusal := check(inventory, principal, action, resource_arn, context):
             raise refusal
 
 
@@ -170,54 +199,82 @@ def refuse(
     ignoring: Collection[Statement] = (),
 ) -> AwsError | None:
     """Why the request fails, by its policies or by its resource's key, or None if it goes through."""
-    service = action.partition(":")[0]
-    decision = decide(inventory, principal, action, resource_arn, context, ignoring)
-    if not decision.allowed:
-        return _denied(
-            _DENIED.get(service, "AccessDeniedException"), principal, action, resource_arn, decision
-        )
+    if refusal := _refuse_by_policy(inventory, principal, action, resource_arn, context, ignoring):
+        return refusal
     resource = owner_of(inventory, resource_arn) if action in KEY_ACTIONS else None
-    if resource is None or not resource.config.get("key"):
+    context = context or {}
+    if resource is None or not (name := _key_in_use(resource, action, resource_arn, context)):
         return None
-    return next(_key_refusals(inventory, principal, action, resource, context or {}, ignoring), None)
+    service = resource.service
+    code = _KEY_ERRORS.get(action, _KEY_ERRORS[service])
+    if unusable := refuse_key(inventory, name, resource.region, code):
+        return unusable
+    denied = _DENIED.get(service, "AccessDeniedException")
+    if "{}" in code and service != "s3":
+        denied = code.format("AccessDenied")
+    key = key_named(inventory, name, resource.region)
+    if key is None or key.config["aws_managed"]:
+        message = f"{principal.name} cannot use {name}: an AWS managed key's policy cannot be changed."
+        return None if principal.account == ACCOUNT_ID else AwsError(denied, message)
+    via = {"kms:ViaService": f"{service}.{resource.region}.amazonaws.com"}
+    keys = {**context, **via, "kms:CallerAccount": principal.account or ACCOUNT_ID}
+    for key_action in KEY_ACTIONS[action]:
+        decision = decide(inventory, principal, key_action, key.arn, keys, ignoring)
+        if not decision.allowed:
+            return _denied(denied, principal, key_action, key.arn, decision)
+    return None
 
 
-def key_of(inventory: Inventory, resource: Resource) -> Resource | None:
-    """The key that the resource names, by its id, alias or ARN."""
-    name: str = resource.config.get("key") or ""
-    if not name.startswith("arn:"):
-        name = arn("kms", name if name.startswith("alias/") else f"key/{name}", resource.region)
-    return inventory.at(name)
-
-
-def _key_refusals(
+def _refuse_by_policy(
     inventory: Inventory,
     principal: Principal,
     action: str,
-    resource: Resource,
-    context: Mapping[str, Any],
-    ignoring: Collection[Statement],
-) -> Iterator[AwsError]:
-    code = _KEY_ERRORS.get(resource.service, "KMS{}Exception").format
-    name, key = resource.config["key"], key_of(inventory, resource)
-    if "alias/aws/" in name or (key and key.config["aws_managed"]):
-        if principal.account != ACCOUNT_ID:
-            message = f"{principal.name} cannot use {name}: an AWS managed key's policy cannot be changed."
-            yield AwsError(code("AccessDenied"), message)
-    elif key is None:
-        yield AwsError(code("NotFound"), f"Key '{name}' does not exist.")
-    elif key.config["state"] != "Enabled":
-        disabled = key.config["state"] == "Disabled"
-        state = "disabled" if disabled else "pending deletion"
-        yield AwsError(code("Disabled" if disabled else "InvalidState"), f"{key.arn} is {state}.")
-    else:
-        via = {"kms:ViaService": f"{resource.service}.{resource.region}.amazonaws.com"}
-        keys = {**context, **via, "kms:CallerAccount": principal.account or ACCOUNT_ID}
-        for key_action in KEY_ACTIONS[action]:
-            decision = decide(inventory, principal, key_action, key.arn, keys, ignoring)
-            if not decision.allowed:
-                error = "AccessDenied" if resource.service == "s3" else code("AccessDenied")
-                yield _denied(error, principal, key_action, key.arn, decision)
+    resource_arn: str,
+    context: Mapping[str, Any] | None,
+    ignoring: Collection[Statement] = (),
+) -> AwsError | None:
+    decision = decide(inventory, principal, action, resource_arn, context, ignoring)
+    if decision.allowed:
+        return None
+    code = _DENIED.get(action.partition(":")[0], "AccessDeniedException")
+    return _denied(code, principal, action, resource_arn, decision)
+
+
+def _key_in_use(resource: Resource, action: str, resource_arn: str, context: Mapping[str, Any]) -> Any:
+    """A bucket's key is only a default: an upload may name another, and an object keeps the one it has."""
+    default = resource.config.get("key")
+    if action.startswith("s3:GetObject"):
+        return resource.config["object_keys"].get(resource_arn.partition("/")[2], default)
+    if action == "s3:PutObject" and (algorithm := context.get("s3:x-amz-server-side-encryption")):
+        named = context.get("s3:x-amz-server-side-encryption-aws-kms-key-id", "alias/aws/s3")
+        return named if algorithm.startswith("aws:kms") else None
+    return default
+
+
+def key_of(inventory: Inventory, resource: Resource) -> Resource | None:
+    return key_named(inventory, resource.config.get("key") or "", resource.region)
+
+
+def key_named(inventory: Inventory, name: str, region: str) -> Resource | None:
+    """Takes a key's id, alias or ARN."""
+    if not name.startswith("arn:"):
+        name = arn("kms", name if name.startswith("alias/") else f"key/{name}", region)
+    found = inventory.at(name)
+    return found if found and found.kind == "kms" else None
+
+
+def refuse_key(inventory: Inventory, name: str, region: str, code: str) -> AwsError | None:
+    """Why nobody can use the key. `{}` in the code stands for NotFound, Disabled or InvalidState."""
+    if "alias/aws/" in name:  # AWS makes its own keys when they are first needed
+        return None
+    key = key_named(inventory, name, region)
+    if key is None:
+        return AwsError(code.format("NotFound"), f"Key '{name}' does not exist.")
+    if key.config["state"] == "Disabled":
+        return AwsError(code.format("Disabled"), f"{key.arn} is disabled.")
+    if key.config["state"] != "Enabled":
+        return AwsError(code.format("InvalidState"), f"{key.arn} is pending deletion.")
+    return None
 
 
 def _denied(code: str, principal: Principal, action: str, resource_arn: str, decision: Decision) -> AwsError:
@@ -236,11 +293,3 @@ class Denied(AwsError):
     def __init__(self, code: str, message: str, statements: tuple[Statement, ...]) -> None:
         super().__init__(code, message, 403)
         self.statements = statements
-
-
-def require_policy(text: str, error_code: str) -> Policy:
-    """Refuses a policy that could not be evaluated, rather than store one that has no effect."""
-    try:
-        return Policy.parse(text)
-    except PolicyError as error:
-        raise AwsError(error_code, str(error)) from None

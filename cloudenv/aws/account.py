@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from cloudenv.aws import access, catalog, outbox, payloads, rules, services
+from cloudenv.aws import access, catalog, outbox, payloads, rules, services, support
 from cloudenv.aws.catalog import Effect, Operation
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.backends import Backends, Key
@@ -117,7 +117,7 @@ class Account:
             self._world.outbox.clear()
 
     def _perform(self, operation: Operation, params: Json, region: str, caller: Principal) -> Json:
-        services.load(services.moto_package(operation.service))
+        support.require(operation)  # which also loads the service's rules
         backends = self._world.backends
         used_before, backends.used = backends.used, {}
         try:

@@ -9,6 +9,7 @@ from typing import Any
 
 from botocore.validate import ParamValidator
 
+from cloudenv.aws import constraints
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.errors import suggestion
@@ -35,6 +36,7 @@ def arguments(operation: Operation, payload: Json) -> Json:
     report = ParamValidator().validate(params, shape)
     if report.has_errors():
         raise _invalid(report.generate_report())
+    constraints.enforce(operation, params)
     return params
 
 

@@ -7,7 +7,7 @@ from moto.dynamodb.models import DynamoDBBackend
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.models.table import StreamShard
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.inventory import Resource, document
@@ -68,8 +68,8 @@ def as_event(record: Any) -> Json:
 
 
 @before("dynamodb", "PutResourcePolicy")
-def _require_readable_policy(call: Call) -> None:
-    access.require_policy(call.params["Policy"], "ValidationException")
+def _check_policy(call: Call) -> None:
+    policies.for_resource(call, call.params["Policy"], "ValidationException", 20_480)
 
 
 @override(StreamShard, "add")

@@ -6,7 +6,7 @@ from typing import Any
 
 from moto.kinesis.models import KinesisBackend, Stream
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.inventory import Resource, document
@@ -50,8 +50,8 @@ def as_event(record: Any) -> Json:
 
 
 @before("kinesis", "PutResourcePolicy")
-def _require_readable_policy(call: Call) -> None:
-    access.require_policy(call.params["Policy"], "InvalidArgumentException")
+def _check_policy(call: Call) -> None:
+    policies.for_resource(call, call.params["Policy"], "InvalidArgumentException", 20_480)
 
 
 @override(Stream, "put_record")

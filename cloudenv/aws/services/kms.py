@@ -6,7 +6,7 @@ from typing import Any
 from moto.kms import models
 from moto.kms.responses import KmsResponse
 
-from cloudenv.aws import access
+from cloudenv.aws import policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override, silence
 from cloudenv.aws.inventory import Resource, document
@@ -34,9 +34,9 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
 
 
 @before("kms", "CreateKey", "PutKeyPolicy")
-def _require_readable_policy(call: Call) -> None:
+def _check_policy(call: Call) -> None:
     if "Policy" in call.params:
-        access.require_policy(call.params["Policy"], "MalformedPolicyDocumentException")
+        policies.for_resource(call, call.params["Policy"], "MalformedPolicyDocumentException", 32_768)
 
 
 @override(models, "generate_private_key")

@@ -7,7 +7,7 @@ from moto.events.models import EventsBackend
 from moto.s3 import models, notifications
 from moto.s3.models import FakeBucket, FakeKey, S3Backend
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.backends import Key
@@ -28,6 +28,7 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
         config = {
             "policy": document(bucket.policy),
             "key": encryption.get("KMSMasterKeyID", "alias/aws/s3") if uses_kms else None,
+            "object_keys": {},
             "versioning": bucket.versioning_status,
             "notifications": list(_notifications(bucket.notification_configuration)),
             "sends_to_eventbridge": _sends_to_eventbridge(bucket),
@@ -84,8 +85,8 @@ def _notice_acls(call: Call, result: Json) -> None:
 
 
 @before("s3", "PutBucketPolicy")
-def _require_readable_policy(call: Call) -> None:
-    access.require_policy(call.params["Policy"], "MalformedPolicy")
+def _check_policy(call: Call) -> None:
+    policies.for_resource(call, call.params["Policy"], "MalformedPolicy", 20_480)
 
 
 @after("s3", "PutBucketNotificationConfiguration")

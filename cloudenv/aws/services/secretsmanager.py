@@ -5,7 +5,7 @@ from typing import Any
 
 from moto.secretsmanager.models import FakeSecret, SecretsManagerBackend
 
-from cloudenv.aws import access
+from cloudenv.aws import policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import arn, node_id
@@ -31,5 +31,5 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
 
 
 @before("secretsmanager", "PutResourcePolicy")
-def _require_readable_policy(call: Call) -> None:
-    access.require_policy(call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
+def _check_policy(call: Call) -> None:
+    policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")

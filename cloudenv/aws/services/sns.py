@@ -8,7 +8,7 @@ from moto.moto_api._internal import mock_random
 from moto.sns.models import SNSBackend, Topic
 from moto.sns.utils import FilterPolicyMatcher
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.inventory import Resource, document
@@ -54,12 +54,12 @@ def accepts(subscription: Json, message: Json) -> bool:
 
 
 @before("sns", "CreateTopic", "SetTopicAttributes")
-def _require_readable_policy(call: Call) -> None:
+def _check_policy(call: Call) -> None:
     attributes = call.params.get("Attributes") or {
         call.params.get("AttributeName"): call.params.get("AttributeValue")
     }
     if "Policy" in attributes:
-        access.require_policy(attributes["Policy"] or "", "InvalidParameter")
+        policies.for_resource(call, attributes["Policy"] or "", "InvalidParameter", 30_720)
 
 
 @override(Topic, "publish")

@@ -6,7 +6,7 @@ from typing import Any
 
 from moto.sqs.models import Queue, SQSBackend
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.world import override
@@ -98,9 +98,9 @@ def _link_dead_letter_queue(backend: Any, queue: Any) -> Any:
 
 
 @before("sqs", "CreateQueue", "SetQueueAttributes")
-def _require_readable_policy(call: Call) -> None:
+def _check_policy(call: Call) -> None:
     if policy := call.params.get("Attributes", {}).get("Policy"):
-        access.require_policy(policy, "InvalidAttributeValue")
+        policies.for_resource(call, policy, "InvalidAttributeValue", 8192)
 
 
 @override(Queue, "_set_attributes")

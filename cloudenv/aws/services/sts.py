@@ -1,13 +1,143 @@
-"""Who the caller is."""
+"""Who the caller is, and the temporary credentials that stand for them."""
 
-from cloudenv.aws import access
-from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.aws.rules import Call, instead
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from cloudenv.aws import access, managed_policies, policies
+from cloudenv.aws.account import Account
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Resource, document
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
+from cloudenv.aws.rules import Call, before, instead
+from cloudenv.aws.services import reads
+from cloudenv.iam import Principal
 from cloudenv.models import Json
+
+_HOUR = 3600
+
+
+class _Issued(NamedTuple):
+    arn: str
+    holder_id: str  # a role that is deleted and made anew does not get its old sessions back
+    expires: float
+
+
+class _Sessions:
+    def __init__(self, region: str, account_id: str) -> None:
+        self.by_key: dict[str, _Issued] = {}
+        # By ARN, since that is all an action says of its caller: the latest session of a name decides.
+        self.limits: dict[str, Json] = {}
+
+
+@reads(_Sessions)
+def _read(account: Account, sessions: _Sessions) -> Iterator[Resource]:
+    for arn, config in sessions.limits.items():
+        name = arn.partition("/")[2]
+        yield Resource(f"sts:{name}", "sts", name, arn, DEFAULT_REGION, config, listed=False)
+
+
+def principal_of(account: Account, access_key_id: str) -> Principal | None:
+    """Whom an access key stands for, or None if it is unknown, inactive or expired."""
+    for user in account.inventory.of_kind("iam-user"):
+        if user.config["access_keys"].get(access_key_id) == "Active":
+            return Principal.of_arn(user.arn)
+    issued = account.inspect(lambda: account.backend(_Sessions).by_key.get(access_key_id))
+    if issued is None or issued.expires <= account.now:
+        return None
+    principal = Principal.of_arn(issued.arn)
+    return principal if _holder_id(account, principal) == issued.holder_id else None
+
+
+def _holder_id(account: Account, principal: Principal) -> str:
+    holder = access.holder_of(account.inventory, principal)
+    return holder.config["unique_id"] if holder else ACCOUNT_ID
+
+
+def _user_id(account: Account, principal: Principal) -> str:
+    session = f":{principal.arn.rpartition('/')[2]}" if principal.kind == "session" else ""
+    return _holder_id(account, principal) + session
+
+
+def _issue(account: Account, principal: Principal, seconds: int) -> Json:
+    key, secret, *token = (account.new_id().replace("-", "") for _ in range(4))
+    key, expires = f"ASIA{key[-16:].upper()}", account.now + seconds
+    account.backend(_Sessions).by_key[key] = _Issued(principal.arn, _holder_id(account, principal), expires)
+    return {
+        "AccessKeyId": key,
+        "SecretAccessKey": secret.ljust(40, "0"),
+        "SessionToken": "".join(token),
+        "Expiration": datetime.fromtimestamp(expires, UTC),
+    }
 
 
 @instead("sts", "GetCallerIdentity")
 def _caller_identity(call: Call) -> Json:
-    caller = call.caller
-    user_id = ACCOUNT_ID if caller == access.ROOT else caller.arn.partition("/")[2].replace("/", ":")
-    return {"UserId": user_id, "Account": ACCOUNT_ID, "Arn": caller.arn}
+    return {"UserId": _user_id(call.account, call.caller), "Account": ACCOUNT_ID, "Arn": call.caller.arn}
+
+
+@instead("sts", "GetSessionToken")
+def _session_token(call: Call) -> Json:
+    if call.caller.kind not in ("root", "user"):
+        raise AwsError("AccessDenied", "Cannot call GetSessionToken with session credentials", 403)
+    seconds = call.params.get("DurationSeconds", 12 * _HOUR)
+    longest = _HOUR if call.caller.kind == "root" else seconds
+    return {"Credentials": _issue(call.account, call.caller, min(seconds, longest))}
+
+
+@instead("sts", "AssumeRole")
+def _assume_role(call: Call) -> Json:
+    """Authorising the call has already put it to the role's trust policy."""
+    role, seconds = _role(call), call.params.get("DurationSeconds", _HOUR)
+    chained = call.caller.kind in ("role", "session")
+    if seconds > (_HOUR if chained else role.config["max_session"]):
+        limit = (
+            "1 hour session limit for role chaining" if chained else "MaxSessionDuration set for this role"
+        )
+        raise AwsError("ValidationError", f"The requested DurationSeconds exceeds the {limit}.")
+    arn = f"arn:aws:sts::{ACCOUNT_ID}:assumed-role/{role.name}/{call.params['RoleSessionName']}"
+    session = Principal.of_arn(arn)
+    _limit(call, arn)
+    return {
+        "Credentials": _issue(call.account, session, seconds),
+        "AssumedRoleUser": {"AssumedRoleId": _user_id(call.account, session), "Arn": arn},
+    }
+
+
+def _limit(call: Call, session_arn: str) -> None:
+    text = call.params.get("Policy")
+    attached = [each.get("arn", "") for each in call.params.get("PolicyArns", ())]
+    if text:
+        policies.readable(text, "MalformedPolicyDocument")
+    for arn in attached:
+        if not (managed_policies.name_in(arn) or call.account.inventory.at(arn)):
+            raise AwsError("MalformedPolicyDocument", f"The session policy {arn} does not exist.")
+    limits = call.account.backend(_Sessions).limits
+    had_limits = limits.pop(session_arn, None)
+    if text or attached:
+        inline = {"session": document(text)} if text else {}
+        limits[session_arn] = {"inline_policies": inline, "attached_policies": attached}
+    if had_limits or text or attached:
+        call.account.mark_changed(_Sessions)
+
+
+def _role(call: Call) -> Resource:
+    role = call.account.inventory.at(call.params["RoleArn"])
+    if role is None or role.kind != "iam":
+        raise _not_authorized(call)
+    return role
+
+
+@before("sts", "AssumeRoleWithWebIdentity", "AssumeRoleWithSAML")
+def _require_federated_trust(call: Call) -> None:
+    """No identity provider can be asked about the token, so the keys that moto issues stand for nobody."""
+    trust = _role(call).policy
+    if not any(
+        each.effect == "Allow" and each.covers_action(f"sts:{call.operation.name}")
+        for each in (trust.statements if trust else ())
+    ):
+        raise _not_authorized(call)
+
+
+def _not_authorized(call: Call) -> AwsError:
+    return AwsError("AccessDenied", f"Not authorized to perform sts:{call.operation.name}", 403)

@@ -1,0 +1,100 @@
+"""The constraints in botocore's models that AWS enforces and botocore's client does not."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from cloudenv.aws.catalog import Operation
+from cloudenv.aws.errors import AwsError
+from cloudenv.models import Json
+
+_CODES = {
+    **dict.fromkeys(("apigateway", "apigatewayv2", "sesv2"), "BadRequestException"),
+    **dict.fromkeys(("cloudwatch", "ec2", "elasticache", "rds", "ses", "sqs"), "InvalidParameterValue"),
+    **dict.fromkeys(("cognito-idp", "ecs", "logs"), "InvalidParameterException"),
+    **dict.fromkeys(("iam", "sts"), "ValidationError"),
+    "athena": "InvalidRequestException",
+    "route53": "InvalidInput",
+    "s3": "InvalidArgument",
+    "sns": "InvalidParameter",
+}
+# Enums that AWS adds to faster than botocore does, or for which the service has an error of its own.
+_OPEN_ENUMS = re.compile(
+    r".*(InstanceType|Region|LocationConstraint|Runtime|AttributeName|ResourceType|BucketCannedACL)"
+)
+_ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
+# The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
+_REPEATED_CLASS = re.compile(r"\^?\[(\\[^pPx]|[^\[\]\\])+\]([+*]|\{\d+,\d+\})\$?")
+_MAX_CHOICES_SHOWN = 30
+
+
+class _Limits(NamedTuple):
+    most: float | None
+    choices: tuple[str, ...]
+    pattern: re.Pattern[str] | None
+
+
+def invalid(service: str, message: str) -> AwsError:
+    """The error that the service gives for a value out of bounds."""
+    return AwsError(_CODES.get(service, "ValidationException"), message)
+
+
+def require_range(name: str, value: Any, low: int, high: int, code: str) -> None:
+    """For a range that only AWS's documentation gives. The value may be absent, or a number as text."""
+    if value is not None and not (re.fullmatch(r"-?[0-9]{1,18}", str(value)) and low <= int(value) <= high):
+        message = f"Invalid value {str(value)[:100]!r} for {name}: it must be from {low} to {high}."
+        raise AwsError(code, message)
+
+
+def enforce(operation: Operation, params: Json) -> None:
+    """The parameters must already have the right types."""
+    _check(operation.service, operation.model.input_shape, params, "")
+
+
+def _check(service: str, shape: Any, value: Any, path: str) -> None:
+    kind = shape.type_name
+    if kind == "structure":
+        for name, item in () if shape.is_document_type else value.items():
+            _check(service, shape.members[name], item, f"{path}.{name}" if path else name)
+        return
+    if broken := _broken(service, shape, value):
+        shown = f" {str(value)[:100]!r}" if kind not in ("list", "map", "blob") else ""
+        where = f"Value{shown} at {path[:200]!r} failed to satisfy constraint"
+        raise invalid(service, f"1 validation error detected: {where}: Member must {broken}")
+    if kind == "list":
+        for item in value:
+            _check(service, shape.member, item, path)
+    elif kind == "map":
+        for key, item in value.items():
+            _check(service, shape.key, key, path)
+            _check(service, shape.value, item, path)
+
+
+def _broken(service: str, shape: Any, value: Any) -> str | None:
+    most, choices, pattern = _limits(shape)
+    if most is not None:
+        if isinstance(value, int | float):
+            return f"have value less than or equal to {most}" if value > most else None
+        if len(value) > most:
+            return f"have length less than or equal to {most}"
+    if choices and value not in choices:
+        if service in _ANY_LETTER_CASE and value.lower() in map(str.lower, choices):
+            return None
+        more = ", ..." * (len(choices) > _MAX_CHOICES_SHOWN)
+        return f"satisfy enum value set: [{', '.join(choices[:_MAX_CHOICES_SHOWN])}{more}]"
+    if pattern and value and not pattern.fullmatch(value):
+        return f"satisfy regular expression pattern: {pattern.pattern}"
+    return None
+
+
+@cache
+def _limits(shape: Any) -> _Limits:
+    metadata = shape.metadata
+    choices = () if _OPEN_ENUMS.fullmatch(shape.name) else tuple(metadata.get("enum", ()))
+    pattern = metadata.get("pattern", "")
+    portable = _REPEATED_CLASS.fullmatch(pattern) and not re.search(r"\\uD[89A-F]|--|&&|\|\||~~", pattern)
+    try:
+        compiled = re.compile(pattern, re.ASCII) if portable else None
+    except re.error:  # Java reads [\w-.] as three alternatives, and Python as a bad range
+        compiled = None
+    return _Limits(metadata.get("max"), choices, compiled)

@@ -1,0 +1,112 @@
+"""What moto leaves out of users, groups and roles."""
+
+from datetime import UTC, datetime
+
+from moto.iam.models import IAMBackend
+
+from cloudenv.aws import managed_policies, targets
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN, START_TIME
+from cloudenv.aws.rules import Call, after, before, instead
+from cloudenv.models import Json
+
+
+@instead("iam", "PutUserPermissionsBoundary", "DeleteUserPermissionsBoundary")
+def _set_user_boundary(call: Call) -> Json:
+    backend = call.account.backend(IAMBackend, "aws")
+    name, boundary = call.params["UserName"], call.params.get("PermissionsBoundary")
+    if name not in backend.users:
+        raise AwsError("NoSuchEntity", f"The user with name {name} cannot be found.", 404)
+    vars(backend.users[name]).pop("permissions_boundary", None)
+    if boundary:
+        description = {"PermissionsBoundaryType": "Policy", "PermissionsBoundaryArn": boundary}
+        backend.users[name].permissions_boundary = description
+    return {}
+
+
+@before("iam", "CreateRole", "CreateUser", "PutRolePermissionsBoundary", "PutUserPermissionsBoundary")
+def _require_boundary_policy(call: Call) -> None:
+    boundary = call.params.get("PermissionsBoundary")
+    if boundary and not (managed_policies.name_in(boundary) or call.account.inventory.at(boundary)):
+        raise AwsError("NoSuchEntity", f"Scope ARN: {boundary} does not exist or is not attachable.", 404)
+
+
+@after("iam", "CreateUser")
+def _keep_user_boundary(call: Call, result: Json) -> None:
+    if "PermissionsBoundary" in call.params:
+        _set_user_boundary(call)
+        result["User"]["PermissionsBoundary"] = dict(
+            call.account.backend(IAMBackend, "aws").users[call.params["UserName"]].permissions_boundary
+        )
+
+
+@instead("iam", *targets.ABOUT_THE_CALLER)
+def _default_to_the_caller(call: Call) -> Json:
+    if call.caller.kind == "user":
+        call.params.setdefault("UserName", call.caller.name)
+    if "UserName" in call.params:
+        return call.moto()
+    if call.caller.kind == "root" and call.operation.name == "GetUser":
+        created = datetime.fromtimestamp(START_TIME, UTC)
+        return {"User": {"UserId": ACCOUNT_ID, "Arn": ROOT_ARN, "CreateDate": created}}
+    if call.caller.kind == "root" and call.operation.name == "ListAccessKeys":
+        return {"AccessKeyMetadata": [], "IsTruncated": False}
+    raise AwsError("ValidationError", "Must specify userName when calling with non-User credentials")
+
+
+@before("iam", "CreateRole", "CreateUser", "CreateGroup", "UpdateUser")
+def _require_unused_name(call: Call) -> None:
+    """Names that differ only in letter case are the same name."""
+    kind = call.operation.name.removeprefix("Create").removeprefix("Update")
+    name = call.params.get("NewUserName" if call.operation.name == "UpdateUser" else f"{kind}Name", "")
+    own = call.params["UserName"] if call.operation.name == "UpdateUser" else None
+    existing = call.account.inventory.of_kind("iam" if kind == "Role" else f"iam-{kind.lower()}")
+    if any(each.name.lower() == name.lower() and each.name != own for each in existing):
+        raise AwsError("EntityAlreadyExists", f"{kind} with name {name} already exists.", 409)
+
+
+@before("iam", "UpdateRole")
+def _keep_what_is_not_given(call: Call) -> None:
+    role = next(
+        (
+            each
+            for each in call.account.backend(IAMBackend, "aws").roles.values()
+            if each.name == call.params["RoleName"]
+        ),
+        None,
+    )
+    if role:
+        call.params.setdefault("Description", role.description or "")
+        call.params.setdefault("MaxSessionDuration", int(role.max_session_duration))
+
+
+@before("iam", "DeleteUser")
+def _require_bare_user(call: Call) -> None:
+    user = call.account.inventory.get(f"iam-user:{call.params['UserName']}")
+    if user and user.config["access_keys"]:
+        raise _conflict("delete access keys")
+    if user and user.config["groups"]:
+        raise _conflict("remove users from group")
+    if user and "password" in user.config["settings"]:
+        raise _conflict("delete login profile")
+
+
+@before("iam", "DeleteGroup")
+def _require_bare_group(call: Call) -> None:
+    group = call.account.backend(IAMBackend, "aws").groups.get(call.params["GroupName"])
+    if group and group.users:
+        raise _conflict("remove users from group")
+    if group and (group.policies or group.managed_policies):
+        raise _conflict("delete and detach all policies")
+
+
+@before("iam", "DeletePolicy")
+def _require_no_boundary(call: Call) -> None:
+    inventory = call.account.inventory
+    holders = (*inventory.of_kind("iam"), *inventory.of_kind("iam-user"))
+    if any(each.config["boundary"] == call.params["PolicyArn"] for each in holders):
+        raise _conflict("remove it as a permissions boundary")
+
+
+def _conflict(step: str) -> AwsError:
+    return AwsError("DeleteConflict", f"Cannot delete entity, must {step} first.", 409)

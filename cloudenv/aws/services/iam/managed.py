@@ -1,0 +1,45 @@
+"""AWS's managed policies, which are put into moto only when a call names them."""
+
+from typing import Any
+
+from moto.iam.models import AWSManagedPolicy, IAMBackend
+
+from cloudenv.aws import managed_policies
+from cloudenv.aws.catalog import operation_names
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
+from cloudenv.aws.rules import Call, before, instead
+from cloudenv.models import Json
+
+
+def _load_managed(backend: Any, name: str) -> str:
+    policy = AWSManagedPolicy.from_data(name, ACCOUNT_ID, DEFAULT_REGION, managed_policies.describe(name))
+    policy.id = "ANPA" + name.upper().ljust(17, "X")[-17:]
+    backend.managed_policies.setdefault(policy.arn, policy)
+    return str(policy.arn)
+
+
+@before("iam", *operation_names("iam"))
+def _load_named_policy(call: Call) -> None:
+    for field in ("PolicyArn", "PermissionsBoundary"):
+        if name := managed_policies.name_in(call.params.get(field, "")):
+            if field == "PolicyArn" and not call.operation.name.startswith(
+                ("Get", "List", "Attach", "Detach")
+            ):
+                raise AwsError("AccessDenied", "Cannot change a policy that AWS manages.", 403)
+            _load_managed(call.account.backend(IAMBackend, "aws"), name)
+
+
+@instead("iam", "ListPolicies")
+def _list_policies(call: Call) -> Json:
+    if call.params.get("Scope") == "Local" or call.params.get("OnlyAttached"):
+        return call.moto()
+    # All of AWS's policies are there for this call only: they would make every later snapshot large.
+    backend = call.account.backend(IAMBackend, "aws")
+    kept = dict(backend.managed_policies)
+    try:
+        for name in managed_policies.names():
+            _load_managed(backend, name)
+        return call.moto()
+    finally:
+        backend.managed_policies = kept

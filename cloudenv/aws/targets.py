@@ -1,0 +1,47 @@
+"""Names the resource of a call whose parameters only imply it, so that it can be authorised."""
+
+import base64
+
+from cloudenv.aws.catalog import Operation
+from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.names import ACCOUNT_ID, arn
+from cloudenv.iam import Principal
+from cloudenv.models import Json
+
+# Without a UserName, these IAM operations are about the caller.
+ABOUT_THE_CALLER = ("GetUser", "CreateAccessKey", "ListAccessKeys", "UpdateAccessKey", "DeleteAccessKey")
+_KEY_ID_LENGTH = 36
+
+
+def made_explicit(operation: Operation, params: Json, principal: Principal, region: str) -> Json:
+    match operation.service, operation.name:
+        case "kinesis", "GetRecords":
+            return {"StreamARN": arn("kinesis", f"stream/{_stream_of(params['ShardIterator'])}", region)}
+        case "kms", "Decrypt" | "ReEncrypt" if key := _key_of(params.get("CiphertextBlob", b"")):
+            return {"KeyId": key, "SourceKeyId": key, **params}
+        case "iam", name if name in ABOUT_THE_CALLER and principal.kind == "user":
+            return {"UserName": principal.name, **params}
+    return params
+
+
+def passed_role(inventory: Inventory, passed_arn: str) -> str:
+    """Passing an instance profile is passing the role in it."""
+    if passed_arn.startswith(f"arn:aws:iam::{ACCOUNT_ID}:instance-profile/"):
+        name = passed_arn.rpartition("/")[2]
+        roles = inventory.of_kind("iam")
+        return next((role.arn for role in roles if name in role.config["instance_profiles"]), passed_arn)
+    return passed_arn
+
+
+def _stream_of(iterator: str) -> str:
+    """moto's shard iterator is "stream:shard:position" in base64."""
+    try:
+        return base64.b64decode(iterator).decode().partition(":")[0]
+    except ValueError:
+        return "*"
+
+
+def _key_of(ciphertext: bytes) -> str | None:
+    """moto's ciphertext for a symmetric key starts with the key's id."""
+    id = ciphertext[:_KEY_ID_LENGTH].decode(errors="replace")
+    return id if id.isascii() and id.count("-") == 4 else None
