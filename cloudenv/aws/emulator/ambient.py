@@ -101,7 +101,8 @@ _STAND_INS = {
     id(uuid): _Module(uuid, uuid4=_uuid4),
     id(uuid.uuid4): _uuid4,
 }
-_covered: set[str] = set()
+# Its only id tells services apart, and is drawn on import: it must neither repeat nor use up an episode's.
+_covered = {"moto.core.base_backend"}
 _modules_seen = 0
 
 
