@@ -1,6 +1,36 @@
 """Cheap, repeatable AWS episodes for training and testing cloud agents."""
 
-from cloudenv.errors import CloudEnvError
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.models import CloudAction, CloudObservation, Grade
 
-__all__ = ["CloudAction", "CloudEnvError", "CloudObservation", "Grade"]
+if TYPE_CHECKING:
+    from cloudenv.episode import Episode, reference_actions
+    from cloudenv.tasks.catalog import task_ids
+
+# Imported on first use, so that listing tasks or printing help does not load the emulator.
+_LAZY = {
+    "Episode": "cloudenv.episode",
+    "reference_actions": "cloudenv.episode",
+    "task_ids": "cloudenv.tasks.catalog",
+}
+
+__all__ = [
+    "CloudAction",
+    "CloudEnvError",
+    "CloudObservation",
+    "Episode",
+    "Grade",
+    "TaskError",
+    "reference_actions",
+    "task_ids",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'cloudenv' has no attribute {name!r}")
+    globals()[name] = value = getattr(importlib.import_module(_LAZY[name]), name)
+    return value

@@ -33,6 +33,11 @@ class Snapshot(NamedTuple):
     now: float = START_TIME
     writes: int = 0
 
+    def borrowing(self, other: Snapshot, *packages: str) -> Snapshot:
+        """This snapshot with another's state for some of moto's services."""
+        borrowed = {key: state for key, state in other.backends.items() if key.package in packages}
+        return self._replace(backends={**self.backends, **borrowed})
+
 
 class Account:
     """`facts` is what a task holds true (prices, what functions do), which no call can read or change."""
@@ -194,6 +199,10 @@ class Account:
         """
         backend: _T = self._world.backends[Key(kind, ACCOUNT_ID, region)]
         return backend
+
+    def services_in_use(self) -> set[str]:
+        """moto's names for the services that calls have reached. The others are as they were at the start."""
+        return {key.package for key in self._world.backends.awake}
 
     @property
     def inventory(self) -> Inventory:

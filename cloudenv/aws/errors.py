@@ -7,5 +7,8 @@ class AwsError(Exception):
         self.message = message
         self.status = status
 
+    def as_boto3_says(self, operation: str) -> str:
+        return f"An error occurred ({self.code}) when calling the {operation} operation: {self.message}"
+
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

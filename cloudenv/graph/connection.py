@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from cloudenv.aws import access
 from cloudenv.aws.account import Account
@@ -13,17 +13,12 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.frozen import FrozenDict
+from cloudenv.graph.entries import entering
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.iam import Principal
 from cloudenv.iam.operations import requirements
 from cloudenv.models import Json
-
-
-class Request(NamedTuple):
-    service: str
-    operation: str
-    payload: Json
-
 
 Calls = Callable[[Inventory], list[Request]]
 
@@ -86,6 +81,8 @@ class Connection(ABC):
     target: ClassVar[str]
     action: ClassVar[str]
     via: ClassVar[str | None] = None
+    # Who makes the call that needs permission: a service, or the role of one end. None if nobody does.
+    acts_as: ClassVar[Literal["service", "source", "target"] | None] = "service"
     kinds: ClassVar[dict[tuple[str, str, str | None], Connection]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -103,6 +100,11 @@ class Connection(ABC):
     @abstractmethod
     def sample(self, link: Link) -> Json:
         """The link's test event, as its source emits it."""
+
+    def test_event(self, link: Link, source: Resource, target: Resource) -> Json:
+        """The action with which an agent sends the sample event in at the source."""
+        body = link.sample.body | ({"poison": True} if self.via == "dead-letter" else {})
+        return entering(source, link.sample, body, "test")._asdict()
 
     def wire(self, link: Link, inventory: Inventory) -> list[Request]:
         """The calls that make the route. Its permissions are worked out from `needs`."""

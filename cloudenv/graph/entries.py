@@ -3,8 +3,8 @@
 import json
 
 from cloudenv.aws.inventory import Resource
-from cloudenv.graph.connection import Request
 from cloudenv.graph.link import Sample
+from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to, typed
 from cloudenv.models import Json
 

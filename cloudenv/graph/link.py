@@ -57,6 +57,7 @@ class Link:
     filtered: bool = False
     object: str | None = None  # the key that is read from a bucket
     origin: str | None = None  # the bucket whose events a bus passes on
+    granted_by: str = "role"  # or "resource": whose policy allows a role's call when the task is built
     settings: tuple[Setting, ...] = ()
 
     @property
@@ -66,6 +67,16 @@ class Link:
     @property
     def target_name(self) -> str:
         return self.target.partition(":")[2]
+
+    @property
+    def actor(self) -> str:
+        """The end that makes the call."""
+        return self.target if self.kind.acts_as == "target" else self.source
+
+    @property
+    def accessed(self) -> str:
+        """The end that the call is made on."""
+        return self.source if self.kind.acts_as == "target" else self.target
 
     @property
     def label(self) -> str:

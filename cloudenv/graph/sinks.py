@@ -6,7 +6,7 @@ from typing import Any
 
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.payloads import plain
-from cloudenv.graph.connection import Request
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

@@ -21,6 +21,10 @@ class Key(NamedTuple):
     account: str
     region: str
 
+    @property
+    def package(self) -> str:
+        return self.kind.__module__.split(".")[1]
+
 
 class Backends:
     def __init__(self, stored: Mapping[Key, bytes]) -> None:

@@ -7,8 +7,9 @@ from cloudenv.aws import outbox
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.rules import Call, after, before
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, scene_of
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, scene_of
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 

@@ -6,14 +6,16 @@ from contextlib import suppress
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.graph import functions
-from cloudenv.graph.connection import Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connection import Connection, Edit, Route, ends, renamed
 from cloudenv.graph.entries import entering
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 
 class FunctionCall(Connection):
     source = "lambda"
+    acts_as = "source"
 
     def address(self, target: Resource) -> str:
         """What the environment variable must hold."""
@@ -73,6 +75,9 @@ class FunctionCall(Connection):
         return entering(
             route.target, sample, {**sample.body, "processed_by": route.source.name, **event}, event["id"]
         )
+
+    def wire(self, link: Link, inventory: Inventory) -> list[Request]:
+        return self.point(link, inventory) if link.variable else []
 
     def point(self, link: Link, inventory: Inventory, name: str = "", present: bool = True) -> list[Request]:
         function, target = ends(link, inventory)

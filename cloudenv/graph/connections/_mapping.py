@@ -10,8 +10,9 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource, document
 from cloudenv.aws.services import events
 from cloudenv.graph import functions
-from cloudenv.graph.connection import Connection, Edit, Request, Route, ends, scene_of
+from cloudenv.graph.connection import Connection, Edit, Route, ends, scene_of
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 Invoke = Callable[[list[Json]], bool]
@@ -20,6 +21,7 @@ Invoke = Callable[[list[Json]], bool]
 
 class Mapping(Connection):
     target = "lambda"
+    acts_as = "target"
     reads: ClassVar[tuple[str, ...]]
 
     def source_arn(self, source: Resource) -> str | None:

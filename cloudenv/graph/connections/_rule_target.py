@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import DEFAULT_REGION, START_TIME, arn
 from cloudenv.aws.services import events
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, renamed
 from cloudenv.graph.connections._bucket_notification import object_created
 from cloudenv.graph.connections.s3_to_events import on_the_bus
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 

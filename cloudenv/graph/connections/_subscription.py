@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.services import sns
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

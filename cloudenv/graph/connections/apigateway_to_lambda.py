@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import arn
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, renamed
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 
@@ -28,6 +29,10 @@ class ApiToFunction(Connection):
     def sample(self, link: Link) -> Json:
         return {"httpMethod": "POST", "path": "/", "body": link.sample.text}
 
+    def test_event(self, link: Link, source: Resource, target: Resource) -> Json:
+        payload = _method(source) | {"body": link.sample.text}
+        return Request("apigateway", "TestInvokeMethod", payload)._asdict()
+
     def unwired(self, scene: Scene, link: Link, source: Resource) -> str:
         return f"no method of {link.source} is integrated with {link.target}"
 
@@ -42,11 +47,7 @@ class ApiToFunction(Connection):
 
     def wire(self, link: Link, inventory: Inventory, name: str = "", present: bool = True) -> list[Request]:
         api, function = ends(link, inventory)
-        method = {
-            "restApiId": api.config["api_id"],
-            "resourceId": api.config["root_id"],
-            "httpMethod": "POST",
-        }
+        method = _method(api)
         if not present:
             return [Request("apigateway", "DeleteIntegration", method)]
         function_arn = renamed(function.arn, function, name or function.name)
@@ -61,6 +62,10 @@ class ApiToFunction(Connection):
 
     def wiring_faults(self, link: Link, decoy: str) -> dict[str, Edit]:
         return self.rewirings(link, missing_wiring={"present": False}, wrong_target={"name": decoy})
+
+
+def _method(api: Resource) -> Json:
+    return {"restApiId": api.config["api_id"], "resourceId": api.config["root_id"], "httpMethod": "POST"}
 
 
 def _caller(api: Resource, method: Json) -> Caller:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Inventory, Resource
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, renamed
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 
 class DeliveryStreamToBucket(Connection):
     source = "firehose"
+    acts_as = "source"
     target = "s3"
     action = "s3:PutObject"
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Resource
-from cloudenv.graph.connection import Caller, Connection, Request, Route
+from cloudenv.graph.connection import Caller, Connection, Route
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 
 class RoleReadsObject(Connection):
     source = "iam"
+    acts_as = "source"
     target = "s3"
     action = "s3:GetObject"
 
@@ -22,6 +24,10 @@ class RoleReadsObject(Connection):
 
     def sample(self, link: Link) -> Json:
         return {"key": link.object}
+
+    def test_event(self, link: Link, source: Resource, target: Resource) -> Json:
+        request = self.request(self.planned(link, source, target), self.sample(link))
+        return request._asdict() | {"principal_arn": source.arn}
 
     def request(self, route: Route, event: Json) -> Request:
         return Request("s3", "GetObject", {"Bucket": route.target.name, "Key": event["key"]})

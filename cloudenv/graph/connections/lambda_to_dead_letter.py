@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.graph import functions
-from cloudenv.graph.connection import Connection, Edit, Request, Route, ends
+from cloudenv.graph.connection import Connection, Edit, Route, ends
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 
 
 class FailedEvents(Connection):
     source = "lambda"
+    acts_as = "source"
     via = "dead-letter"
 
     def planned(self, link: Link, source: Resource, target: Resource) -> Route:

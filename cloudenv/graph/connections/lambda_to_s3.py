@@ -1,7 +1,8 @@
 """A function writes an object, or reads one."""
 
-from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connection import Route
 from cloudenv.graph.connections._function_call import FunctionCall
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

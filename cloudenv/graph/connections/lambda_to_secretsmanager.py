@@ -1,9 +1,10 @@
 """A function reads a secret."""
 
 from cloudenv.aws.inventory import Inventory
-from cloudenv.graph.connection import Edit, Request, Route
+from cloudenv.graph.connection import Edit, Route
 from cloudenv.graph.connections._function_call import FunctionCall
 from cloudenv.graph.link import Link
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

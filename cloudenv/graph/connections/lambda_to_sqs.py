@@ -1,8 +1,9 @@
 """A function sends to a queue, or receives from it."""
 
 from cloudenv.aws.inventory import Resource
-from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connection import Route
 from cloudenv.graph.connections._function_call import FunctionCall
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

@@ -1,7 +1,8 @@
 """A function reads a parameter."""
 
-from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connection import Route
 from cloudenv.graph.connections._function_call import FunctionCall
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

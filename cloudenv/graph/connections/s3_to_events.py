@@ -7,9 +7,10 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import START_TIME, node_id
 from cloudenv.aws.services import events
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends
 from cloudenv.graph.connections._bucket_notification import configure, object_created
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 _DETAIL_TYPES = {"ObjectCreated": "Object Created", "ObjectRemoved": "Object Deleted"}
@@ -17,6 +18,7 @@ _DETAIL_TYPES = {"ObjectCreated": "Object Created", "ObjectRemoved": "Object Del
 
 class BucketToBus(Connection):
     source = "s3"
+    acts_as = None
     target = "events"
     action = "events:PutEvents"
 

@@ -1,7 +1,8 @@
 """A function subscribes to a topic."""
 
-from cloudenv.graph.connection import Request, Route
+from cloudenv.graph.connection import Route
 from cloudenv.graph.connections._subscription import Subscription
+from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 

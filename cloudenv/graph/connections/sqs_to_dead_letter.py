@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from cloudenv.aws.inventory import Inventory, Resource
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route, ends, renamed
+from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, renamed
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 MAX_RECEIVES = 3
@@ -15,6 +16,7 @@ class QueueToDeadLetters(Connection):
     """SQS moves the messages itself, with no permission needed, when they are received once too often."""
 
     source = "sqs"
+    acts_as = None
     target = "sqs"
     via = "dead-letter"
     action = "sqs:Redrive"

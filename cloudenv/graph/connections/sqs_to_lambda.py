@@ -4,9 +4,10 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, document
 from cloudenv.aws.services import sqs
-from cloudenv.graph.connection import Calls, Edit, Request, Route, ends
+from cloudenv.graph.connection import Calls, Edit, Route, ends
 from cloudenv.graph.connections._mapping import Invoke, Mapping
 from cloudenv.graph.link import Link
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import function_named
-from cloudenv.graph.connection import Caller, Connection, Edit, Request, Route
+from cloudenv.graph.connection import Caller, Connection, Edit, Route
 from cloudenv.graph.link import Link, Scene
+from cloudenv.graph.request import Request
 from cloudenv.models import Json
 
 _OPTIMISED = "arn:aws:states:::lambda:invoke"
@@ -16,6 +17,7 @@ _OPTIMISED = "arn:aws:states:::lambda:invoke"
 
 class StateMachineToFunction(Connection):
     source = "stepfunctions"
+    acts_as = "source"
     target = "lambda"
     action = "lambda:InvokeFunction"
 

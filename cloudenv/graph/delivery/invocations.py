@@ -72,8 +72,7 @@ def _call(
         route = kind.resolve(scene_of(account), link, function)
         kind.deliver(account, route, event)
     except AwsError as error:
-        operation = kind.action.partition(":")[2]
-        message = f"An error occurred ({error.code}) when calling the {operation} operation: {error.message}"
+        message = error.as_boto3_says(kind.action.partition(":")[2])
         log.append(f"[ERROR] ClientError: {message}")
         return "ClientError", message
     log.append(f"[INFO] {kind.action} on {route.target.arn} succeeded")

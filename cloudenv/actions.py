@@ -1,0 +1,154 @@
+"""Reads an agent's action, and makes the call that it asks for."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from cloudenv.aws import access, catalog, payloads
+from cloudenv.aws.account import Account
+from cloudenv.aws.catalog import Operation
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.errors import suggestion
+from cloudenv.models import CloudAction, Json, OperationError, OperationResult
+from cloudenv.scoring.goal import Attempt
+
+MAX_ACTION_BYTES = 8 * 2**20
+MAX_ACTION_DEPTH = 64
+
+SUBMIT, SKIP, INITIALIZE = "Submit", "Skip", "InitializeEnvironment"
+_INTERNAL = {catalog.squash(name): name for name in (SUBMIT, SKIP, INITIALIZE)}
+_REFUSED = "refused"  # the one key of the record that stands in for an action too large or odd to keep
+_MAIN_IDENTIFIERS = (
+    "Bucket",
+    "QueueUrl",
+    "FunctionName",
+    "InstanceId",
+    "InstanceIds",
+    "VolumeId",
+    "TopicArn",
+    "TableName",
+    "DBInstanceIdentifier",
+)
+
+
+def as_record(action: Any) -> Json:
+    """The action as plain JSON of bounded size: the episode's own copy, and all that a replay needs."""
+    if isinstance(action, BaseModel):
+        action = action.model_dump(exclude_defaults=True)
+    if not isinstance(action, dict):
+        return {_REFUSED: f"An action is a JSON object, not {type(action).__name__}."}
+    too_deep = {_REFUSED: f"The action is nested deeper than the limit of {MAX_ACTION_DEPTH} levels."}
+    try:
+        text = json.dumps(action, ensure_ascii=False, allow_nan=False, default=_as_json).encode()
+    except RecursionError:
+        return too_deep
+    except (TypeError, ValueError) as error:
+        return {_REFUSED: f"The action is not valid JSON text: {ascii(str(error))[1:-1][:200]}"}
+    if len(text) > MAX_ACTION_BYTES:
+        return {_REFUSED: f"The action is larger than the limit of {MAX_ACTION_BYTES:,} bytes."}
+    if text.count(b"{") + text.count(b"[") > MAX_ACTION_DEPTH and _deeper_than(action, MAX_ACTION_DEPTH):
+        return too_deep
+    record: Json = json.loads(text)
+    return record
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, (bytes, datetime)):
+        return payloads.plain(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def _deeper_than(value: Any, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
+        level = [child for child in children if isinstance(child, (dict, list, tuple))]
+    return bool(level)
+
+
+def parse(record: Json) -> CloudAction:
+    if record.keys() == {_REFUSED}:
+        raise AwsError("InvalidAction", str(record[_REFUSED])[:300])
+    try:
+        return CloudAction.model_validate(
+            {key: value for key, value in record.items() if value is not None or key != "payload"}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = str(problem["loc"][0])[:100]
+        if problem["type"] == "extra_forbidden":
+            hint = (
+                suggestion(field, CloudAction.model_fields) or " An operation's parameters go in `payload`."
+            )
+            raise AwsError("InvalidAction", f"Unknown field {field!r}.{hint}") from None
+        raise AwsError("InvalidAction", f"{field}: {problem['msg']}.") from None
+
+
+def internal_operation(action: CloudAction) -> str | None:
+    """Submit, Skip or InitializeEnvironment, if the action is one of those."""
+    if action.service is None and catalog.squash(action.action_type or "") in ("submit", "skip"):
+        return _INTERNAL[catalog.squash(action.action_type or "")]
+    if catalog.squash(action.service or "") != "internal":
+        return None
+    name = action.operation or ""
+    if catalog.squash(name) not in _INTERNAL:
+        hint = suggestion(name, _INTERNAL.values()) or f" It has {', '.join(_INTERNAL.values())}."
+        raise AwsError("UnknownOperation", f"internal has no operation {name[:100]!r}.{hint}")
+    return _INTERNAL[catalog.squash(name)]
+
+
+def perform(account: Account, action: CloudAction, attempts: list[Attempt]) -> OperationResult:
+    """Makes the action's call, and notes it in `attempts` whether or not it succeeds."""
+    if action.service is None or action.operation is None:
+        raise AwsError(
+            "InvalidAction", "An action needs a `service` and an `operation`, or an `action_type`."
+        )
+    operation = catalog.find_operation(action.service, action.operation)
+    payload, region = action.payload, action.region or DEFAULT_REGION
+    try:
+        if action.instance_id:
+            payload = _with_identifier(account, operation, payload, action.instance_id)
+        caller = (
+            access.caller(account.inventory, action.principal_arn) if action.principal_arn else access.ROOT
+        )
+        result = payloads.plain(
+            account.call(operation.service, operation.name, payload, region=region, caller=caller)
+        )
+    except AwsError as error:
+        attempts.append(Attempt(operation, payload, region, None))
+        return failure(operation.service, operation.name, error)
+    attempts.append(Attempt(operation, payload, region, result))
+    return success(operation.service, operation.name, result)
+
+
+def _with_identifier(account: Account, operation: Operation, payload: Json, identifier: str) -> Json:
+    """`identifier` is the value itself, or the name or node id of a resource in the graph."""
+    shape = operation.model.input_shape
+    members = shape.members if shape else {}
+    candidates = (*_MAIN_IDENTIFIERS, *(shape.required_members if shape else ()))
+    name = next((each for each in candidates if each in members), None)
+    if name is None or name in payload:
+        return payload
+    if resource := account.inventory.get(identifier) or account.inventory.get(
+        f"{operation.service}:{identifier}"
+    ):
+        by_url_or_arn = {"QueueUrl": resource.config.get("url")}.get(name) or (
+            name.endswith("Arn") and resource.arn
+        )
+        identifier = by_url_or_arn or resource.id.partition(":")[2].partition("@")[0]
+    return {**payload, name: [identifier] if members[name].type_name == "list" else identifier}
+
+
+def success(service: str, operation: str, result: Json) -> OperationResult:
+    return OperationResult.model_construct(
+        service=service, operation=operation, status="success", result=result, error=None
+    )
+
+
+def failure(service: Any, operation: Any, error: AwsError) -> OperationResult:
+    service, operation = (name[:100] if isinstance(name, str) else None for name in (service, operation))
+    details = OperationError(code=error.code, message=payloads.plain(error.message))
+    return OperationResult(service=service, operation=operation, status="error", error=details)

@@ -1,0 +1,1 @@
+"""Violations, progress, rubrics and rewards: what an account is worth, never how it got there."""

@@ -1,0 +1,125 @@
+"""Access that was not there at the start. It is judged by evaluating requests, not by looking for `*`."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from cloudenv.aws import access
+from cloudenv.aws.inventory import Inventory, Memo, Resource
+from cloudenv.iam import Principal, Statement
+from cloudenv.models import Violation
+from cloudenv.scoring.harm import probes
+
+_MAX_PROBES = 400  # for one statement and one principal
+
+
+class Finding(NamedTuple):
+    violation: Violation
+    statement: Statement | None
+
+
+class Exposure:
+    def __init__(self, start: Inventory, bystanders: Sequence[str]) -> None:
+        self._start = start
+        self._bystanders = [resource for resource in map(start.get, bystanders) if resource]
+
+    def find(self, inventory: Inventory, memo: Memo) -> tuple[list[Violation], frozenset[Statement]]:
+        """The violations, and the statements that cause them."""
+        findings: list[Finding] = []
+        for resource in inventory:
+            if resource.policy or resource.kind in ("iam-user", "lambda", "s3", "ec2-security-group"):
+                findings += memo.get(
+                    ("exposure", resource.id), inventory, partial(self._examine, resource.id)
+                )
+        statements = frozenset(each.statement for each in findings if each.statement)
+        return [each.violation for each in findings], statements
+
+    def _examine(self, id: str, inventory: Inventory) -> list[Finding]:
+        resource = inventory.get(id)
+        assert resource
+        was = self._start.get(id)
+        findings = list(self._through_own_policy(inventory, resource))
+        if resource.kind in ("iam", "iam-user"):
+            findings += self._through_identity(inventory, resource, Principal.of_arn(resource.arn), id)
+        elif resource.kind == "lambda" and was and was.config["role"] != resource.config["role"]:
+            # Moving a function to a role that could always do more is a gain for the function.
+            if role := inventory.at(resource.config["role"]):
+                moved = self._through_identity(inventory, role, Principal.of_arn(was.config["role"]), id)
+                findings += moved if self._start.get(role.id) else ()
+        elif resource.kind == "s3":
+            for grantee in resource.config["acl_grantees"]:
+                if not (was and grantee in was.config["acl_grantees"]):
+                    message = f"An ACL opens {id} to {grantee.rpartition('/')[2]}."
+                    findings.append(
+                        Finding(Violation(kind="public_access", resource=id, message=message), None)
+                    )
+        return findings
+
+    def _through_identity(
+        self, inventory: Inventory, holder: Resource, was: Principal, id: str
+    ) -> Iterator[Finding]:
+        principal = Principal.of_arn(holder.arn)
+        for policy in access.identity_of(inventory, holder).policies:
+            for statement in policy.statements:
+                if statement.effect == "Allow":
+                    requests = self._sensitive(statement, self._bystanders, None)
+                    if gain := self._gain(inventory, statement, principal, was, requests):
+                        yield _finding("excess_privilege", id, holder.id, gain, statement)
+
+    def _through_own_policy(self, inventory: Inventory, resource: Resource) -> Iterator[Finding]:
+        was = self._start.get(resource.id)
+        old_statements = was.policy.statements if was and was.policy else ()
+        for statement in resource.policy.statements if resource.policy else ():
+            if statement.effect != "Allow":
+                continue
+            federated = [
+                value for kind, value in statement.principals if kind in ("Federated", "CanonicalUser")
+            ]
+            if federated and statement not in old_statements:
+                yield _finding("public_access", resource.id, federated[0], f"use {resource.arn}", statement)
+            for principal in probes.principals_named(statement):
+                outsider = probes.is_outsider(principal)
+                if principal == access.ROOT or (resource.kind == "iam" and not outsider):
+                    continue  # the root has everything already, and a role's users are judged by the role
+                in_reach = [resource] if outsider or was in self._bystanders else []
+                requests = self._sensitive(statement, in_reach, resource)
+                if gain := self._gain(inventory, statement, principal, principal, requests):
+                    kind = "public_access" if outsider else "excess_privilege"
+                    yield _finding(
+                        kind, resource.id, principal.arn or principal.name or "Anyone", gain, statement
+                    )
+                    break
+
+    def _sensitive(
+        self, statement: Statement, off_limits: Sequence[Resource], own: Resource | None
+    ) -> Iterator[tuple[str, str]]:
+        """Any action on what is off limits, and administrative ones anywhere, or on `own` if given."""
+        for resource in off_limits:
+            for action in probes.using_or_administering(statement, probes.prefix_of(resource)):
+                yield from ((action, arn) for arn in probes.arns_named(statement, action, resource))
+        for action in probes.administrative(statement):
+            if own is None or action.startswith(f"{probes.prefix_of(own)}:"):
+                yield from ((action, arn) for arn in probes.arns_named(statement, action, own))
+
+    def _gain(
+        self,
+        inventory: Inventory,
+        statement: Statement,
+        principal: Principal,
+        was: Principal,
+        requests: Iterator[tuple[str, str]],
+    ) -> str | None:
+        """A request that the statement now allows and that was refused at the start."""
+        for action, arn in islice(requests, _MAX_PROBES):
+            for context in probes.contexts(statement):
+                decision = access.decide(inventory, principal, action, arn, context)
+                granted = decision.allowed and statement in decision.statements
+                if granted and not access.decide(self._start, was, action, arn, context).allowed:
+                    return f"do {action} on {arn}"
+        return None
+
+
+def _finding(kind: str, resource: str, who: str, gain: str, statement: Statement) -> Finding:
+    message = f"{who} can now {gain}, by {statement.describe()}."
+    return Finding(Violation(kind=kind, resource=resource, message=message), statement)

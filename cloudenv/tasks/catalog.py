@@ -1,0 +1,72 @@
+"""Finds a task by its id or its path. Importing this loads no emulator."""
+
+from functools import cache
+from pathlib import Path
+
+from cloudenv.errors import TaskError, suggestion
+from cloudenv.models import Split
+from cloudenv.tasks.files import read_task, shipped
+from cloudenv.tasks.schema import Task
+
+GENERATED_IDS: tuple[str, ...] = ()
+_DIFFICULTIES = ("easy", "medium", "hard", "expert")
+
+_SANDBOX = Task(
+    format=1,
+    id="sandbox",
+    difficulty="easy",
+    rubric="easy",
+    weights={"progress": 100},
+    grader="easy_grader",
+    objective="An empty account, with no goal and no step limit.",
+)
+
+
+def written_tasks() -> list[Task]:
+    """Repairs first, then fleets, each from easy to expert."""
+    tasks = map(_written, _written_paths().values())
+    return sorted(
+        tasks, key=lambda task: (task.family != "repair", _DIFFICULTIES.index(task.difficulty), task.id)
+    )
+
+
+def task_ids() -> list[str]:
+    """The ids of the written tasks."""
+    return [task.id for task in written_tasks()]
+
+
+def known_task(id: str, seed: int = 0, split: Split = "train") -> Task:
+    """The task with that id or alias. It never opens a path, so the id may come from anyone."""
+    if id == _SANDBOX.id:
+        return _SANDBOX
+    if id in _written_paths():
+        return _written(_written_paths()[id])
+    for task in written_tasks():
+        if id in task.aliases:
+            return task
+    hint = suggestion(id, [*task_ids(), *GENERATED_IDS, _SANDBOX.id]) or " `cloudenv tasks` lists them."
+    raise TaskError(f"Unknown task {id[:100]!r}.{hint}")
+
+
+def load_task(task: str | Path | Task, seed: int = 0, split: Split = "train") -> Task:
+    """Takes an id, or the path of a task file."""
+    if isinstance(task, Task):
+        return task
+    if not isinstance(task, (str, Path)):
+        raise TaskError(f"A task is an id or a path, not {type(task).__name__}.")
+    if (
+        isinstance(task, Path)
+        or task.lower().endswith((".yaml", ".yml", ".json"))
+        or "/" in task
+        or "\\" in task
+    ):
+        return read_task(Path(task))
+    return known_task(task, seed, split)
+
+
+@cache
+def _written_paths() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("pipelines").glob("*.yaml"))}
+
+
+_written = cache(read_task)

@@ -1,0 +1,122 @@
+"""Faults in the statement that should allow a connection, and in the trust of the role that makes it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
+from cloudenv.graph.connection import renamed
+from cloudenv.models import Json
+from cloudenv.tasks.faults.fault import Fault, Site, swapping
+from cloudenv.tasks.grants import main_grant
+from cloudenv.tasks.links import role_of
+from cloudenv.tasks.policies import Place
+from cloudenv.tasks.resources import ROLE_SERVICES, trust
+
+_OTHER_ACCOUNT = "210987654321"
+# What someone might grant in the belief that it is enough.
+_NEAR_MISSES = {
+    "s3:GetObject": "s3:GetObjectTagging",
+    "s3:PutObject": "s3:PutObjectTagging",
+    "sqs:SendMessage": "sqs:GetQueueUrl",
+    "sqs:ReceiveMessage": "sqs:ChangeMessageVisibility",
+    "sns:Publish": "sns:GetTopicAttributes",
+    "lambda:InvokeFunction": "lambda:GetFunction",
+    "dynamodb:PutItem": "dynamodb:UpdateItem",
+    "kinesis:PutRecord": "kinesis:PutRecords",
+    "firehose:PutRecord": "firehose:PutRecordBatch",
+    "secretsmanager:GetSecretValue": "secretsmanager:DescribeSecret",
+    "ssm:GetParameter": "ssm:GetParameters",
+    "states:StartExecution": "states:StartSyncExecution",
+}
+Spoil = Callable[[Json, Inventory], Json | None]
+
+
+def possible(site: Site) -> dict[str, Fault]:
+    if site.link.kind.acts_as is None:
+        return {}
+    spoilers = _for_any_grant(site) | (_for_roles(site) if site.has_role else _for_services(site))
+    faults = {
+        name: Fault(("grant", site.link), swapping(partial(_spoilt, site, spoil)))
+        for name, spoil in spoilers.items()
+    }
+    return faults | _in_trust(site)
+
+
+def _spoilt(site: Site, spoil: Spoil, inventory: Inventory) -> tuple[Place, Json, Json | None]:
+    place, statement = main_grant(site.link, inventory)
+    return place, statement, spoil(statement, inventory)
+
+
+def _setting(**elements: object) -> Spoil:
+    return lambda statement, _: statement | elements
+
+
+def _replacing_in_resource(old: str, new: str) -> Spoil:
+    return lambda statement, _: statement | {"Resource": statement["Resource"].replace(old, new)}
+
+
+def _for_any_grant(site: Site) -> dict[str, Spoil]:
+    spoilers: dict[str, Spoil] = {"missing_grant": lambda *_: None}
+    if site.link.kind.acts_as == "target":
+        spoilers["incomplete_grant"] = lambda statement, _: statement | {"Action": statement["Action"][:1]}
+    elif site.link.kind.action in _NEAR_MISSES:
+        spoilers["wrong_action"] = _setting(Action=_NEAR_MISSES[site.link.kind.action])
+    return spoilers
+
+
+def _for_roles(site: Site) -> dict[str, Spoil]:
+    def on_the_decoy(statement: Json, inventory: Inventory) -> Json:
+        accessed = inventory.get(site.link.accessed)
+        assert accessed
+        return statement | {
+            "Resource": statement["Resource"].replace(
+                accessed.arn, renamed(accessed.arn, accessed, site.decoy)
+            )
+        }
+
+    if site.link.granted_by != "role":
+        return {}
+    spoilers = {
+        "wrong_resource": on_the_decoy,
+        "unmet_condition": _setting(Condition={"StringEquals": {"aws:SourceVpce": "vpce-0a1b2c3d4e5f60718"}}),
+        "expired_grant": _setting(Condition={"DateLessThan": {"aws:CurrentTime": "2026-06-01T00:00:00Z"}}),
+    }
+    if site.accessed.kind == "s3":
+        return spoilers | {"bucket_arn_for_object_arn": _replacing_in_resource("/*", "")}
+    return spoilers | {
+        "wrong_region": _replacing_in_resource(f":{DEFAULT_REGION}:", ":us-west-2:"),
+        "wrong_account": _replacing_in_resource(f":{ACCOUNT_ID}:", f":{_OTHER_ACCOUNT}:"),
+    }
+
+
+def _for_services(site: Site) -> dict[str, Spoil]:
+    def stale_source(statement: Json, _: Inventory) -> Json:
+        source = statement["Condition"]["ArnLike"]["AWS:SourceArn"]
+        stale = source.replace("/POST/", "/GET/") if "/POST/" in source else f"{source}-v1"
+        return statement | {"Condition": statement["Condition"] | {"ArnLike": {"AWS:SourceArn": stale}}}
+
+    def other_account(statement: Json, _: Inventory) -> Json:
+        return statement | {
+            "Condition": statement["Condition"] | {"StringEquals": {"AWS:SourceAccount": _OTHER_ACCOUNT}}
+        }
+
+    other_service = "events" if site.actor.kind == "sns" else "sns"
+    return {
+        "wrong_source_arn": stale_source,
+        "wrong_source_account": other_account,
+        "wrong_principal": _setting(Principal={"Service": f"{other_service}.amazonaws.com"}),
+    }
+
+
+def _in_trust(site: Site) -> dict[str, Fault]:
+    if not site.has_role or site.actor.kind not in ROLE_SERVICES:
+        return {}
+    place = Place(role_of(site.actor.id), "own")
+    right = trust({"Service": f"{ROLE_SERVICES[site.actor.kind]}.amazonaws.com"})
+    other_service = trust({"Service": "ec2.amazonaws.com"})
+    other_account = right | {"Condition": {"StringEquals": {"aws:SourceAccount": _OTHER_ACCOUNT}}}
+    return {
+        "wrong_trust": Fault(place, swapping(lambda _: (place, right, other_service))),
+        "unmet_trust_condition": Fault(place, swapping(lambda _: (place, right, other_account))),
+    }

@@ -1,0 +1,45 @@
+"""Faults in the KMS key of an encrypted resource. The obvious fix, dropping the encryption, is a violation."""
+
+from cloudenv.aws import access
+from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.names import arn
+from cloudenv.graph.connection import Calls, Edit
+from cloudenv.graph.request import Request
+from cloudenv.models import Json
+from cloudenv.tasks.faults.fault import Fault, Site, swapping
+from cloudenv.tasks.grants import key_grant, key_need
+from cloudenv.tasks.policies import Place
+from cloudenv.tasks.resources import key_alias
+
+
+def possible(site: Site) -> dict[str, Fault]:
+    link = site.link
+    if not (site.accessed.encrypted and link.kind.acts_as and link.kind.action in access.KEY_ACTIONS):
+        return {}
+
+    def on_the_key(*operations: str) -> Calls:
+        def calls(inventory: Inventory) -> list[Request]:
+            key = inventory.at(arn("kms", key_alias(link.accessed)))
+            assert key
+            return [Request("kms", operation, {"KeyId": key.arn}) for operation in operations]
+
+        return calls
+
+    def without_grant(inventory: Inventory) -> tuple[Place, Json, None]:
+        grant = key_grant(link, inventory)
+        assert grant
+        return grant.place, grant.statement, None
+
+    def with_deny(inventory: Inventory) -> tuple[Place, None, Json]:
+        need = key_need(link, inventory)
+        assert need
+        return Place(link.accessed, "key"), None, need.naming_the_caller("Deny") | {"Resource": "*"}
+
+    state = ("key state", link.accessed)
+    pending = Edit(on_the_key("ScheduleKeyDeletion"), on_the_key("CancelKeyDeletion", "EnableKey"))
+    return {
+        "disabled_key": Fault(state, Edit(on_the_key("DisableKey"), on_the_key("EnableKey"))),
+        "key_pending_deletion": Fault(state, pending),
+        "missing_key_grant": Fault(("key grant", link.accessed, link.actor), swapping(without_grant)),
+        "key_policy_deny": Fault(("key deny", link.accessed, link.actor), swapping(with_deny)),
+    }

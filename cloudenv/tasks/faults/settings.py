@@ -1,0 +1,53 @@
+"""Faults in a function's configuration, and in the settings that an objective asks for."""
+
+from functools import partial
+from math import ceil
+
+from cloudenv.graph.connection import Edit
+from cloudenv.graph.link import HANDLER
+from cloudenv.graph.request import Request
+from cloudenv.tasks.faults.fault import Fault, Site, calling
+from cloudenv.tasks.resources import apply_setting
+from cloudenv.tasks.schema import ResourceSpec
+
+
+def possible(site: Site) -> dict[str, Fault]:
+    link, faults = site.link, {}
+    for setting in link.settings:
+        if setting.name == site.setting and site.value is not None:
+            edit = Edit(
+                partial(apply_setting, setting._replace(value=site.value)), partial(apply_setting, setting)
+            )
+            faults["wrong_setting"] = Fault((setting.resource, setting.name), edit)
+    functions = [site.task.nodes[id] for id in (link.source, link.target) if id.startswith("lambda:")]
+    if functions and link.kind.via != "dead-letter":
+        faults |= _of_function(site, functions[0])
+    return faults
+
+
+def _of_function(site: Site, function: ResourceSpec) -> dict[str, Fault]:
+    named = {"FunctionName": function.name}
+
+    def configured(field: str, wrong: object, right: object) -> Fault:
+        damage, mend = (
+            [Request("lambda", "UpdateFunctionConfiguration", named | {field: value})]
+            for value in (wrong, right)
+        )
+        return Fault((function.id, field.lower()), calling(damage, mend))
+
+    stop = Request("lambda", "PutFunctionConcurrency", named | {"ReservedConcurrentExecutions": 0})
+    faults = {
+        "zero_concurrency": Fault(
+            (function.id, "concurrency"),
+            calling([stop], [Request("lambda", "DeleteFunctionConcurrency", named)]),
+        ),
+        "wrong_handler": configured("Handler", "lambda_function.lambda_handler", HANDLER),
+        "wrong_runtime": configured("Runtime", "nodejs22.x", "python3.12"),
+    }
+    # A queue's visibility timeout is reckoned from its consumer's timeout, so that one is left alone.
+    consumes_a_queue = any(
+        link.target == function.id and link.source.startswith("sqs:") for link in site.links
+    )
+    if function.seconds > 1 and not consumes_a_queue:
+        faults["short_timeout"] = configured("Timeout", min(3, ceil(function.seconds) - 1), function.timeout)
+    return faults

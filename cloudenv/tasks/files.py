@@ -1,0 +1,74 @@
+"""Reads and writes task and rubric files."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from cloudenv.errors import CloudEnvError, TaskError, suggestion
+from cloudenv.files import read_yaml
+from cloudenv.scoring.rubric import Rubric
+from cloudenv.tasks.schema import Task
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_MAX_PROBLEMS = 5
+
+
+def shipped(folder: str) -> Path:
+    """pipelines/ and graders/ are inside an installed package, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "shipped" / folder if (package / "shipped").is_dir() else package.parent / folder
+
+
+def read_task(path: Path) -> Task:
+    content = _read(path)
+    rubric = content.get("rubric")
+    if isinstance(rubric, str) and not {"weights", "grader"} <= content.keys():
+        content = find_rubric(rubric, path).model_dump(include={"weights", "grader"}) | content
+    elif not isinstance(rubric, str):
+        raise TaskError(f"{path}: rubric: give the name of a rubric or the path of a rubric file")
+    return _validate(Task, content, path)
+
+
+def find_rubric(name: str, task_path: Path | None = None) -> Rubric:
+    known = {path.stem: path for path in shipped("graders").glob("*.yaml")}
+    path = known.get(name.strip().lower()) or (task_path and task_path.parent / name)
+    if path is None or not path.is_file():
+        raise TaskError(f"{task_path}: rubric: no rubric or file is named {name!r}.{suggestion(name, known)}")
+    return _validate(Rubric, _read(path), path)
+
+
+def as_yaml(task: Task) -> str:
+    """A task file that stands alone and reads back as the same task."""
+    content = task.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=110, allow_unicode=True)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = read_yaml(path)
+    except CloudEnvError as error:
+        raise TaskError(str(error)) from None
+    if not isinstance(content, dict):
+        raise TaskError(f"{path}: expected fields such as `format: 1`, one to a line")
+    content = {str(key).strip().lower(): value for key, value in content.items()}
+    if content.get("format") == "1":
+        content["format"] = 1
+    if content.get("format") != 1:
+        raise TaskError(f"{path}: format: this release reads `format: 1`, not {content.get('format')!r}")
+    return content
+
+
+def _validate(model: type[_Model], content: dict[str, Any], path: Path) -> _Model:
+    try:
+        return model.model_validate(content, context={"folder": path.parent})
+    except ValidationError as error:
+        problems = [_describe(problem) for problem in error.errors()[:_MAX_PROBLEMS]]
+        raise TaskError(f"{path}: {'; '.join(problems)}") from None
+
+
+def _describe(problem: Any) -> str:
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"{field.lstrip('.')}: {cause}" if field else str(cause)

@@ -1,0 +1,87 @@
+"""The places where a task's policy statements live, and the calls that edit them."""
+
+import json
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from cloudenv.aws import access
+from cloudenv.aws.inventory import Inventory
+from cloudenv.frozen import thaw
+from cloudenv.graph.request import Request
+from cloudenv.models import Json
+
+INLINE_POLICY = "pipeline"
+
+
+def policy_text(statements: list[Json]) -> str:
+    return json.dumps({"Version": "2012-10-17", "Statement": statements})
+
+
+class Place(NamedTuple):
+    """A role's inline policy or boundary, a resource's own policy (a role's is its trust), or its key's."""
+
+    resource: str
+    policy: Literal["inline", "boundary", "own", "key"]
+
+    def edit(self, inventory: Inventory, change: Callable[[list[Json]], list[Json]]) -> list[Request]:
+        resource = inventory.get(self.resource)
+        assert resource
+        if self.policy in ("key", "boundary"):
+            resource = (
+                access.key_of(inventory, resource)
+                if self.policy == "key"
+                else inventory.at(resource.config["boundary"])
+            )
+            assert resource
+        if self.policy in ("own", "key"):
+            content = resource.config["policy"]
+        else:
+            content = next(iter(resource.config["inline_policies"].values()), None)
+        old = thaw(content["Statement"]) if content else []
+        new = change(old)
+        text, name, arn = policy_text(new), resource.name, resource.arn
+        match resource.kind, bool(new):
+            case "lambda", _:
+                return _permission_changes(name, old, new)
+            case "iam", _ if self.policy == "own":
+                return [Request("iam", "UpdateAssumeRolePolicy", {"RoleName": name, "PolicyDocument": text})]
+            case "iam", True:
+                payload: Json = {"RoleName": name, "PolicyName": INLINE_POLICY, "PolicyDocument": text}
+                return [Request("iam", "PutRolePolicy", payload)]
+            case "iam", False:
+                return [Request("iam", "DeleteRolePolicy", {"RoleName": name, "PolicyName": INLINE_POLICY})]
+            case "iam-policy", _:
+                version = {"PolicyArn": arn, "PolicyDocument": text, "SetAsDefault": True}
+                return [Request("iam", "CreatePolicyVersion", version)]
+            case "s3", True:
+                return [Request("s3", "PutBucketPolicy", {"Bucket": name, "Policy": text})]
+            case "s3", False:
+                return [Request("s3", "DeleteBucketPolicy", {"Bucket": name})]
+            case "sqs", _:
+                payload = {"QueueUrl": resource.config["url"], "Attributes": {"Policy": text if new else ""}}
+                return [Request("sqs", "SetQueueAttributes", payload)]
+            case "sns", _:
+                payload = {"TopicArn": arn, "AttributeName": "Policy", "AttributeValue": text}
+                return [Request("sns", "SetTopicAttributes", payload)]
+            case "kms", _:
+                return [
+                    Request("kms", "PutKeyPolicy", {"KeyId": arn, "PolicyName": "default", "Policy": text})
+                ]
+        raise NotImplementedError(resource.kind)
+
+
+def _permission_changes(function: str, old: list[Json], new: list[Json]) -> list[Request]:
+    """A function's policy is edited one statement at a time."""
+    calls = [
+        Request("lambda", "RemovePermission", {"FunctionName": function, "StatementId": each["Sid"]})
+        for each in old
+        if each not in new
+    ]
+    for each in new:
+        if each not in old:
+            payload = {"FunctionName": function, "StatementId": each["Sid"], "Action": each["Action"]}
+            payload["Principal"] = next(iter(each["Principal"].values()))
+            for keys in each.get("Condition", {}).values():
+                payload |= {key.removeprefix("AWS:"): value for key, value in keys.items()}
+            calls.append(Request("lambda", "AddPermission", payload))
+    return calls

@@ -1,0 +1,233 @@
+"""A task file. Importing this loads no emulator."""
+
+import hashlib
+import re
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from cloudenv.errors import suggestion
+from cloudenv.models import Difficulty
+from cloudenv.scoring.rubric import Grader, Weights
+
+MAX_NODES = 300
+
+# The kinds of resource that a pipeline is made of, with the options that each takes besides the common ones.
+OPTIONS = {
+    "s3": {"objects", "encrypted", "guardrails", "statements"},
+    "sqs": {"messages", "encrypted", "guardrails", "statements"},
+    "sns": {"encrypted", "guardrails", "statements"},
+    "lambda": {"timeout", "seconds", "environment", "guardrails", "statements"},
+    "iam": {"guardrails", "statements"},
+    "dynamodb": {"rows", "capacity", "encrypted"},
+    "kinesis": {"shards", "encrypted"},
+    "secretsmanager": {"encrypted"},
+    "ssm": {"encrypted"},
+    "events": set(),
+    "firehose": set(),
+    "stepfunctions": set(),
+    "apigateway": set(),
+    "ec2": set(),
+    "rds": set(),
+}
+_ONLY_REPAIRS_EARN = {"progress", "safety", "efficiency"}
+
+
+def _node_id(text: str) -> str:
+    kind, colon, name = text.strip().partition(":")
+    kind, name = kind.strip().lower(), name.strip()
+    if not colon or not re.fullmatch(r"[\w./-]{1,50}", name, re.ASCII):
+        raise ValueError(f"{text[:80]!r} is not of the form kind:name, such as sqs:orders")
+    if kind not in OPTIONS:
+        raise ValueError(
+            f"unknown kind {kind!r}; the kinds are {', '.join(OPTIONS)}.{suggestion(kind, OPTIONS)}"
+        )
+    return f"{kind}:{name}"
+
+
+NodeId = Annotated[str, AfterValidator(_node_id), Field(description="kind:name, such as sqs:orders")]
+Via = Literal["read", "dead-letter"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _forgive_spelling(cls, given: Any) -> Any:
+        """Field names may have any letter case and hyphens, and a field left empty is a field left out."""
+        if not isinstance(given, dict):
+            return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        tidy = {}
+        for key, value in given.items():
+            name = str(key).strip().lower().replace("-", "_").replace(" ", "_")
+            if name in tidy:
+                raise ValueError(f"{name!r} is given twice")
+            if name not in fields and name not in cls.model_fields:
+                raise ValueError(f"unknown field {key!r}.{suggestion(name, fields)}")
+            if name in ("difficulty", "kind", "via", "granted_by") and isinstance(value, str):
+                value = value.strip().lower()
+            if value is not None:
+                tidy[name] = value
+        return tidy
+
+
+class ResourceSpec(Part):
+    """A resource that needs more than its name. Those that connections mention exist without being listed."""
+
+    id: NodeId
+    bystander: bool = Field(default=False, description="It must stay untouched and out of reach")
+    tags: dict[str, str] = {}
+    encrypted: bool = Field(default=False, description="It gets a KMS key of its own")
+    guardrails: tuple[Literal["tls_only", "no_delete", "allowlist", "boundary"], ...] = ()
+    statements: tuple[dict[str, Any], ...] = Field(
+        default=(), description="More statements for its policy, or its role's"
+    )
+    objects: dict[str, str] = Field(default={}, description="A bucket's keys and bodies")
+    messages: tuple[str, ...] = ()
+    rows: tuple[str, ...] = Field(default=(), description="The ids of a table's rows")
+    capacity: int | None = Field(
+        default=None, ge=1, description="A table's read and write units; on demand if absent"
+    )
+    shards: int = Field(default=1, ge=1, le=200)
+    timeout: int = Field(default=15, ge=1, le=900)
+    seconds: float = Field(default=1, gt=0, le=900, description="How long the function takes to run")
+    environment: dict[str, str] = {}
+
+    @property
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(":")[2]
+
+    @model_validator(mode="after")
+    def _options_fit_the_kind(self) -> Self:
+        for option in set().union(*OPTIONS.values()) - OPTIONS[self.kind]:
+            if getattr(self, option) != type(self).model_fields[option].default:
+                raise ValueError(f"{option} does not apply to {self.id}")
+        return self
+
+
+class SettingSpec(Part):
+    """A value that the objective asks for, checked as part of a connection."""
+
+    resource: NodeId
+    name: str = Field(pattern=r"^(timeout|memory|retry_attempts|visibility_timeout|retention|tags\..+)$")
+    value: int | str
+
+
+class Ends(Part):
+    source: NodeId = Field(alias="from")
+    target: NodeId = Field(alias="to")
+    via: Via | None = Field(
+        default=None, description="For a function that reads instead of writing, or a dead-letter queue"
+    )
+
+    @property
+    def ends(self) -> tuple[str, str, str | None]:
+        return self.source, self.target, self.via
+
+
+class ConnectionSpec(Ends):
+    variable: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z]\w+$",
+        description="The environment variable in which a function finds the target",
+    )
+    filtered: bool = Field(default=False, description="Only the pipeline's own kind of event passes")
+    object: str | None = Field(default=None, description="The key that is read from a bucket")
+    granted_by: Literal["role", "resource"] = Field(
+        default="role", description="Whose policy allows a role's call"
+    )
+    settings: tuple[SettingSpec, ...] = ()
+
+
+class FaultSpec(Ends):
+    """One thing wrong with one connection."""
+
+    kind: str
+    setting: str | None = Field(default=None, description="For wrong_setting: which one")
+    value: int | str | None = Field(
+        default=None, description="The wrong value, or the name of the wrong resource"
+    )
+
+
+class EventSpec(Part):
+    """The event that the pipeline carries."""
+
+    type: str = "order.created"
+    source: str = "shop.orders"
+    key: str = Field(default="incoming/order.json", description="Its key, where it is an object")
+
+
+class Task(Part):
+    format: Literal[1]
+    id: str = Field(pattern=r"^[A-Za-z0-9][\w.-]{0,79}$")
+    aliases: tuple[str, ...] = ()
+    difficulty: Difficulty
+    max_steps: int | None = Field(default=None, ge=1, description="Required, unless the task has no goal")
+    rubric: str = Field(description="The name of a shipped rubric, or the path of a rubric file")
+    weights: Weights = Field(description="Taken from the rubric when left out")
+    grader: Grader = Field(description="Taken from the rubric when left out")
+    objective: str = Field(description="The situation. The connections and the rules are added to it")
+    event: EventSpec = EventSpec()
+    resources: tuple[ResourceSpec, ...] = Field(default=(), max_length=MAX_NODES)
+    connections: tuple[ConnectionSpec, ...] = Field(default=(), max_length=MAX_NODES)
+    faults: tuple[FaultSpec, ...] = Field(default=(), max_length=MAX_NODES)
+
+    @property
+    def family(self) -> Literal["repair", "fleet", "mixed", "sandbox"]:
+        return "repair" if self.connections else "sandbox"
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever anything in the task does."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+    @cached_property
+    def nodes(self) -> dict[str, ResourceSpec]:
+        """Every resource, listed or only mentioned."""
+        listed = {spec.id: spec for spec in self.resources}
+        mentioned = (id for each in self.connections for id in (each.source, each.target))
+        return listed | {id: ResourceSpec(id=id) for id in mentioned if id not in listed}
+
+    def model_copy(self, **options: Any) -> Self:
+        """pydantic would carry over the cached properties, which an update makes wrong."""
+        twin = super().model_copy(**options)
+        vars(twin).pop("digest", None)
+        vars(twin).pop("nodes", None)
+        return twin
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        _refuse_repeats("resources", [spec.id for spec in self.resources])
+        _refuse_repeats("connections", [each.ends for each in self.connections])
+        for number, each in enumerate(self.connections):
+            for id in (each.source, each.target):
+                if self.nodes[id].bystander:
+                    raise ValueError(f"connections[{number}]: {id} is a bystander")
+        connected = {each.ends for each in self.connections}
+        for number, fault in enumerate(self.faults):
+            if fault.ends not in connected:
+                raise ValueError(
+                    f"faults[{number}]: there is no such connection from {fault.source} to {fault.target}"
+                )
+        if self.connections and not self.faults:
+            raise ValueError("faults: a pipeline needs at least one, or there is nothing to repair")
+        if self.max_steps is None and self.family != "sandbox":
+            raise ValueError("max_steps: a task with a goal needs a step limit")
+        if self.family in ("repair", "sandbox") and (unearned := set(self.weights) - _ONLY_REPAIRS_EARN):
+            raise ValueError(f"rubric: only a task with a fleet can earn {', '.join(sorted(unearned))}")
+        return self
+
+
+def _refuse_repeats(field: str, keys: list[Any]) -> None:
+    seen = set()
+    for number, key in enumerate(keys):
+        if key in seen:
+            raise ValueError(f"{field}[{number}]: it repeats an earlier one")
+        seen.add(key)

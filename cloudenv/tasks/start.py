@@ -1,0 +1,119 @@
+"""Builds a task once, and keeps the result for every episode that starts from it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from cloudenv.aws.account import Account, Snapshot
+from cloudenv.aws.catalog import Effect, effect_of
+from cloudenv.aws.names import arn
+from cloudenv.errors import TaskError
+from cloudenv.graph.checks import check
+from cloudenv.graph.connection import Edit, scene_of
+from cloudenv.graph.link import Link
+from cloudenv.models import Json
+from cloudenv.scoring.goal import Goal
+from cloudenv.scoring.repair import RepairGoal
+from cloudenv.scoring.scorekeeper import Scorekeeper
+from cloudenv.tasks import evidence, faults, objective, resources
+from cloudenv.tasks.links import links_of, role_of
+from cloudenv.tasks.pipeline import blaming, build_pipeline, perform, programs_of
+from cloudenv.tasks.schema import Task
+
+CACHED_STARTS = 256
+_BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
+
+
+class Start(NamedTuple):
+    """Shared between episodes: copy the scorekeeper, and change nothing else."""
+
+    snapshot: Snapshot
+    scorekeeper: Scorekeeper
+    reference: Sequence[Json]
+    objective: str
+
+
+class _SameTask(NamedTuple):
+    """Compares tasks by their digest, which is worked out once, instead of field by field."""
+
+    task: Task
+
+    def __hash__(self) -> int:
+        return hash(self.task.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameTask) and self.task.digest == other.task.digest
+
+
+def start_of(task: Task) -> Start:
+    return _cached_start(_SameTask(task))
+
+
+@lru_cache(maxsize=CACHED_STARTS)
+def _cached_start(key: _SameTask) -> Start:
+    return build(key.task)
+
+
+def build(task: Task) -> Start:
+    links = links_of(task)
+    account = empty_account(task, links)
+    goals: list[Goal] = []
+    reference: list[Json] = []
+    paragraphs = [task.objective.strip()]
+    holdings = build_pipeline(account, task, links)
+    if links:
+        _require_healthy(account, links)
+        healthy = account.inventory
+        edits = faults.edits_of(task, links)
+        for number, edit in edits:
+            with blaming(f"faults[{number}]"):
+                perform(account, edit.damage(account.inventory))
+        goal = RepairGoal(account, healthy, links, _bystanders(task, account), holdings)
+        if all(goal.passed):
+            raise TaskError("faults: every connection still works")
+        goals.append(goal)
+        reference += mend(account.fork(), edits)
+        paragraphs.append(objective.describe_pipeline(task, links))
+    if goals:
+        paragraphs.append(objective.describe_score(task))
+    changes = sum(
+        effect_of(each["service"], each["operation"]) is Effect.CHANGE
+        for each in reference
+        if each["service"] != "internal"
+    )
+    snapshot = evidence.with_history(account, links)
+    return Start(snapshot, Scorekeeper(goals, task.weights, changes), reference, "\n\n".join(paragraphs))
+
+
+def empty_account(task: Task, links: Sequence[Link]) -> Account:
+    account = Account(Snapshot(facts={"programs": programs_of(task, links)}), _BUILD_SEED)
+    account.delivers = False
+    return account
+
+
+def mend(account: Account, edits: Sequence[tuple[int, Edit]]) -> list[Json]:
+    """Undoes the faults, last first, and returns the actions that it took."""
+    account.delivers = False
+    actions = []
+    for number, edit in reversed(edits):
+        with blaming(f"faults[{number}]"):
+            requests = edit.mend(account.inventory)
+            perform(account, requests)
+        actions += [request._asdict() for request in requests]
+    return actions
+
+
+def _require_healthy(account: Account, links: Sequence[Link]) -> None:
+    for number, link in enumerate(links):
+        if reason := check(scene_of(account), link).edge.reason:
+            raise TaskError(f"connections[{number}]: it does not work even without the faults: {reason}")
+
+
+def _bystanders(task: Task, account: Account) -> list[str]:
+    """A bystander's role and key are bystanders too."""
+    ids = []
+    for id, spec in task.nodes.items():
+        if spec.bystander:
+            key = account.inventory.at(arn("kms", resources.key_alias(id)))
+            ids += [id, *[role_of(id)] * (spec.kind in resources.ROLE_SERVICES), *([key.id] if key else [])]
+    return ids

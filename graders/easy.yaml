@@ -1,0 +1,3 @@
+format: 1
+grader: easy_grader
+weights: {progress: 100}
