@@ -25,6 +25,7 @@ manifest: $(INSTALLED) ## Rewrite openenv.yaml from the code and the task files
 	$(BIN)/python scripts/manifest.py
 
 space: ## Stage build/space, the folder for `openenv push`
+	rm -rf build/space
 	$(PYTHON) scripts/space.py build/space
 
 lock: $(UV) ## Pin every dependency, for Python 3.11 and later on any platform

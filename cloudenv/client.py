@@ -44,11 +44,20 @@ class CloudEnv(EnvClient):  # type: ignore[misc]
     def _parse_state(self, payload: Json) -> CloudState:
         return CloudState.model_validate(payload)
 
+    async def _send(self, message: Json) -> None:
+        # OpenEnv would reconnect in silence, to a session that has no episode.
+        if self._ws is not None and self._ws.close_code is not None and message["type"] != "reset":
+            raise self._lost()
+        await super()._send(message)
+
     async def _receive(self) -> Any:
         try:
             return await super()._receive()
         except ConnectionClosed as error:
-            raise ConnectionError(
-                f"The connection to {self.base_url} closed, and its episode is lost ({error}). "
-                "The server stopped, its worker died, or a message was too large. Reset to start another."
-            ) from error
+            raise self._lost() from error
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(
+            f"The connection to {self.base_url} closed, and its episode is lost. The server stopped, "
+            "its worker died, or a message was too large. Reset to start another."
+        )

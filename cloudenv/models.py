@@ -37,11 +37,11 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     split: Split = "train"
     view: View = "full"
     reward_mode: RewardMode = "shaped"
-    max_steps: int | None = Field(None, ge=1)
+    max_steps: int | None = Field(default=None, ge=1)
     end_on_solve: bool | None = None
 
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from cloudenv.errors import TaskError, suggestion
-from cloudenv.models import Split
+from cloudenv.models import Json, Split
 from cloudenv.tasks.files import read_task, shipped
 from cloudenv.tasks.schema import Task
 
@@ -33,6 +33,15 @@ def written_tasks() -> list[Task]:
 def task_ids() -> list[str]:
     """The ids of the written tasks."""
     return [task.id for task in written_tasks()]
+
+
+def task_summaries() -> list[Json]:
+    """What anyone may know of each written task."""
+    public = ("family", "difficulty", "max_steps", "grader", "objective")
+    return [
+        {"id": task.id, "task_id": task.id} | {name: getattr(task, name) for name in public}
+        for task in written_tasks()
+    ]
 
 
 def known_task(id: str, seed: int = 0, split: Split = "train") -> Task:

@@ -1,0 +1,87 @@
+"""Puts the app together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from openenv.core.env_server import HTTPEnvServer
+
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import CloudObservation, CloudState
+from cloudenv.server import routes
+from cloudenv.server.environment import NAME, CloudEnvironment, UncheckedAction
+from cloudenv.server.errors import STATUSES, AtCapacity, UnknownEpisode, one_line
+from cloudenv.server.guards import FrameGuard, SizeGuard, TokenGuard
+from cloudenv.server.settings import Settings
+from cloudenv.server.table import EpisodeTable
+from cloudenv.server.workers.peers import Peers
+
+
+def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
+    app = FastAPI(
+        title=NAME,
+        version="1.0.0",  # Of OpenEnv's HTTP standard, which its validator reads here.
+        lifespan=_lifespan,
+        responses=routes.refusals(400, 401, 404, 413, 422),
+    )
+    table = app.state.table = EpisodeTable(settings, peers or Peers())
+
+    openenv = HTTPEnvServer(
+        partial(CloudEnvironment, table),
+        UncheckedAction,
+        CloudObservation,
+        max_concurrent_envs=settings.max_episodes,
+        env_name=NAME,
+        state_cls=CloudState,
+    )
+    # This mode leaves out /reset, /step and /state, which `routes` supplies, as it does /mcp.
+    openenv.register_routes(app, mode="production")
+    app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", "") != "/mcp"]
+    app.include_router(routes.router)
+
+    app.exception_handler(CloudEnvError)(_refuse)
+    app.exception_handler(RequestValidationError)(_refuse_invalid)
+
+    # A request meets these from the last to the first.
+    app.add_middleware(FrameGuard)
+    app.add_middleware(SizeGuard)
+    if settings.token:
+        app.add_middleware(TokenGuard, token=settings.token)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    table: EpisodeTable = app.state.table
+    sweeper = asyncio.create_task(_sweep(table))
+    try:
+        async with table.peers.answering(app, table):
+            yield
+    finally:
+        sweeper.cancel()
+        table.free_idle(0)
+
+
+async def _sweep(table: EpisodeTable) -> None:
+    timeout = table.settings.idle_timeout
+    while True:
+        await asyncio.sleep(min(timeout / 4, 10))
+        await asyncio.to_thread(table.free_idle, timeout)
+
+
+async def _refuse(request: Request, error: CloudEnvError) -> Response:
+    table: EpisodeTable = request.app.state.table
+    if isinstance(error, UnknownEpisode) and (answer := await table.peers.forward(request, error.name)):
+        return answer
+    headers = {"Retry-After": "1"} if isinstance(error, AtCapacity) else None
+    return JSONResponse({"detail": str(error)}, STATUSES.get(type(error), 400), headers)
+
+
+async def _refuse_invalid(request: Request, error: RequestValidationError) -> Response:
+    unparsed = isinstance(error.body, bytes)
+    cause = "Send the body with `Content-Type: application/json`." if unparsed else one_line(error.errors())
+    return JSONResponse({"detail": cause}, 422)

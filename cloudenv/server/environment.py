@@ -1,0 +1,91 @@
+"""cloudenv as an OpenEnv Environment. OpenEnv makes one per /ws connection, and one per task query."""
+
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, ClassVar
+
+from openenv.core.env_server import Environment
+from openenv.core.env_server.types import EnvironmentMetadata
+from pydantic import ConfigDict, ValidationError
+
+import cloudenv
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import CloudAction, CloudObservation, CloudState, Json
+from cloudenv.server import play
+from cloudenv.server.errors import one_line
+from cloudenv.server.splits import SPLITS, split_tasks
+from cloudenv.server.table import EpisodeTable, Hosted
+
+NAME = "cloudenv"
+
+
+class UncheckedAction(CloudAction):
+    """Publishes CloudAction's schema but lets any object through: a mistake must cost the agent a step."""
+
+    model_config = ConfigDict(json_schema_extra=CloudAction.model_json_schema())
+
+    @classmethod
+    def model_validate(cls, obj: Any, **_: Any) -> Any:
+        return obj
+
+
+class _Observation(CloudObservation):
+    metadata: ClassVar[None] = None  # OpenEnv reads it from every observation.
+
+
+class CloudEnvironment(Environment):  # type: ignore[misc]
+    SUPPORTS_CONCURRENT_SESSIONS = True
+
+    def __init__(self, table: EpisodeTable) -> None:
+        super().__init__()
+        self._table = table
+        self._hosted: Hosted | None = None
+
+    def reset(self, /, **arguments: Any) -> CloudObservation:
+        try:
+            request = play.Reset.model_validate(arguments)
+        except ValidationError as error:
+            raise CloudEnvError(f"Bad reset. {one_line(error.errors())}") from None
+        self._hosted = play.reset(self._table, request, replacing=self._hosted)
+        return _Observation.model_construct(**vars(self._hosted.episode.observation))
+
+    def step(self, action: Json) -> CloudObservation:
+        hosted, observation = play.step(self._table, self._hosted, action)
+        if hosted is not self._hosted:
+            self.close()
+            self._hosted = hosted
+        return _Observation.model_construct(**vars(observation))
+
+    @property
+    def state(self) -> CloudState:
+        if self._hosted is None:
+            return CloudState()
+        with self._table.using(self._hosted) as episode:
+            return play.state(episode)
+
+    def close(self) -> None:
+        if self._hosted:
+            self._table.free(self._hosted)
+
+    def get_metadata(self) -> EnvironmentMetadata:
+        try:
+            installed = version(NAME)
+        except PackageNotFoundError:
+            installed = None
+        return EnvironmentMetadata(name=NAME, description=cloudenv.__doc__ or NAME, version=installed)
+
+    def list_splits(self) -> list[str]:
+        return list(SPLITS)
+
+    def list_tasks(self, split: str) -> list[Json]:
+        return split_tasks(split)
+
+    def num_tasks(self, split: str) -> int:
+        return len(split_tasks(split))
+
+    def get_task(self, split: str, index: int) -> Json:
+        if index < 0:
+            raise IndexError(index)
+        return split_tasks(split)[index]
+
+    def get_task_range(self, split: str, start: int | None = None, stop: int | None = None) -> list[Json]:
+        return split_tasks(split)[start:stop]

@@ -1,0 +1,35 @@
+"""The requests that the server turns down, each with its HTTP status."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cloudenv.errors import CloudEnvError
+
+
+class UnknownEpisode(CloudEnvError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"There is no episode {name[:100]!a}. It was never started, was freed after it ended or sat idle, "
+            "or was lost when its worker died. Reset to start another."
+        )
+        self.name = name
+
+
+class EpisodeIdInUse(CloudEnvError):
+    pass
+
+
+class AtCapacity(CloudEnvError):
+    pass
+
+
+STATUSES = {UnknownEpisode: 404, EpisodeIdInUse: 409, AtCapacity: 503}
+
+
+def one_line(problems: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's findings as ASCII, without the input, which may be huge or not even encodable."""
+    text = "; ".join(
+        f"{'.'.join(str(part)[:100] for part in problem['loc'])}: {problem['msg'][:300]}".removeprefix(": ")
+        for problem in problems[:5]
+    )
+    return text.encode("ascii", "backslashreplace").decode()

@@ -1,0 +1,113 @@
+"""ASGI middleware that stops bad traffic before it reaches an episode."""
+
+import json
+from base64 import b64decode
+from contextlib import suppress
+from dataclasses import dataclass
+from hmac import compare_digest
+from typing import Any
+
+from openenv.core.env_server.types import WSErrorCode, WSIncomingMessage
+from pydantic import TypeAdapter, ValidationError
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cloudenv.server.errors import one_line
+from cloudenv.server.settings import MAX_MESSAGE_BYTES
+
+_FRAME: TypeAdapter[Any] = TypeAdapter(WSIncomingMessage)
+
+
+@dataclass
+class TokenGuard:
+    """Lets through only /health and the requests that carry the token."""
+
+    app: ASGIApp
+    token: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] == "/health" or self._admits(Headers(scope=scope)):
+            await self.app(scope, receive, send)
+            return
+        refusal = JSONResponse({"detail": "Send the server's token as `Authorization: Bearer TOKEN`."}, 401)
+        refusal.headers.append("WWW-Authenticate", "Bearer")
+        # A browser cannot send a bearer token, but this makes it ask for the token as a password.
+        refusal.headers.append("WWW-Authenticate", 'Basic realm="cloudenv"')
+        await refusal(scope, receive, send)
+
+    def _admits(self, headers: Headers) -> bool:
+        scheme, _, credentials = headers.get("authorization", "").partition(" ")
+        offered = b""
+        if scheme.lower() == "bearer":
+            offered = credentials.strip().encode("latin-1")
+        elif scheme.lower() == "basic":
+            with suppress(ValueError):
+                offered = b64decode(credentials).partition(b":")[2]
+        return compare_digest(offered, self.token.encode())
+
+
+@dataclass
+class SizeGuard:
+    """Refuses a body over the limit: unread if it declares its length, and otherwise on passing it."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        declared = int(Headers(scope=scope).get("content-length", 0))
+        body, more = bytearray(), True
+        while more and max(declared, len(body)) <= MAX_MESSAGE_BYTES:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+        if max(declared, len(body)) > MAX_MESSAGE_BYTES:
+            detail = f"The request body is over the limit of {MAX_MESSAGE_BYTES // 2**20} MiB."
+            await JSONResponse({"detail": detail}, 413)(scope, receive, send)
+            return
+        unread = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self.app(scope, replay, send)
+
+
+@dataclass
+class FrameGuard:
+    """Answers malformed WebSocket frames, on several of which OpenEnv would drop the episode."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def next_good_frame() -> Message:
+            while (message := await receive())["type"] == "websocket.receive":
+                try:
+                    return {"type": "websocket.receive", "text": _checked(message)}
+                except ValidationError as error:
+                    problems = error.errors()
+                    unknown = problems[0]["type"].startswith("union_tag")
+                    code = WSErrorCode.UNKNOWN_TYPE if unknown else WSErrorCode.VALIDATION_ERROR
+                    cause = f"Invalid message. {one_line(problems)}"
+                except (ValueError, RecursionError) as error:
+                    code, cause = WSErrorCode.INVALID_JSON, f"Invalid JSON: {error}"
+                reply = {"type": "error", "data": {"message": cause, "code": code}}
+                await send({"type": "websocket.send", "text": json.dumps(reply)})
+            return message
+
+        await self.app(scope, next_good_frame if scope["type"] == "websocket" else receive, send)
+
+
+def _checked(message: Message) -> str:
+    text: str = message.get("text") or (message.get("bytes") or b"").decode()
+    frame = json.loads(text)
+    _FRAME.validate_python(frame)
+    if isinstance(frame.get("data", {}).get("type"), list | dict):
+        # OpenEnv hashes an action's `type`. No such field exists, so its value does not matter.
+        frame["data"]["type"] = None
+        return json.dumps(frame)
+    return text

@@ -1,0 +1,82 @@
+"""Reset, step and state, the same over /ws and over HTTP."""
+
+from contextlib import nullcontext
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from cloudenv import actions
+from cloudenv.aws.errors import AwsError
+from cloudenv.episode import Episode
+from cloudenv.errors import CloudEnvError, TaskError
+from cloudenv.models import CloudObservation, CloudState, Difficulty, Json, Options
+from cloudenv.server.splits import pick_task
+from cloudenv.server.table import EpisodeTable, Hosted
+
+
+class Reset(Options):
+    """The task to start, and the options of its episode. A null field takes its default."""
+
+    task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
+    difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
+    episode_id: str | None = Field(default=None, max_length=255, description="Random unless given")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {
+            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+        }
+
+
+def reset(table: EpisodeTable, request: Reset, replacing: Hosted | None = None) -> Hosted:
+    options = Options(**request.model_dump(include=set(Options.model_fields)))
+    task_id = pick_task(request.difficulty, request.seed) if request.task_id is None else request.task_id
+    return table.start(task_id, options, request.episode_id, replacing)
+
+
+def step(table: EpisodeTable, hosted: Hosted | None, action: Json) -> tuple[Hosted, CloudObservation]:
+    """The observation and the episode it belongs to, which is a new one after InitializeEnvironment."""
+    if isinstance(action.get("metadata"), dict):  # Any OpenEnv action may carry it.
+        action = {key: value for key, value in action.items() if key != "metadata"}
+    with hosted.lock if hosted else nullcontext():
+        running = hosted and not (hosted.freed or hosted.episode.done)
+        if not running and (started := _initialize(table, hosted, action)):
+            result = actions.success("internal", actions.INITIALIZE, {})
+            return started, started.episode.observation.model_copy(update={"operation_result": result})
+        if hosted is None:
+            raise CloudEnvError(
+                "This action belongs to no episode. Reset first, and over HTTP put the episode_id "
+                "that /reset returned inside the action."
+            )
+        with table.using(hosted) as episode:
+            return hosted, episode.step(action)
+
+
+def state(episode: Episode) -> CloudState:
+    return CloudState(
+        episode_id=episode.episode_id,
+        step_count=episode.observation.step_count,
+        task_id=episode.task.id,
+        done=episode.done,
+        grade=episode.grade(),
+    )
+
+
+def _initialize(table: EpisodeTable, ended: Hosted | None, record: Json) -> Hosted | None:
+    """The next episode is the table's to start, not the last one's: it needs a place, an id and a trace."""
+    try:
+        action = actions.parse(actions.as_record(record))
+        if actions.internal_operation(action) != actions.INITIALIZE:
+            return None
+    except AwsError:
+        return None
+    named = action.task_id or action.payload.get("task_id")
+    if ended is None:
+        return table.start(str(named or pick_task("all", 0)), Options())
+    try:
+        return table.start(str(named or ended.episode.task.id), ended.episode.options)
+    except TaskError:
+        return None  # The agent's mistake, which the ended episode reports.

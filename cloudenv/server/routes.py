@@ -1,0 +1,141 @@
+"""The plain HTTP routes. OpenEnv's own keep nothing between requests, so these select an episode by id."""
+
+from io import StringIO
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi.responses import JSONResponse
+from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcResponse
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+
+from cloudenv.episode import Episode
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import CloudObservation, CloudState, Grade, Json
+from cloudenv.server import play
+from cloudenv.server.errors import EpisodeIdInUse
+from cloudenv.server.table import EpisodeTable
+from cloudenv.tasks.catalog import task_summaries
+from cloudenv.traces.format import TraceWriter
+
+
+class StepRequest(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"action": {"episode_id": "...", "service": "sqs", "operation": "ListQueues"}}]
+        }
+    )
+
+    action: Json = Field(description="See /schema. A mistake in it is an error observation, not a 422")
+    episode_id: str | None = Field(default=None, description="Used if the action names no episode")
+
+
+class Reply(BaseModel):
+    """OpenEnv's reply, which moves reward and done out of the observation, and the episode's id."""
+
+    observation: CloudObservation
+    reward: float
+    done: bool
+    episode_id: str
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+def refusals(*statuses: int) -> dict[int | str, Json]:
+    """For a route's `responses`."""
+    return {status: {"model": Refusal} for status in statuses}
+
+
+async def _table(request: Request) -> EpisodeTable:
+    table: EpisodeTable = request.app.state.table
+    return table
+
+
+Table = Annotated[EpisodeTable, Depends(_table)]
+router = APIRouter(tags=["Episodes"])
+
+
+@router.post("/reset", response_model=Reply, responses=refusals(409, 503))
+async def reset(
+    table: Table, request: Request, body: Annotated[play.Reset | None, Body()] = None
+) -> Response:
+    """Start an episode. Later requests name it by the `episode_id` in the reply."""
+    body = body or play.Reset()
+    namesake = None
+    if body.episode_id and body.episode_id in table:
+        namesake = table.find(body.episode_id)
+        if not namesake.episode.done:
+            raise EpisodeIdInUse(f"Episode {body.episode_id!a} is running. End it, or use another id.")
+    elif body.episode_id and (answer := await table.peers.forward(request, body.episode_id)):
+        return answer
+    hosted = await run_in_threadpool(play.reset, table, body, namesake)
+    return _reply(hosted.episode.observation)
+
+
+@router.post("/step", response_model=Reply, responses=refusals(503))
+async def step(table: Table, body: StepRequest) -> Response:
+    """Take one action. Only internal InitializeEnvironment may leave out `episode_id`."""
+    # Taken out of the action, so that a trace does not give away the id.
+    episode_id = body.action.pop("episode_id", None) or body.episode_id
+    if episode_id is None:
+        _, observation = await run_in_threadpool(play.step, table, None, body.action)
+    elif isinstance(episode_id, str):
+        hosted = table.find(episode_id)
+        async with hosted.queue:
+            _, observation = await run_in_threadpool(play.step, table, hosted, body.action)
+    else:
+        raise CloudEnvError("episode_id must be the string that /reset returned.")
+    return _reply(observation)
+
+
+@router.get("/state")
+async def state(table: Table, episode_id: str | None = None) -> CloudState:
+    """Where an episode stands. Without `episode_id` it is blank, as OpenEnv's tools expect."""
+    return CloudState() if episode_id is None else await table.call(table.find(episode_id), play.state)
+
+
+@router.get("/grade")
+async def grade(table: Table, episode_id: str) -> Grade:
+    """An episode's grade, at any time."""
+    return await table.call(table.find(episode_id), Episode.grade)
+
+
+@router.get("/trace", response_class=Response, responses={200: {"content": {"application/x-ndjson": {}}}})
+async def trace(table: Table, episode_id: str) -> Response:
+    """An episode so far, as a trace file."""
+    return await table.call(table.find(episode_id), _trace_file)
+
+
+@router.get("/tasks")
+def tasks() -> list[Json]:
+    """The written tasks."""
+    return task_summaries()
+
+
+@router.post("/mcp", tags=["OpenEnv"])
+async def mcp() -> JSONResponse:
+    """OpenEnv requires a JSON-RPC answer here. Its own would let anyone take every /ws session."""
+    refusal: Any = JsonRpcResponse.error_response(
+        JsonRpcErrorCode.METHOD_NOT_FOUND, "This server has no MCP tools. Run `cloudenv mcp TASK`."
+    )
+    return JSONResponse(refusal.model_dump())
+
+
+def _reply(observation: CloudObservation) -> Response:
+    reply = Reply(
+        observation=observation,
+        reward=observation.reward,
+        done=observation.done,
+        episode_id=observation.episode_id,
+    )
+    content = reply.model_dump_json(exclude={"observation": {"reward", "done"}})
+    return Response(content, media_type="application/json")
+
+
+def _trace_file(episode: Episode) -> Response:
+    text = StringIO()
+    TraceWriter(text, episode.task.id, episode.options).catch_up(episode.history)
+    disposition = {"Content-Disposition": f'attachment; filename="{episode.task.id}.jsonl"'}
+    return Response(text.getvalue(), headers=disposition, media_type="application/x-ndjson")

@@ -1,0 +1,97 @@
+"""What one worker knows of the others: how full they are, and how to reach their episodes."""
+
+import asyncio
+import marshal
+from collections.abc import AsyncIterator, Callable, Container, MutableSequence
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Scope
+
+_SCOPE_KEYS = ("type", "http_version", "method", "scheme", "path", "raw_path", "query_string", "headers")
+_FORWARDED = "cloudenv.forwarded"
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The default is a worker that is alone."""
+
+    index: int = 0
+    # Each worker's count of running episodes, in shared memory. A worker writes only its own.
+    running: MutableSequence[int] = field(default_factory=lambda: [0])
+    # Holds one Unix socket per worker, and is closed to other users.
+    folder: Path = Path()
+
+    def mint(self, random_name: Callable[[], str]) -> str:
+        """A name, such as an episode id or an access key, from which any worker can tell that it is ours."""
+        while self._owner(name := random_name()) != self.index:
+            pass
+        return name
+
+    async def forward(self, request: Request, name: str) -> Response | None:
+        """The answer of the other worker that holds `name`, or None if none does."""
+        if _FORWARDED in request.scope:
+            return None
+        owner = self._owner(name)
+        # A name that a client chose says nothing of its worker, so the rest are asked after the owner.
+        for worker in sorted(set(range(len(self.running))) - {self.index}, key=lambda other: other != owner):
+            scope = {key: request.scope[key] for key in (*_SCOPE_KEYS, "client", "server")}
+            if answer := await self._ask(worker, (name, scope, await request.body())):
+                status, headers, body = answer
+                response = Response(body, status)
+                response.raw_headers = headers
+                return response
+        return None
+
+    @asynccontextmanager
+    async def answering(self, app: ASGIApp, held: Container[str]) -> AsyncIterator[None]:
+        """Serves the requests that other workers forward for the names in `held`."""
+
+        async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            with closing(writer), suppress(OSError, EOFError):
+                name, scope, body = marshal.loads(await reader.read())
+                if name in held:
+                    await _run(app, {**scope, _FORWARDED: True}, body, writer.write)
+
+        if len(self.running) == 1:
+            yield
+            return
+        with closing(await asyncio.start_unix_server(answer, self._socket(self.index), backlog=4096)):
+            yield
+
+    async def _ask(self, worker: int, question: Any) -> Any:
+        try:
+            reader, writer = await asyncio.open_unix_connection(self._socket(worker))
+            with closing(writer):
+                writer.write(marshal.dumps(question))
+                writer.write_eof()
+                return marshal.loads(await reader.read())
+        except (OSError, EOFError):
+            # It does not hold the name, or it died, and its episodes with it.
+            return None
+
+    def _owner(self, name: str) -> int:
+        return crc32(name.encode(errors="replace")) % len(self.running)
+
+    def _socket(self, worker: int) -> str:
+        return str(self.folder / str(worker))
+
+
+async def _run(app: ASGIApp, scope: Scope, body: bytes, write: Callable[[bytes], None]) -> None:
+    unread: asyncio.Queue[Message] = asyncio.Queue()
+    unread.put_nowait({"type": "http.request", "body": body})
+    sent: list[Message] = []
+
+    async def send(message: Message) -> None:
+        sent.append(message)
+        if message["type"] == "http.response.body" and not message.get("more_body"):
+            start, *chunks = sent
+            content = b"".join(chunk.get("body", b"") for chunk in chunks)
+            write(marshal.dumps((start["status"], list(start.get("headers", [])), content)))
+
+    await app(scope, unread.get, send)
