@@ -9,11 +9,13 @@ from cloudenv.models import CloudAction, CloudObservation, Grade
 if TYPE_CHECKING:
     from cloudenv.episode import Episode, reference_actions
     from cloudenv.tasks.catalog import task_ids
+    from cloudenv.traces.replay import replay
 
 # Imported on first use, so that listing tasks or printing help does not load the emulator.
 _LAZY = {
     "Episode": "cloudenv.episode",
     "reference_actions": "cloudenv.episode",
+    "replay": "cloudenv.traces.replay",
     "task_ids": "cloudenv.tasks.catalog",
 }
 
@@ -25,6 +27,7 @@ __all__ = [
     "Grade",
     "TaskError",
     "reference_actions",
+    "replay",
     "task_ids",
 ]
 

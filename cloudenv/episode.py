@@ -5,6 +5,8 @@ from __future__ import annotations
 import copy
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -35,6 +37,7 @@ from cloudenv.scoring.scorekeeper import Standing
 from cloudenv.tasks.catalog import known_task, load_task
 from cloudenv.tasks.schema import Task
 from cloudenv.tasks.start import Start, start_of
+from cloudenv.traces.format import TraceWriter
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -63,6 +66,7 @@ class Episode:
         max_steps: int | None = None,
         end_on_solve: bool | None = None,
         episode_id: str | None = None,
+        keep_history: bool = True,
     ) -> None:
         self.options = _options(
             seed=seed,
@@ -75,6 +79,8 @@ class Episode:
         self.episode_id = episode_id or secrets.token_hex(16)
         self._lock = threading.RLock()
         self._closed = False
+        self._keep_history = keep_history
+        self._traces: list[TraceWriter] = []
         self._begin(*_prepare(task, self.options))
 
     def _begin(self, task: Task, start: Start, result: OperationResult | None = None) -> None:
@@ -107,7 +113,10 @@ class Episode:
             self._standing = self._scorekeeper.standing(self._account, final=self.done)
             self.done |= self._ends_on_solve and self._standing.solved
             self.observation = self._observe(result, *self._reward(before))
-            self.history.append(Step(record, self.observation))
+            if self._keep_history:
+                self.history.append(Step(record, self.observation))
+            for trace in self._traces:
+                trace.write(record, self.observation)
             return self.observation
 
     def _act(self, record: Json) -> tuple[OperationResult, Turn, bool]:
@@ -209,10 +218,31 @@ class Episode:
             twin.episode_id = secrets.token_hex(16)
             twin.observation = self.observation.model_copy(update={"episode_id": twin.episode_id})
             twin.history = list(self.history)
+            twin._traces = []
             twin._lock = threading.RLock()
             twin._account = self._account.fork()
             twin._scorekeeper = self._scorekeeper.copy()
             return twin
+
+    def save(self, path: str | Path) -> None:
+        """Writes the steps so far as a trace."""
+        with self.recording(path):
+            pass
+
+    @contextmanager
+    def recording(self, path: str | Path) -> Iterator[None]:
+        """Writes the steps so far as a trace, and then each step as it is taken."""
+        with self._lock:
+            if len(self.history) < self._step_count:
+                raise CloudEnvError("The episode keeps no history. Start recording before its first step.")
+            trace = TraceWriter(path, self.task, self.options)
+            trace.catch_up(self.history)
+            self._traces.append(trace)
+        try:
+            yield
+        finally:
+            with self._lock, trace:
+                self._traces.remove(trace)
 
     def close(self) -> None:
         """Ends play. The episode can still be graded and saved."""

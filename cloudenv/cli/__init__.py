@@ -13,7 +13,7 @@ import typer
 from cloudenv.cli.terminal import note
 from cloudenv.errors import CloudEnvError
 
-COMMANDS: list[str] = ["serve"]
+COMMANDS: list[str] = ["serve", "replay"]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

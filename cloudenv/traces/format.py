@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, Json, Options, Step
+from cloudenv.tasks.catalog import known_task
+from cloudenv.tasks.schema import Task
 
 FORMAT = "cloudenv-trace"
 VERSION = 1
@@ -22,10 +24,19 @@ class Header(BaseModel):
     task: str
     seed: int = Field(0, ge=0, strict=True)
     options: Json = Field(default_factory=dict)
+    task_digest: str | None = None
+    task_definition: Json | None = None
 
     @classmethod
-    def of(cls, task: str, options: Options) -> Self:
-        return cls(task=task, seed=options.seed, options=options.model_dump(exclude={"seed"}))
+    def of(cls, task: Task | str, options: Options) -> Self:
+        id = task if isinstance(task, str) else task.id
+        header = cls(task=id, seed=options.seed, options=options.model_dump(exclude={"seed"}))
+        if isinstance(task, Task):
+            header.task_digest = task.digest
+            # Our own tasks are only named: their definitions would show an agent the faults.
+            if not _comes_with_cloudenv(task, options):
+                header.task_definition = task.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        return header
 
 
 class RecordedStep(BaseModel):
@@ -37,11 +48,12 @@ class RecordedStep(BaseModel):
 class TraceWriter:
     """Writes one episode as it runs. Each line is flushed, so a killed process leaves its whole steps.
 
-    `target` is a path or an open text stream, which is left open. The trace ends with the step that
-    ends the episode: what follows is refused by the episode or belongs to a new one, and is not written.
+    `target` is a path or an open text stream, which is left open. Give the task itself where you have it:
+    with only its id, a task file is not carried along. The trace ends with the step that ends the
+    episode: what follows is refused by the episode or belongs to a new one, and is not written.
     """
 
-    def __init__(self, target: str | Path | TextIO, task: str, options: Options) -> None:
+    def __init__(self, target: str | Path | TextIO, task: Task | str, options: Options) -> None:
         header = Header.of(task, options)
         self._owns_stream = isinstance(target, str | Path)
         self._stream = _create(Path(target)) if isinstance(target, str | Path) else target
@@ -91,6 +103,13 @@ class TraceWriter:
 def recorded_form(observation: CloudObservation) -> Json:
     """An observation as a trace holds it: without its episode id, the one part that no replay repeats."""
     return observation.model_dump(exclude={"episode_id"})
+
+
+def _comes_with_cloudenv(task: Task, options: Options) -> bool:
+    try:
+        return known_task(task.id, options.seed, options.split).digest == task.digest
+    except CloudEnvError:
+        return False
 
 
 def _create(path: Path) -> TextIO:

@@ -1,0 +1,1 @@
+"""CloudTrail logs: reading them, turning events into calls, and replaying those."""

@@ -1,0 +1,238 @@
+"""Replays a CloudTrail log, one event after another, through `Episode.step`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cloudenv.aws.catalog import Effect
+from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.episode import Episode
+from cloudenv.models import Json, OperationError, OperationResult
+from cloudenv.traces.cloudtrail import hidden
+from cloudenv.traces.cloudtrail.calls import (
+    UNSUPPORTED_OPERATION,
+    Call,
+    call_for,
+    is_denial,
+    same_error,
+    service_of,
+)
+from cloudenv.traces.cloudtrail.events import Event, EventLog
+from cloudenv.traces.cloudtrail.references import Reference, by_pattern, created_names, references
+from cloudenv.traces.cloudtrail.renaming import Renaming
+from cloudenv.traces.cloudtrail.shapes import fit
+from cloudenv.traces.cloudtrail.stand_ins import TRAITS, StandIns, Traits
+from cloudenv.traces.jsonstream import BadRecord
+from cloudenv.traces.outcomes import Outcome, Replay, monthly_cost
+
+
+class _Request(NamedTuple):
+    event: Event
+    call: Call
+    region: str
+    references: list[Reference]
+    # Set when AWS denied the call. It is then made as this principal, since the root would succeed.
+    caller: Reference | None
+
+    @property
+    def changed_account(self) -> bool:
+        return self.event.error_code is None and self.call.operation.effect is not Effect.READ
+
+
+class CloudTrailReplay(Replay):
+    kind = "cloudtrail"
+
+    def __init__(self, source: str, episode: Episode, log: EventLog) -> None:
+        super().__init__(source, episode, log.count)
+        self._log = log
+        self._traits = _traits(log)
+        self._main = _Stage(episode, log.accounts, self._traits)
+        self._aside: _Stage | None = None
+
+    def stand_ins(self) -> list[Json]:
+        stages = [stage for stage in (self._main, self._aside) if stage]
+        return [made._asdict() for stage in stages for made in stage.stand_ins.made]
+
+    def bad_records(self) -> Iterator[BadRecord]:
+        return self._log.bad_records()
+
+    def close(self) -> None:
+        self._log.close()
+        if self._aside:
+            self._aside.episode.close()
+
+    def _outcomes(self) -> Iterator[Outcome]:
+        for moment in self._log.moments():
+            for item in _creations_first([_prepare(event) for event in moment]):
+                yield item if isinstance(item, Outcome) else self._replay(item)
+                self.monthly_cost_change = self._main.cost_change
+
+    def _replay(self, request: _Request) -> Outcome:
+        stage, missing = self._main, self._main.unknown(request)
+        if missing and self.episode.task.family != "sandbox":
+            missing = self._missing_from_task(request, missing)
+            if missing and not (request.changed_account and request.call.operation.service != "sts"):
+                # A stand-in is a change, so one that is only looked at must not count against the grade.
+                stage = self._aside = self._aside or _Stage(
+                    Episode("sandbox", keep_history=False), self._log.accounts, self._traits
+                )
+                missing = stage.unknown(request)
+        for reference in missing:
+            stage.stand_ins.make(reference)
+        return _outcome(request, stage.play(request))
+
+    def _missing_from_task(self, request: _Request, unknown: list[Reference]) -> list[Reference]:
+        """The task's account starts with resources of its own. Trying the call on a copy tells which."""
+        error = self._main.rehearse(request).error
+        if error is None or same_error(request.call.operation.service, error.code, request.event.error_code):
+            return []
+        return [each for each in unknown if each is request.caller or _is_missing(each, error.code)]
+
+
+class _Stage:
+    """An episode, and how the log's resources correspond to its own."""
+
+    def __init__(self, episode: Episode, accounts: set[str], traits: Traits) -> None:
+        self.episode = episode
+        self.cost_change = 0.0
+        self._renaming = Renaming(accounts)
+        self.stand_ins = StandIns(self._set_up, self._renaming, traits)
+
+    def unknown(self, request: _Request) -> list[Reference]:
+        """The resources which the event shows to have existed, and which we have not met."""
+        code = request.event.error_code
+        existed = [each for each in request.references if _existed(each, code)]
+        named = [request.caller, *existed] if request.caller else existed
+        return [each for each in named if not self.stand_ins.knows(each)]
+
+    def play(self, request: _Request) -> OperationResult:
+        self.stand_ins.match_zones(request.call.arguments.payload, request.region)
+        action = self._action(request)
+        hidden.make_proofs(
+            request.call,
+            action["payload"],
+            lambda name, payload: self._set_up("kms", name, payload, request.region),
+        )
+        if request.event.error_code and request.call.operation.effect is not Effect.READ:
+            # What failed on AWS changed nothing there, so it must not take effect here.
+            rehearsed = self.rehearse(request)
+            if rehearsed.error is None:
+                return rehearsed
+        before = monthly_cost(self.episode)
+        result = _step(self.episode, action)
+        self.cost_change += monthly_cost(self.episode) - before
+        if result.error is None:
+            self._remember(request, result)
+        return result
+
+    def rehearse(self, request: _Request) -> OperationResult:
+        with self.episode.fork() as copy:
+            return _step(copy, self._action(request))
+
+    def _action(self, request: _Request) -> Json:
+        for reference in [request.caller, *request.references]:
+            if reference and self.stand_ins.knows(reference):
+                self.stand_ins.note(reference)
+        operation, arguments = request.call
+        action = _action(
+            operation.service, operation.name, self._renaming.apply(arguments.payload), request.region
+        )
+        if request.caller:
+            action["principal_arn"] = self._renaming.apply(request.caller.text)
+        return action
+
+    def _remember(self, request: _Request, result: OperationResult) -> None:
+        operation = request.call.operation
+        for reference in request.references:
+            self.stand_ins.note(reference)
+        if operation.effect is Effect.CHANGE and request.event.response:
+            recorded = fit(request.event.response, operation.model.output_shape, fill=False).payload
+            self._renaming.learn(recorded, result.result)
+
+    def _set_up(self, service: str, operation: str, payload: Json, region: str) -> OperationResult:
+        intent = "Not in the log: stands in for something that it does not show"
+        return _step(self.episode, _action(service, operation, payload, region) | {"intent": intent})
+
+
+def _action(service: str, operation: str, payload: Json, region: str) -> Json:
+    action: Json = {"service": service, "operation": operation, "payload": payload}
+    return action if region == DEFAULT_REGION else action | {"region": region}
+
+
+def _step(episode: Episode, action: Json) -> OperationResult:
+    result = episode.step(action).operation_result
+    assert result is not None
+    return result
+
+
+def _prepare(event: Event) -> _Request | Outcome:
+    call = call_for(event)
+    if isinstance(call, str):
+        return Outcome(event.place, service_of(event), event.name, "skipped", call)
+    region = event.region or DEFAULT_REGION
+    hidden.complete(call, event, region)
+    caller = by_pattern(event.caller, region) if event.caller and is_denial(event.error_code) else None
+    return _Request(event, call, region, references(call.operation, call.arguments.payload, region), caller)
+
+
+def _traits(log: EventLog) -> Traits:
+    traits: Traits = {}
+    names = {name.lower() for name in TRAITS}
+    for event in log:
+        telling = event.error_code is None and not names.isdisjoint(map(str.lower, event.parameters))
+        if telling and isinstance(request := _prepare(event), _Request):
+            payload = request.call.arguments.payload
+            shown = {name: payload[name] for name in TRAITS if name in payload}
+            for reference in request.references:
+                traits.setdefault(reference.key, shown)
+    return traits
+
+
+def _creations_first(moment: list[_Request | Outcome]) -> Iterator[_Request | Outcome]:
+    """Keeps the file's order, except that the creation of a resource goes before its use."""
+    creators: dict[str, int] = {}
+    for index, item in enumerate(moment):
+        if isinstance(item, _Request) and item.changed_account:
+            for name in created_names(item.call.operation, item.references, item.event.response):
+                creators.setdefault(name, index)
+    waiting = dict(enumerate(moment))
+
+    def with_its_creators(index: int) -> Iterator[_Request | Outcome]:
+        item = waiting.pop(index, None)
+        if isinstance(item, _Request) and not (item.event.error_code or item.event.name.startswith("Delete")):
+            for reference in item.references:
+                if not reference.is_created:
+                    yield from with_its_creators(creators.get(reference.name, index))
+        if item is not None:
+            yield item
+
+    for index in range(len(moment)):
+        yield from with_its_creators(index)
+
+
+def _is_missing(reference: Reference, code: str) -> bool:
+    return any(same_error(reference.type.service, code, missing) for missing in reference.type.missing)
+
+
+def _existed(reference: Reference, recorded_code: str | None) -> bool:
+    if reference.is_created:
+        return any(
+            word in (recorded_code or "") for word in ("Exists", "Already", "Duplicate", "InUse", "Conflict")
+        )
+    return recorded_code is None or not _is_missing(reference, recorded_code)
+
+
+def _outcome(request: _Request, result: OperationResult) -> Outcome:
+    event, (operation, arguments) = request.event, request.call
+    error: OperationError | None = result.error
+    named = event.place, operation.service, operation.name
+    if error and error.code == "NotImplemented":
+        return Outcome(*named, "skipped", UNSUPPORTED_OPERATION)
+    same = same_error(operation.service, event.error_code, error.code if error else None)
+    return Outcome(
+        *named,
+        "matched" if same else "differed",
+        recorded=event.error_code or "success",
+        ours="success" if error is None else error.code if same else f"{error.code}: {error.message}",
+        filled=tuple(arguments.filled),
+        ignored=tuple(arguments.ignored),
+    )

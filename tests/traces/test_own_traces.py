@@ -1,0 +1,193 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cloudenv
+from cloudenv import CloudEnvError, Episode
+from cloudenv.server.graders import easy_grader, fleet_grader, hard_grader, medium_grader
+
+ROOT = Path(__file__).parents[2]
+TASK = "medium-task-1"
+LOOK = {"service": "sqs", "operation": "ListQueues"}
+SUBMIT = {"service": "internal", "operation": "Submit"}
+
+
+@pytest.fixture
+def record(tmp_path):
+    def play(actions, task=TASK, **options):
+        with Episode(task, **options) as episode:
+            for action in actions:
+                episode.step(action)
+            episode.save(tmp_path / "run.jsonl")
+        return tmp_path / "run.jsonl"
+
+    return play
+
+
+@pytest.fixture
+def fix():
+    return cloudenv.reference_actions(TASK)
+
+
+@pytest.fixture
+def own_task(tmp_path):
+    def write(task_id):
+        text = (ROOT / "pipelines" / "easy-task-2.yaml").read_text()
+        (tmp_path / "mine.yaml").write_text(
+            text.replace("easy-task-2", task_id).replace("func_admin", "other")
+        )
+        return tmp_path / "mine.yaml"
+
+    return write
+
+
+def edit(path, change):
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    change(lines)
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def test_a_saved_episode_is_confirmed_step_by_step(record, replayed, fix):
+    mistakes = [{"nonsense": [1]}, {"service": 7}, {}, LOOK | {"payload": {"\ud800": "\u2028"}}, "text", None]
+    result = replayed(record([LOOK, *mistakes, *fix], seed=4, view="blind", reward_mode="delta"))
+    assert result["events"] == result["matched"] == 7 + len(fix)
+
+
+@pytest.mark.parametrize("grader", [easy_grader, medium_grader, hard_grader, fleet_grader])
+def test_a_grader_scores_an_episode_and_its_trace_alike(grader, record, fix):
+    path = record(fix)
+    with cloudenv.replay(path) as episode:
+        assert grader.grade(episode) == grader.grade(path) == grader.grade(str(path)) == 0.99
+
+
+def test_a_grader_runs_as_a_module_without_openenv(record, fix):
+    arguments = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "cloudenv.server.graders.medium_grader",
+        record(fix),
+    ]
+    run = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, check=True)
+    grade = json.loads(run.stdout)
+    assert (grade["score"], grade["solved"], grade["task_id"]) == (0.99, True, TASK)
+    assert "openenv" not in run.stderr
+
+
+def test_a_trace_of_format_1_opens():
+    with cloudenv.replay(Path(__file__).with_name("version-1.jsonl")) as episode:
+        assert (episode.task.id, episode.options.seed, len(episode.history)) == (TASK, 7, 3)
+        assert episode.grade().score == 0.99
+
+
+def test_an_edited_reward_is_named_and_changes_no_grade(record, command):
+    path = edit(
+        record([LOOK, LOOK, LOOK]), lambda lines: lines[2]["observation"].update(reward=0.99, solved=True)
+    )
+    code, out, _ = command(path)
+    assert code == 1 and "First difference: step 2" in out and "reward: recorded 0.99, ours" in out
+    assert medium_grader.grade(path) == 0.01
+
+
+def test_an_easier_task_under_a_written_id_is_not_believed(record, own_task, command):
+    path = record(cloudenv.reference_actions("easy-task-2"), task=own_task("hard-task-1"))
+    with pytest.warns(UserWarning) as warned:
+        assert hard_grader.grade(path) == 0.01
+    assert "not on the task that the trace carries" in str(warned[0].message)
+    assert "not a score on cloudenv's hard-task-1" in command(path)[2]
+
+
+def test_a_raised_step_limit_is_not_believed(record, fix):
+    with pytest.warns(UserWarning, match="the limit of medium-task-1"):
+        assert medium_grader.grade(record([LOOK] * 50 + fix, max_steps=99)) == 0.01
+
+
+def test_a_second_episode_cannot_replace_the_first(record, fix):
+    restart = {"service": "internal", "operation": "InitializeEnvironment", "task_id": TASK}
+    more = [{"step": 2, "action": action, "observation": {}} for action in [restart, *fix]]
+    with pytest.warns(UserWarning, match="ended at step 1"):
+        assert medium_grader.grade(edit(record([SUBMIT]), lambda lines: lines.extend(more))) == 0.01
+    assert medium_grader.grade(record([SUBMIT, restart, *fix])) == 0.99
+
+
+def test_a_grader_can_be_held_to_one_task(record):
+    path = record(cloudenv.reference_actions("easy-task-2"), task="easy-task-2")
+    with pytest.warns(UserWarning, match="Recorded on the task easy-task-2"):
+        assert hard_grader.grade(path, task="hard-task-1") == 0.01
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ({"task": str(ROOT / "pipelines" / "easy-task-1.yaml")}, "--task"),
+        ({"version": 2}, "Upgrade cloudenv"),
+        ({"seed": -1}, "seed"),
+        ({"options": {"view": "all"}}, "view"),
+        ({"options": {"episode_id": "x"}}, "episode_id"),
+        ({"task": "mine", "task_definition": {"id": "mine"}}, "the task in its header"),
+        ({"format": None}, "header"),
+    ],
+)
+def test_a_bad_header_is_refused(record, command, header, cause):
+    path = edit(record([LOOK]), lambda lines: lines[0].update(header))
+    code, out, err = command(path)
+    assert (code, out) == (2, "") and cause in err
+    with pytest.raises(CloudEnvError, match=cause):
+        easy_grader.grade(path)
+
+
+def test_a_trace_carries_the_users_own_task(record, own_task, replayed, command):
+    task_file = own_task("mine")
+    path = record(cloudenv.reference_actions(task_file), task=task_file)
+    task_file.write_text(task_file.read_text().replace("other", "renamed"))
+    assert "has changed since" in command(path, "--task", task_file)[2]
+    task_file.unlink()
+    result = replayed(path)
+    assert (result["differed"], result["score"], result["replays"][0]["notes"]) == (0, 0.99, [])
+
+
+def test_a_changed_written_task_is_reported(record, command):
+    path = edit(record([LOOK]), lambda lines: lines[0].update(task_digest="0" * 16))
+    assert "medium-task-1 has changed since" in command(path)[2]
+
+
+def test_a_torn_trace_opens_up_to_its_last_whole_step(record, replayed, command):
+    path = record([LOOK, LOOK, LOOK])
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(lines)[:-40])
+    result = replayed(path)
+    assert result["matched"] == 2 and "last whole step" in result["replays"][0]["notes"][0]
+    path.write_text("".join([lines[0], lines[1][:40] + "\n", *lines[2:]]))
+    code, _, err = command(path)
+    assert code == 2 and "line 2" in err
+
+
+@pytest.mark.parametrize("dump", [json.dumps, lambda actions: "\n".join(map(json.dumps, actions))])
+def test_a_bare_list_replays_with_a_task(tmp_path, command, replayed, fix, dump):
+    (tmp_path / "actions").write_text(dump([LOOK, *fix, LOOK]))
+    result = replayed(tmp_path / "actions", "--task", TASK)
+    assert (result["replayed"], result["skipped"], result["score"]) == (1 + len(fix), 1, 0.99)
+    code, _, err = command(tmp_path / "actions")
+    assert code == 2 and "--task" in err
+
+
+def test_replay_to_a_step_gives_an_episode_to_branch_from(record, fix):
+    path = record([LOOK, LOOK, SUBMIT])
+    with cloudenv.replay(path, 2) as episode:
+        assert episode.observation.step_count == 2
+        assert [episode.step(action) for action in fix][-1].solved
+    with pytest.raises(CloudEnvError, match="no step 4"):
+        cloudenv.replay(path, 4)
+
+
+def test_a_folder_of_traces_is_replayed_one_by_one(record, replayed, command, fix, tmp_path):
+    record(fix).rename(tmp_path / "solved.jsonl")
+    path = record([SUBMIT])
+    assert replayed(tmp_path)["score"] == 0.5
+    code, _, err = command(path, "--out", path)
+    assert code == 2 and "overwrite" in err
