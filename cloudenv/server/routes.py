@@ -136,6 +136,6 @@ def _reply(observation: CloudObservation) -> Response:
 
 def _trace_file(episode: Episode) -> Response:
     text = StringIO()
-    TraceWriter(text, episode.task.id, episode.options).catch_up(episode.history)
+    TraceWriter(text, episode.task, episode.options).catch_up(episode.history)
     disposition = {"Content-Disposition": f'attachment; filename="{episode.task.id}.jsonl"'}
     return Response(text.getvalue(), headers=disposition, media_type="application/x-ndjson")

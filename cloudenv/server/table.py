@@ -73,7 +73,7 @@ class EpisodeTable:
             hosted = Hosted(Episode(task, episode_id=episode_id or minted, **options.model_dump()))
             if self.settings.traces:
                 path = self.settings.traces / f"{task.id}-{minted}.jsonl"
-                hosted.trace = TraceWriter(path, task.id, hosted.episode.options)
+                hosted.trace = TraceWriter(path, task, hosted.episode.options)
         except BaseException:
             self._count_running(-1)
             raise

@@ -9,6 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from cryptography.hazmat.bindings._rust import openssl
+from cryptography.hazmat.primitives import serialization
+from cryptography.x509 import Certificate, load_der_x509_certificate
+
 from cloudenv.aws import services
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.world import World, current
@@ -132,6 +136,20 @@ def _lock() -> Any:
     return threading.Lock()
 
 
+def _reduce_private_key(key: Any) -> Any:
+    encoding = serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    return _private_key, (key.private_bytes(*encoding),)
+
+
+def _private_key(encoded: bytes) -> Any:
+    # The key is our own, and checking an RSA key takes longer than a whole step.
+    return serialization.load_der_private_key(encoded, None, unsafe_skip_rsa_key_validation=True)
+
+
+def _certificate(encoded: bytes) -> Certificate:
+    return load_der_x509_certificate(encoded)
+
+
 _REDUCERS: dict[type, Callable[[Any], Any]] = {
     type(threading.Lock()): lambda _: (_lock, ()),
     type(threading.RLock()): lambda _: (threading.RLock, ()),
@@ -144,4 +162,7 @@ _REDUCERS: dict[type, Callable[[Any], Any]] = {
         iter(values.items()),
     ),
     defaultdict: _reduce_defaultdict,
+    openssl.rsa.RSAPrivateKey: _reduce_private_key,
+    openssl.ec.ECPrivateKey: _reduce_private_key,
+    Certificate: lambda each: (_certificate, (each.public_bytes(serialization.Encoding.DER),)),
 }

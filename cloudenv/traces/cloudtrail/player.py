@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from cloudenv.aws.catalog import Effect
 from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.aws.support import supported
 from cloudenv.episode import Episode
-from cloudenv.models import Json, OperationError, OperationResult
+from cloudenv.models import Json, OperationResult
 from cloudenv.traces.cloudtrail import hidden
 from cloudenv.traces.cloudtrail.calls import (
     UNSUPPORTED_OPERATION,
@@ -168,6 +169,10 @@ def _prepare(event: Event) -> _Request | Outcome:
     call = call_for(event)
     if isinstance(call, str):
         return Outcome(event.place, service_of(event), event.name, "skipped", call)
+    if not supported(call.operation.service, call.operation.name):
+        return Outcome(
+            event.place, call.operation.service, call.operation.name, "skipped", UNSUPPORTED_OPERATION
+        )
     region = event.region or DEFAULT_REGION
     hidden.complete(call, event, region)
     caller = by_pattern(event.caller, region) if event.caller and is_denial(event.error_code) else None
@@ -223,13 +228,12 @@ def _existed(reference: Reference, recorded_code: str | None) -> bool:
 
 def _outcome(request: _Request, result: OperationResult) -> Outcome:
     event, (operation, arguments) = request.event, request.call
-    error: OperationError | None = result.error
-    named = event.place, operation.service, operation.name
-    if error and error.code == "NotImplemented":
-        return Outcome(*named, "skipped", UNSUPPORTED_OPERATION)
+    error = result.error
     same = same_error(operation.service, event.error_code, error.code if error else None)
     return Outcome(
-        *named,
+        event.place,
+        operation.service,
+        operation.name,
         "matched" if same else "differed",
         recorded=event.error_code or "success",
         ours="success" if error is None else error.code if same else f"{error.code}: {error.message}",

@@ -1,3 +1,3 @@
 """Databases."""
 
-from cloudenv.aws.services.rds import resources  # noqa: F401
+from cloudenv.aws.services.rds import resources, spelling  # noqa: F401
