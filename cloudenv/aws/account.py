@@ -13,7 +13,7 @@ from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.backends import Backends, Key
 from cloudenv.aws.emulator.world import World, current
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
 from cloudenv.aws.prices import Prices, price_table
 from cloudenv.errors import suggestion
@@ -22,6 +22,8 @@ from cloudenv.models import Json
 
 _T = TypeVar("_T")
 _MIN_JOURNAL = 128
+# Given the inventory before a call, reads again the resources that it could have changed. None is gone.
+Part = Callable[[Inventory], Mapping[str, Resource | None]]
 
 
 class Snapshot(NamedTuple):
@@ -48,7 +50,8 @@ class Account:
         self.delivers = True  # off while a task is being put together
         self._world = World(Backends(snapshot.backends), snapshot.now)
         self._inventory = self._stored_inventory = snapshot.inventory
-        self._stale: dict[Key, None] = {}
+        self._stale: dict[Key, Part | None] = {}
+        self._parts: dict[Key, Part] = {}
         self._writes = snapshot.writes
         self._depth = 0
         # What ran since the backends were last pickled, with the time and write count that it ran at.
@@ -129,7 +132,9 @@ class Account:
             return rules.run(rules.Call(self, operation, params, region, caller))
         finally:
             if operation.effect is Effect.CHANGE:
-                self._stale.update(backends.used)
+                for key in backends.used:
+                    self._stale[key] = None if key in self._stale else self._parts.get(key)
+            self._parts.clear()
             backends.used = used_before
 
     def atomically(self, work: Callable[[], _T], *, reading: bool = False) -> _T:
@@ -212,17 +217,19 @@ class Account:
 
     def _reread(self) -> None:
         stale, self._stale = self._stale, {}
-        self._inventory = self._read(self._inventory, list(stale))
+        self._inventory = self._read(self._inventory, stale)
 
     def read_everything(self) -> Inventory:
         """The inventory from scratch, which the incremental one must always equal."""
-        return self.inspect(lambda: self._read(Inventory(), self._world.backends.existing()))
+        return self.inspect(lambda: self._read(Inventory(), dict.fromkeys(self._world.backends.existing())))
 
-    def _read(self, inventory: Inventory, keys: list[Key]) -> Inventory:
+    def _read(self, inventory: Inventory, stale: Mapping[Key, Part | None]) -> Inventory:
         backends = self._world.backends
         used = dict(backends.used)
-        for key in keys:
-            if key.account == ACCOUNT_ID and key.kind in services.readers:
+        for key, part in stale.items():
+            if part and inventory.has_group(key):
+                inventory = inventory.updating(key, part(inventory))
+            elif key.account == ACCOUNT_ID and key.kind in services.readers:
                 inventory = inventory.replacing(key, services.readers[key.kind](self, backends[key]))
         backends.used = used
         return inventory
@@ -230,6 +237,10 @@ class Account:
     def mark_changed(self, kind: type, region: str = DEFAULT_REGION) -> None:
         """For a rule that changes the configuration during a call which normally does not."""
         self._stale[Key(kind, ACCOUNT_ID, region)] = None
+
+    def reread_only(self, kind: type, region: str, part: Part) -> None:
+        """For a rule that knows what its call can change, so that the rest of the backend is not read."""
+        self._parts[Key(kind, ACCOUNT_ID, region)] = part
 
 
 def _internal_failure(error: Exception) -> AwsError:

@@ -82,6 +82,7 @@ class Inventory:
         self._by_id: dict[str, Resource] = {}
         self._by_arn: dict[str, Resource] = {}
         self._by_kind: dict[str, tuple[Resource, ...]] = {}
+        self._last_step: tuple[object, list[str]] = None, []  # the groups before, and the ids that changed
 
     def __iter__(self) -> Iterator[Resource]:
         return iter(self._by_id.values())
@@ -102,6 +103,8 @@ class Inventory:
 
     def changed_since(self, earlier: Inventory) -> list[str]:
         """The ids that were created, changed or deleted."""
+        if earlier._groups is self._last_step[0]:
+            return list(self._last_step[1])
         changed: list[str] = []
         for key in earlier._groups | self._groups:
             new, old = self._groups.get(key, {}), earlier._groups.get(key, {})
@@ -111,13 +114,26 @@ class Inventory:
 
     def replacing(self, key: Hashable, resources: Iterable[Resource]) -> Inventory:
         """This inventory with one group of resources read anew."""
+        gone: dict[str, Resource | None] = dict.fromkeys(self._groups.get(key, ()))
+        return self.updating(key, gone | {each.id: each for each in resources})
+
+    def has_group(self, key: Hashable) -> bool:
+        return key in self._groups
+
+    def updating(self, key: Hashable, resources: Mapping[str, Resource | None]) -> Inventory:
+        """This inventory with some of a group's resources read anew. None is one that does not exist."""
         old = self._groups.get(key, {})
-        new = {each.id: old[each.id] if old.get(each.id) == each else each for each in resources}
-        changed = [id for id in old | new if new.get(id) is not old.get(id)]
+        changed = [id for id, each in resources.items() if old.get(id) != each]
         if not changed:
             return self
+        new = dict(old)
+        for id in changed:
+            if resource := resources[id]:
+                new[id] = resource
+            else:
+                del new[id]
         result = Inventory()
-        result._groups = {**self._groups, key: new}
+        result._groups, result._last_step = {**self._groups, key: new}, (self._groups, changed)
         result._by_id, result._by_arn = dict(self._by_id), dict(self._by_arn)
         result._by_kind = dict(self._by_kind)
         for gone in (old[id] for id in changed if id in old):
