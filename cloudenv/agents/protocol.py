@@ -12,3 +12,11 @@ class Agent(Protocol):
 
     def act(self, observation: CloudObservation, /) -> Json:
         """The next action, given the latest observation."""
+
+
+class AgentError(Exception):
+    """The agent cannot go on. Its episode is graded as it stands."""
+
+
+class ProviderError(Exception):
+    """A service that the agent runs on failed. That says nothing about the agent, so there is no grade."""
