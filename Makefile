@@ -4,10 +4,14 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALLED := .venv/installed
 
-.PHONY: run test lint validate manifest space lock install
+.PHONY: run baseline test lint validate manifest space lock install
 
 run: $(INSTALLED) ## Start a server, play every task through the client, print the scoreboard
 	$(BIN)/cloudenv run all --agent $(AGENT) --serve
+
+baseline: $(INSTALLED) ## Score the model that MODEL_NAME, API_BASE_URL and the key select; resumes
+	$(BIN)/cloudenv run all generated --agent llm --split test --seeds 3 --trials 2 --concurrency 4 \
+		--out "outputs/baseline/$${MODEL_NAME:-default}" $(FLAGS)
 
 test: lint ## Lint, types, import rules and tests
 	$(BIN)/python -m pytest -n 2

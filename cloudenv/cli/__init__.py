@@ -4,16 +4,20 @@ A command's file defines a function of the same name, and imports anything heavy
 function, so that `--help` starts at once.
 """
 
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 import typer
 
-from cloudenv.cli.terminal import note
-from cloudenv.errors import CloudEnvError
+from cloudenv.cli.terminal import reporting_bad_input
 
-COMMANDS: list[str] = ["serve", "replay"]
+COMMANDS = [
+    "tasks",
+    "run",
+    "serve",
+    "replay",
+    "transcripts",
+]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -28,15 +32,5 @@ for _name in COMMANDS:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Runs one command and exits: with 2 and one line on stderr when the input is bad."""
-    try:
+    with reporting_bad_input():
         app(arguments, prog_name="cloudenv")
-    except (CloudEnvError, OSError) as error:
-        note(f"error: {_cause(error)}")
-        sys.exit(2)
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return str(error)

@@ -11,6 +11,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
+from cloudenv.errors import CloudEnvError
+
 # A pipe has no width, and wrapping would split the ids that a script looks for.
 _PIPE_WIDTH = 1000
 
@@ -59,3 +61,16 @@ def progress_bar(description: str, total: int | None) -> Iterator[Callable[[], N
     ) as progress:
         bar = progress.add_task(description, total=total)
         yield lambda: progress.advance(bar)
+
+
+@contextmanager
+def reporting_bad_input() -> Iterator[None]:
+    """Turns a caller's mistake into one line on stderr and exit 2."""
+    try:
+        yield
+    except (CloudEnvError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            note(f"error: {error.filename}: {error.strerror}")
+        else:
+            note(f"error: {error}")
+        sys.exit(2)

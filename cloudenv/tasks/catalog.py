@@ -63,14 +63,13 @@ def load_task(task: str | Path | Task, seed: int = 0, split: Split = "train") ->
         return task
     if not isinstance(task, (str, Path)):
         raise TaskError(f"A task is an id or a path, not {type(task).__name__}.")
-    if (
-        isinstance(task, Path)
-        or task.lower().endswith((".yaml", ".yml", ".json"))
-        or "/" in task
-        or "\\" in task
-    ):
+    if isinstance(task, Path) or names_a_file(task):
         return read_task(Path(task))
     return known_task(task, seed, split)
+
+
+def names_a_file(task: str) -> bool:
+    return task.lower().endswith((".yaml", ".yml", ".json")) or "/" in task or "\\" in task
 
 
 @cache

@@ -1,0 +1,19 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cloudenv.models import RewardMode, Split, View
+
+Tasks = Annotated[
+    list[str],
+    Argument(metavar="TASK...", help="Ids, task files, all, generated, or a difficulty.", show_default=False),
+]
+Seed = Annotated[int, Option("--seed", min=0, help="The first seed.")]
+Seeds = Annotated[int, Option("--seeds", min=1, help="How many seeds of each task.")]
+SplitOption = Annotated[Split, Option("--split", help="Which generated tasks.")]
+ViewOption = Annotated[View, Option("--view", help="Blind hides the graph, the fleet and the violations.")]
+RewardOption = Annotated[RewardMode, Option("--reward-mode", help="How steps are rewarded.")]
+MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="In place of each task's own limit.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

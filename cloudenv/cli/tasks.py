@@ -1,0 +1,20 @@
+from cloudenv.cli.options import AsJson
+from cloudenv.cli.terminal import print_json, print_line, print_table
+
+
+def tasks(as_json: AsJson = False) -> None:
+    """List the tasks."""
+    from cloudenv.tasks.catalog import GENERATED_IDS, written_tasks
+
+    fields = ("id", "family", "difficulty", "max_steps", "grader", "objective")
+    rows = [{"task_id": task.id} | {name: getattr(task, name) for name in fields} for task in written_tasks()]
+    if as_json:
+        print_json(rows)
+        return
+    print_table(
+        ["task", "family", "difficulty", "steps"],
+        ([row["id"], row["family"], row["difficulty"], row["max_steps"] or "-"] for row in rows),
+    )
+    if GENERATED_IDS:
+        print_line("")
+        print_line("Generated, one per seed: gen-<repair|fleet|mixed>-<easy|medium|hard|expert>")

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+from typer import Option
+
+from cloudenv.cli.options import Seed, Seeds, SplitOption, Tasks
+from cloudenv.cli.terminal import print_json, progress_bar
+from cloudenv.models import Options
+
+
+def transcripts(
+    tasks: Tasks,
+    seed: Seed = 0,
+    seeds: Seeds = 1,
+    split: SplitOption = "train",
+    tools: Annotated[bool, Option(help="Tool calls, in place of plain JSON replies.")] = False,
+    analyst: Annotated[bool, Option(help="Put the analyst's tables and advice in the prompt.")] = True,
+) -> None:
+    """Print reference solutions as chat transcripts for fine-tuning, one JSON object per line."""
+    from cloudenv.evaluation.selection import assignments
+    from cloudenv.integrations.transcripts import transcript
+
+    chosen = assignments(tasks, Options(seed=seed, split=split), seeds=seeds)
+    with progress_bar("Exporting", len(chosen)) as advance:
+        for each in chosen:
+            print_json(
+                transcript(each.task, seed=each.options.seed, split=split, tools=tools, analyst=analyst)
+            )
+            advance()

@@ -1,0 +1,1 @@
+"""Plays many episodes, keeps their results, and sums them up."""

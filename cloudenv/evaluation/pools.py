@@ -1,0 +1,82 @@
+"""Ways to play jobs on one machine. Each yields every job's position and result once, as it finishes."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from itertools import islice
+from multiprocessing.connection import Connection
+from multiprocessing.pool import ThreadPool
+
+from cloudenv.errors import CloudEnvError
+from cloudenv.evaluation.play import Job, play
+from cloudenv.evaluation.results import Result
+
+Finished = Generator[tuple[int, Result], None, None]
+Pool = Callable[[Sequence[Job]], Finished]
+
+MAX_WORKER_DEATHS = 3
+
+
+def in_turn(jobs: Sequence[Job]) -> Finished:
+    for position, job in enumerate(jobs):
+        yield position, play(job)
+
+
+def in_threads(jobs: Sequence[Job], threads: int) -> Finished:
+    """For agents that wait on a model. These threads are daemons, so Ctrl-C does not wait for a reply."""
+    with ThreadPool(min(threads, len(jobs))) as pool:
+        yield from pool.imap_unordered(lambda position: (position, play(jobs[position])), range(len(jobs)))
+
+
+def in_processes(jobs: Sequence[Job], workers: int) -> Finished:
+    """When a worker dies, the unfinished jobs start again in a new pool."""
+    unfinished = dict(enumerate(jobs))
+    deaths = 0
+    while unfinished:
+        try:
+            for position, result in _until_a_worker_dies(dict(unfinished), workers):
+                del unfinished[position]
+                deaths = 0
+                yield position, result
+        except BrokenProcessPool:
+            deaths += 1
+            if deaths == MAX_WORKER_DEATHS:
+                raise CloudEnvError(
+                    f"Workers died {deaths} times in a row without finishing an episode."
+                ) from None
+
+
+def _until_a_worker_dies(jobs: dict[int, Job], workers: int) -> Finished:
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    waiting = iter(jobs.items())
+    running: dict[Future[Result], int] = {}
+    pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _start_worker, (lifeline,))
+    with lifeline, pool, held:
+        while True:
+            for position, job in islice(waiting, 2 * workers - len(running)):
+                running[pool.submit(play, job)] = position
+            if not running:
+                pool.shutdown()
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+
+
+def _start_worker(lifeline: Connection) -> None:
+    """No worker outlives its run, however that ends, so none goes on spending tokens."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    sys.stdout = sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Thin layers over Episode, one for each outside tool."""
