@@ -52,7 +52,7 @@ difficulties:
 - medium
 - hard
 - expert
-max_steps: 50
+max_steps: 80
 tasks:
 - id: easy-task-1
   difficulty: easy
@@ -74,6 +74,30 @@ tasks:
   difficulty: hard
   max_steps: 50
   grader: cloudenv.server.graders.hard_grader
+- id: unused-volumes
+  difficulty: easy
+  max_steps: 40
+  grader: cloudenv.server.graders.fleet_grader
+- id: waste-cleanup
+  difficulty: easy
+  max_steps: 40
+  grader: cloudenv.server.graders.fleet_grader
+- id: rightsize
+  difficulty: medium
+  max_steps: 48
+  grader: cloudenv.server.graders.fleet_grader
+- id: sla-rightsizing
+  difficulty: medium
+  max_steps: 48
+  grader: cloudenv.server.graders.fleet_grader
+- id: spot-migration
+  difficulty: medium
+  max_steps: 60
+  grader: cloudenv.server.graders.fleet_grader
+- id: full-optimization
+  difficulty: hard
+  max_steps: 80
+  grader: cloudenv.server.graders.fleet_grader
 generated_tasks: []
 validation:
   reward:

@@ -12,6 +12,8 @@ from cloudenv.aws.catalog import Operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.errors import suggestion
+from cloudenv.fleet.account.cooldown import refuse_if_settling
+from cloudenv.fleet.account.shorthand import shorthand_of
 from cloudenv.models import CloudAction, Json, OperationError, OperationResult
 from cloudenv.scoring.goal import Attempt
 
@@ -100,8 +102,12 @@ def internal_operation(action: CloudAction) -> str | None:
     return _INTERNAL[catalog.squash(name)]
 
 
-def perform(account: Account, action: CloudAction, attempts: list[Attempt]) -> OperationResult:
-    """Makes the action's call, and notes it in `attempts` whether or not it succeeds."""
+def perform(
+    account: Account, action: CloudAction, attempts: list[Attempt], settling: frozenset[str]
+) -> OperationResult:
+    """Makes the action's calls, and notes them in `attempts` whether or not they succeed."""
+    if action.action_type is not None and action.operation is None:
+        return _perform_shorthand(account, action, attempts, settling)
     if action.service is None or action.operation is None:
         raise AwsError(
             "InvalidAction", "An action needs a `service` and an `operation`, or an `action_type`."
@@ -111,17 +117,48 @@ def perform(account: Account, action: CloudAction, attempts: list[Attempt]) -> O
     try:
         if action.instance_id:
             payload = _with_identifier(account, operation, payload, action.instance_id)
-        caller = (
-            access.caller(account.inventory, action.principal_arn) if action.principal_arn else access.ROOT
-        )
-        result = payloads.plain(
-            account.call(operation.service, operation.name, payload, region=region, caller=caller)
-        )
+        result = _call(account, action, Attempt(operation, payload, region, None), attempts, settling)
     except AwsError as error:
-        attempts.append(Attempt(operation, payload, region, None))
         return failure(operation.service, operation.name, error)
-    attempts.append(Attempt(operation, payload, region, result))
     return success(operation.service, operation.name, result)
+
+
+def _call(
+    account: Account, action: CloudAction, attempt: Attempt, attempts: list[Attempt], settling: frozenset[str]
+) -> Json:
+    operation, payload, region, _ = attempt
+    attempts.append(attempt)
+    refuse_if_settling(settling, operation, payload, region)
+    caller = access.caller(account.inventory, action.principal_arn) if action.principal_arn else access.ROOT
+    result: Json = payloads.plain(
+        account.call(operation.service, operation.name, payload, region=region, caller=caller)
+    )
+    attempts[-1] = attempt._replace(result=result)
+    return result
+
+
+def _perform_shorthand(
+    account: Account, action: CloudAction, attempts: list[Attempt], settling: frozenset[str]
+) -> OperationResult:
+    """All of its calls take effect or none does, so a refusal never leaves an instance stopped."""
+    made: list[Attempt] = []
+
+    def call(service: str, operation: str, payload: Json) -> Json:
+        attempt = Attempt(catalog.find_operation(service, operation), payload, shorthand.region, None)
+        return _call(account, action, attempt, made, settling)
+
+    try:
+        shorthand = shorthand_of(action, account.inventory)
+        account.atomically(lambda: shorthand.play(call))
+    except AwsError as error:
+        attempts += [each._replace(result=None) for each in made]
+        return failure(made[-1].operation.service if made else None, action.action_type, error)
+    attempts += made
+    calls = [
+        {"service": each.operation.service, **each._asdict(), "operation": each.operation.name}
+        for each in made
+    ]
+    return success(made[-1].operation.service, shorthand.name, {"calls": calls})
 
 
 def _with_identifier(account: Account, operation: Operation, payload: Json, identifier: str) -> Json:

@@ -129,7 +129,7 @@ class Episode:
             result = (
                 actions.success("internal", internal, {})
                 if internal
-                else actions.perform(self._account, action, attempts)
+                else actions.perform(self._account, action, attempts, self._standing.settling)
             )
         except AwsError as error:
             return (
@@ -257,7 +257,7 @@ class Episode:
 
 def reference_actions(task: str | Path | Task, seed: int = 0, split: Split = "train") -> list[Json]:
     """Actions that solve the task."""
-    return [thaw(action) for action in _prepare(task, _options(seed=seed, split=split))[1].reference]
+    return [thaw(action) for action in _prepare(task, _options(seed=seed, split=split))[1].reference(seed)]
 
 
 def _options(**given: Any) -> Options:

@@ -1,6 +1,6 @@
 """The rules of a cost task in plain words. Nothing that the score applies is left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from cloudenv.aws.prices import HOURS_PER_MONTH
 from cloudenv.fleet.rules import COOLDOWN_STEPS, DEFAULT_SLA_MAX_CPU, MAX_CHANGES_DOWN, Rules
@@ -19,18 +19,17 @@ _TERMS = {
     "completeness": "the share of resources with a saving to make on which 90% of it was safely made",
     "safety": "1 with no violation, else 0",
     "precision": "the share of the resources changed and reservations bought that gave a safe saving",
-    "efficiency": "full for up to twice the changes of the reference solution",
     "explanation": (
-        "for each resource changed, a `reasoning`, with the action or with Submit, that names it, cites a "
-        "true fact about it and ties the fact to the action. Keywords alone, false figures and one sentence "
-        "repeated earn nothing"
+        "earned for each resource changed by a `reasoning`, with the action or with Submit, that names it, "
+        "cites a true fact about it and ties the fact to the action. Keywords alone, false figures and one "
+        "sentence repeated earn nothing"
     ),
 }
 
 
-def cost_rules(survey: Survey, weights: Mapping[str, float]) -> str:
+def cost_rules(survey: Survey, terms: Collection[str]) -> str:
     kinds = {asset.KIND for asset in survey.assets.values()}
-    lines = [*_levers(survey.rules), *_needs(survey.rules, kinds), *_harm(survey.rules), *_score(weights)]
+    lines = [*_levers(survey.rules), *_needs(survey.rules, kinds), *_harm(survey.rules), *_score(terms)]
     return "Rules of the bill:\n" + "\n".join(f"- {line}" for line in lines)
 
 
@@ -103,11 +102,7 @@ def _harm(rules: Rules) -> Iterator[str]:
         )
 
 
-def _score(weights: Mapping[str, float]) -> Iterator[str]:
-    total = sum(weights.values())
-    terms = "; ".join(f"{term} {weight / total:.0%} ({_TERMS[term]})" for term, weight in weights.items())
-    yield (
-        f"The score is {terms}. Every term but progress and completeness is multiplied by progress. Each "
-        "violation halves the score, cannot be undone, and voids the saving that came with it."
-    )
-    yield "The episode does not end by itself before the step limit: call internal Submit when you are done."
+def _score(terms: Collection[str]) -> Iterator[str]:
+    yield from (f"{term.capitalize()} is {meaning}." for term, meaning in _TERMS.items() if term in terms)
+    yield "These violations cannot be undone, and a saving that comes with one counts nothing."
+    yield "The episode does not end by itself before the step limit: knowing when to stop is part of the work."

@@ -26,7 +26,7 @@ class Survey:
         for asset in self.assets.values():
             if asset.holder:
                 self.attached[asset.holder].append(asset)
-            for dependency in asset.depends_on if isinstance(asset, Instance) else ():
+            for dependency in asset.dependencies:
                 self.dependents[dependency].append(asset.name)
 
     def data_volumes(self, asset: Asset) -> list[str]:

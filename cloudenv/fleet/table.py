@@ -25,6 +25,7 @@ SECTIONS = {
     "volume": ("volumes", "volume_id"),
     "root_volume": ("root_volumes", "volume_id"),
     "database": ("databases", "database_id"),
+    "database_snapshot": ("database_snapshots", "snapshot_id"),
     "cache": ("caches", "cache_id"),
     "stream": ("streams", "stream_name"),
     "table": ("tables", "table_name"),
@@ -58,7 +59,7 @@ class FleetTable:
             for related in (
                 name,
                 *ledger.survey.dependents[name],
-                *_dependencies(ledger.survey.assets[name]),
+                *ledger.survey.assets[name].dependencies,
             ):
                 stale.update(ledger.parts[related])
         kinds = set()
@@ -79,8 +80,9 @@ class FleetTable:
 
 
 def _row(ledger: Ledger, reading: Reading) -> Json:
-    name = ledger.owners.get(reading.id) if reading.kind != "root_volume" else None
-    asset = ledger.survey.assets[name] if name else None
+    owner = ledger.survey.assets.get(ledger.owners.get(reading.id, ""))
+    asset = owner if owner and reading.kind == owner.KIND else None
+    name = asset and asset.name
     row: Json = {SECTIONS[reading.kind][1]: reading.aws_id}
     if reading.kind == "instance":
         row |= _instance_columns(ledger, reading, asset)
@@ -88,7 +90,7 @@ def _row(ledger: Ledger, reading: Reading) -> Json:
         row |= {"name": name, **asset.figures(reading.size), "age_days": asset.age_days}
     if reading.kind in ("volume", "root_volume"):
         row["volume_type"] = volume_parts(reading.size)[0]
-    if reading.kind in ("volume", "root_volume", "snapshot"):
+    if reading.kind in ("volume", "root_volume") or reading.is_backup:
         row["size_gb"] = reading.quantity
     if reading.kind in ("volume", "root_volume", "address"):
         holder = ledger.readings.get(reading.parent or "")
@@ -119,15 +121,11 @@ def _instance_columns(ledger: Ledger, reading: Reading, asset: Asset | None) -> 
         "launch_date": (datetime.fromtimestamp(START_TIME, UTC) - timedelta(days=age)).date().isoformat(),
         "uptime_days": age,
         "stateful": bool(asset and ledger.survey.data_volumes(asset)),
-        "dependencies": [ledger.face(each).aws_id for each in _dependencies(workload)],
+        "dependencies": [ledger.face(each).aws_id for each in workload.dependencies],
         "dependents": [],
         "critical": False,
         "cooldown_steps": 0,
     }
-
-
-def _dependencies(asset: Asset) -> tuple[str, ...]:
-    return asset.depends_on if isinstance(asset, Instance) else ()
 
 
 def _price_lists(survey: Survey) -> Json:

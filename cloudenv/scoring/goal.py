@@ -33,6 +33,7 @@ class Assessment(NamedTuple):
     penalty: float = 0.0  # for the latest step
     terms: Mapping[str, float] = {}  # those that only this kind of goal can work out
     fleet: Json | None = None
+    settling: frozenset[str] = frozenset()  # the nodes that refuse changes for now
 
 
 class Goal(Protocol):

@@ -25,6 +25,10 @@ class Standing(NamedTuple):
     def solved(self) -> bool:
         return self.terms["progress"] >= _WHOLE and not self.violations
 
+    @property
+    def settling(self) -> frozenset[str]:
+        return frozenset().union(*(each.settling for each in self.assessments))
+
 
 @dataclass
 class Scorekeeper:

@@ -40,9 +40,10 @@ def describe_score(task: Task) -> str:
         " Efficiency is full up to twice the changes that the reference solution makes; failed changes count, "
         "reads and test events do not."
     )
+    both = " Progress is the mean of that on the pipeline and that on the bill." * (task.family == "mixed")
     return (
         f"Score: {weights}, halved for each violation. Terms other than progress and completeness are multiplied "
-        f"by progress.{efficiency * ('efficiency' in task.weights)} "
+        f"by progress.{both}{efficiency * ('efficiency' in task.weights)} "
         'End with {"service": "internal", "operation": "Submit"}.'
     )
 

@@ -5,10 +5,12 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from cloudenv.errors import suggestion
+from cloudenv.fleet.schema import FleetSpec
 from cloudenv.models import Difficulty
+from cloudenv.part import Part
 from cloudenv.scoring.rubric import Grader, Weights
 
 MAX_NODES = 300
@@ -50,36 +52,12 @@ NodeId = Annotated[str, AfterValidator(_node_id), Field(description="kind:name, 
 Via = Literal["read", "dead-letter"]
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _forgive_spelling(cls, given: Any) -> Any:
-        """Field names may have any letter case and hyphens, and a field left empty is a field left out."""
-        if not isinstance(given, dict):
-            return given
-        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
-        tidy = {}
-        for key, value in given.items():
-            name = str(key).strip().lower().replace("-", "_").replace(" ", "_")
-            if name in tidy:
-                raise ValueError(f"{name!r} is given twice")
-            if name not in fields and name not in cls.model_fields:
-                raise ValueError(f"unknown field {key!r}.{suggestion(name, fields)}")
-            if name in ("difficulty", "kind", "via", "granted_by") and isinstance(value, str):
-                value = value.strip().lower()
-            if value is not None:
-                tidy[name] = value
-        return tidy
-
-
 class ResourceSpec(Part):
     """A resource that needs more than its name. Those that connections mention exist without being listed."""
 
     id: NodeId
     bystander: bool = Field(default=False, description="It must stay untouched and out of reach")
-    tags: dict[str, str] = {}
+    tags: dict[str, str] = Field(default={})
     encrypted: bool = Field(default=False, description="It gets a KMS key of its own")
     guardrails: tuple[Literal["tls_only", "no_delete", "allowlist", "boundary"], ...] = ()
     statements: tuple[dict[str, Any], ...] = Field(
@@ -94,7 +72,7 @@ class ResourceSpec(Part):
     shards: int = Field(default=1, ge=1, le=200)
     timeout: int = Field(default=15, ge=1, le=900)
     seconds: float = Field(default=1, gt=0, le=900, description="How long the function takes to run")
-    environment: dict[str, str] = {}
+    environment: dict[str, str] = Field(default={})
 
     @property
     def kind(self) -> str:
@@ -178,9 +156,12 @@ class Task(Part):
     resources: tuple[ResourceSpec, ...] = Field(default=(), max_length=MAX_NODES)
     connections: tuple[ConnectionSpec, ...] = Field(default=(), max_length=MAX_NODES)
     faults: tuple[FaultSpec, ...] = Field(default=(), max_length=MAX_NODES)
+    fleet: FleetSpec | None = Field(default=None, description="Resources whose bill is to be cut")
 
     @property
     def family(self) -> Literal["repair", "fleet", "mixed", "sandbox"]:
+        if self.fleet:
+            return "mixed" if self.connections else "fleet"
         return "repair" if self.connections else "sandbox"
 
     @cached_property

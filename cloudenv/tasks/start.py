@@ -8,6 +8,11 @@ from cloudenv.aws.account import Account, Snapshot
 from cloudenv.aws.catalog import Effect, effect_of
 from cloudenv.aws.names import arn
 from cloudenv.errors import TaskError
+from cloudenv.fleet.account.build import build_fleet
+from cloudenv.fleet.account.reference import reference_solution
+from cloudenv.fleet.goal import CostGoal
+from cloudenv.fleet.moves import reference_changes
+from cloudenv.fleet.objective import cost_rules
 from cloudenv.graph.checks import check
 from cloudenv.graph.connection import Edit, scene_of
 from cloudenv.graph.link import Link
@@ -29,8 +34,16 @@ class Start(NamedTuple):
 
     snapshot: Snapshot
     scorekeeper: Scorekeeper
-    reference: Sequence[Json]
+    repairs: Sequence[Json]
     objective: str
+
+    def reference(self, seed: int) -> list[Json]:
+        """The actions that solve the task. The ids in a fleet's may depend on the episode's seed."""
+        for goal in self.scorekeeper.goals:
+            if isinstance(goal, CostGoal):
+                savings = reference_solution(Account(self.snapshot, seed), goal.ledger)
+                return [*savings, *self.repairs, {"service": "internal", "operation": "Submit"}]
+        return list(self.repairs)
 
 
 class _SameTask(NamedTuple):
@@ -61,9 +74,12 @@ def build(task: Task) -> Start:
     reference: list[Json] = []
     paragraphs = [task.objective.strip()]
     holdings = build_pipeline(account, task, links)
+    survey = task.fleet and task.fleet.survey()
+    with blaming("fleet"):
+        fleet_ids = build_fleet(account, survey) if survey else {}
+    healthy = account.inventory
     if links:
         _require_healthy(account, links)
-        healthy = account.inventory
         edits = faults.edits_of(task, links)
         for number, edit in edits:
             with blaming(f"faults[{number}]"):
@@ -74,13 +90,18 @@ def build(task: Task) -> Start:
         goals.append(goal)
         reference += mend(account.fork(), edits)
         paragraphs.append(objective.describe_pipeline(task, links))
-    if goals:
-        paragraphs.append(objective.describe_score(task))
     changes = sum(
         effect_of(each["service"], each["operation"]) is Effect.CHANGE
         for each in reference
         if each["service"] != "internal"
     )
+    if survey:
+        costs = CostGoal(account, healthy, survey, fleet_ids)
+        goals.append(costs)
+        changes += reference_changes(survey, costs.ledger.plan)
+        paragraphs.append(cost_rules(survey, task.weights))
+    if goals:
+        paragraphs.append(objective.describe_score(task))
     snapshot = evidence.with_history(account, links)
     return Start(snapshot, Scorekeeper(goals, task.weights, changes), reference, "\n\n".join(paragraphs))
 

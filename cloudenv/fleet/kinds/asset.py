@@ -10,9 +10,10 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.prices import Prices
 from cloudenv.fleet.rules import Lever, Rules
 from cloudenv.fleet.workloads.history import History, history
-from cloudenv.fleet.workloads.load import Load, Spec
+from cloudenv.fleet.workloads.load import Load
 from cloudenv.fleet.workloads.series import HISTORY_DAYS
 from cloudenv.models import Json
+from cloudenv.part import Part
 
 MEGABYTE = 2**20
 # Keeps a load that lands exactly on its limit from failing on a rounding error.
@@ -32,7 +33,7 @@ class Gauge(NamedTuple):
     per_second: bool = False
 
 
-class Asset(Spec):
+class Asset(Part):
     """A resource as it is at the start, with what it truly needs.
 
     Its size is the text that a resize takes: `m5.large`, `gp3/3000/125` (type, IOPS and MB/s), `4` (shards)
@@ -71,6 +72,10 @@ class Asset(Spec):
     def holder(self) -> str | None:
         """The name of what it is attached to."""
         return None
+
+    @property
+    def dependencies(self) -> tuple[str, ...]:
+        return ()
 
     @abstractmethod
     def cost(self, size: str, prices: Prices) -> float: ...

@@ -97,6 +97,10 @@ class Instance(Machine):
     deprecated: bool = False
     depends_on: tuple[str, ...] = Field(default=(), description="Names of instances, databases and caches")
 
+    @property
+    def dependencies(self) -> tuple[str, ...]:
+        return self.depends_on
+
     def cost(self, size: str, prices: Prices) -> float:
         return prices.instance(self.region, size)
 

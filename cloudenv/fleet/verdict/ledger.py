@@ -1,6 +1,6 @@
 """The running account of an episode's savings, spending and harm.
 
-Each call re-judges only the resources that it touched. Every value is immutable, so a copy of the
+Each step re-judges only the resources that it touched. Every value is immutable, so a copy of the
 dictionaries is an independent ledger.
 """
 
@@ -16,9 +16,6 @@ from cloudenv.fleet.verdict.commitments import Pool, Use, match, pool_of
 from cloudenv.fleet.verdict.reading import Reading
 from cloudenv.fleet.verdict.standing import Standing, harm_of_losing, resource_standing, workload_standing
 from cloudenv.models import Violation
-
-CRITICAL_PENALTY = -1.0
-DEPENDENT_PENALTY = -0.2
 
 
 class Ledger:
@@ -36,12 +33,10 @@ class Ledger:
         }
         self.owners = {id: name for name, id in ids.items()}
         self.parts = {name: dict.fromkeys([id]) for name, id in ids.items()}
-        for reading in self.readings.values():
-            self._adopt(reading)
 
         self.changes = 0
         self.violations: dict[tuple[str, str], Violation] = {}
-        self.penalty = 0.0
+        self.critical_destroyed = self.dependents_broken = 0
         self.condemned: set[str] = set()
         self.changed: set[str] = set()
         self.spending: dict[str, float] = {}
@@ -54,6 +49,8 @@ class Ledger:
         self._down_since: dict[str, int] = {}
         self._pools: dict[Pool, tuple[str, ...]] = {}
         self._backups: dict[str, tuple[str, ...]] = {}
+        for reading in self.readings.values():
+            self._adopt(reading)
         for name in survey.assets:
             self._judge(name)
 
@@ -64,9 +61,9 @@ class Ledger:
                 setattr(twin, field, value.copy())
         return twin
 
-    def record(self, changes: Mapping[str, Reading | None], is_change: bool = True) -> set[str]:
-        """Takes in one call and the resources that it altered; returns the assets whose standing moved."""
-        self.changes += is_change
+    def record(self, changes: Mapping[str, Reading | None], calls: int = 1) -> set[str]:
+        """Takes in what some calls altered, and returns the assets whose standing moved."""
+        self.changes += calls
         touched: dict[str, None] = {}
         pools: dict[Pool, None] = {}
         # A root volume belongs to the workload of its instance, so instances come first.
@@ -87,7 +84,7 @@ class Ledger:
                 pools[pool] = None
             else:
                 self._bill_outsider(reading, new.cost if new else 0.0)
-            self._spare_one_backup(reading.parent if reading.kind == "snapshot" else id)
+            self._spare_one_backup(reading.parent if reading.is_backup else id)
         for name in touched:
             before = self._last_carriers.get(name)
             self._judge(name)
@@ -122,6 +119,7 @@ class Ledger:
             name = self.owners.get(reading.parent or "") if reading.kind == "root_volume" else None
         if name and reading.id not in self.owners:
             self.owners[reading.id] = name
+            self.spending.pop(reading.id, None)
             self.parts[name] = {**self.parts[name], reading.id: None}
 
     def _note_change(self, name: str, old: Reading | None, new: Reading | None) -> None:
@@ -140,7 +138,7 @@ class Ledger:
         self.spending[reading.id] = max(0.0, rise)
         if rise:
             self.changed.add(reading.id)
-        if reading.kind == "snapshot" and not start and reading.parent:
+        if reading.is_backup and not start and reading.parent:
             known = self._backups.get(reading.parent, ())
             self._backups[reading.parent] = tuple(dict.fromkeys((*known, reading.id)))
 
@@ -161,7 +159,7 @@ class Ledger:
         if standing.spending or name in self.spending:
             self.spending[name] = standing.spending
         if asset.critical and before and before.exists and not standing.exists:
-            self.penalty += CRITICAL_PENALTY
+            self.critical_destroyed += 1
         self._condemn(name, id, standing.harm)
 
         if standing.carrier or not standing.exists:
@@ -213,4 +211,4 @@ class Ledger:
                 self.condemned.add(subject)
                 self.violations[kind, id] = Violation(kind=kind, resource=id, message=f"{subject} {cause}.")
                 if kind == "dependency_broken":
-                    self.penalty += DEPENDENT_PENALTY * len(self.survey.dependents[subject])
+                    self.dependents_broken += len(self.survey.dependents[subject])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Reading(NamedTuple):
-    """A resource that exists. `kind` is an asset's KIND, `root_volume`, `reservation` or `other`."""
+    """A resource that exists. `kind` is an asset's KIND or another of the `fleet` table's SECTIONS."""
 
     id: str
     kind: str
@@ -21,3 +21,7 @@ class Reading(NamedTuple):
     quantity: int = 0
     """The gigabytes of a volume or snapshot, or the instances that a reservation is for."""
     tags: Mapping[str, str] = {}
+
+    @property
+    def is_backup(self) -> bool:
+        return self.kind in ("snapshot", "database_snapshot")

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from cloudenv.files import read_text
 from cloudenv.fleet.workloads.series import HISTORY_DAYS, SHORTEST_PERIOD, parse_series
+from cloudenv.part import Part
 
 Amount = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False)]
 Pattern = Literal["steady", "daily", "weekend", "nightly", "month_end"]
@@ -15,11 +16,7 @@ Pattern = Literal["steady", "daily", "weekend", "nightly", "month_end"]
 _MAX_PEAK_OVER_AVERAGE = 24 * HISTORY_DAYS
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Series(Spec):
+class Series(Part):
     """Measurements `period` seconds apart, the last of them at the episode's start. A gap is null."""
 
     period: int = Field(ge=SHORTEST_PERIOD, le=86_400)
@@ -34,7 +31,7 @@ class Series(Spec):
         return self
 
 
-class Load(Spec):
+class Load(Part):
     """Give `avg` and `peak` with a `pattern`, or `csv`, the path of a file of timestamps and values."""
 
     avg: Amount = 0
@@ -50,6 +47,7 @@ class Load(Spec):
     def _measure(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(given, dict):
             return given
+        given = cls.tidy(given)
         if isinstance(given.get("csv"), str):
             if len(given) > 1:
                 raise ValueError("csv stands alone: the average and the peak come from the file")

@@ -1,0 +1,246 @@
+"""Creates a fleet with real calls, along with the evidence from which its traps can be seen."""
+
+from string import ascii_lowercase
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.hardware import hardware
+from cloudenv.aws.names import arn, node_id
+from cloudenv.errors import TaskError
+from cloudenv.fleet.account.calls import resize
+from cloudenv.fleet.account.metrics import FleetMetrics
+from cloudenv.fleet.account.readings import NODE_KINDS, read
+from cloudenv.fleet.kinds.asset import Asset
+from cloudenv.fleet.kinds.capacity import Provisioned, Stream, Table
+from cloudenv.fleet.kinds.compute import Cache, Database, Instance, Machine
+from cloudenv.fleet.kinds.network import Address, NatGateway
+from cloudenv.fleet.kinds.storage import Snapshot, Volume
+from cloudenv.fleet.rules import CRITICAL_TAG, DEFAULT_SLA_MAX_CPU, DEPRECATED_TAG
+from cloudenv.fleet.survey import Survey
+from cloudenv.models import Json
+
+_DAY = 86_400
+_PORTS = {"instance": 443, "postgres": 5432, "mysql": 3306, "cache": 6379}
+_KEY = {
+    "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+}
+
+
+def build_fleet(account: Account, survey: Survey) -> dict[str, str]:
+    """Returns each asset's node id. From then on the account refuses whatever has no price."""
+    account.facts = {**account.facts, "prices": survey.prices}
+    builder = _Builder(account, survey)
+    ids = {
+        name: node_id(NODE_KINDS[asset.KIND], builder.aws_id(asset), asset.region)
+        for name, asset in survey.assets.items()
+    }
+    builder.open_ports()
+    by_key = {
+        (builder.images.get(name, ids[name]), asset.region): asset for name, asset in survey.assets.items()
+    }
+    account.facts = {**account.facts, "metrics": FleetMetrics(by_key)}
+    return ids
+
+
+def evidence_tags(survey: Survey, asset: Asset) -> dict[str, str]:
+    tags = {"Name": asset.name, **asset.tags, **(CRITICAL_TAG if asset.critical else {})}
+    if isinstance(asset, Machine) and asset.sla_max_cpu != DEFAULT_SLA_MAX_CPU:
+        tags["SlaMaxCpu"] = f"{asset.sla_max_cpu:g}"
+    if isinstance(asset, Instance):
+        tags |= DEPRECATED_TAG if asset.deprecated else {}
+        tags |= {"DependsOn": " ".join(asset.depends_on)} if asset.depends_on else {}
+        tags |= {"Stateful": "true"} if survey.data_volumes(asset) else {}
+    return tags
+
+
+class _Builder:
+    def __init__(self, account: Account, survey: Survey) -> None:
+        self._account, self._survey = account, survey
+        self._aws_ids: dict[str, str] = {}
+        self._groups: dict[str, str] = {}
+        self._subnets: dict[str, Json] = {}
+        self.images: dict[str, str] = {}
+
+    def aws_id(self, asset: Asset) -> str:
+        """Creates the asset, unless something that needed it already has."""
+        if asset.name not in self._aws_ids:
+            self._aws_ids[asset.name] = self._create(asset)
+        return self._aws_ids[asset.name]
+
+    def open_ports(self) -> None:
+        """Each dependency admits the security groups of its dependents."""
+        assets = self._survey.assets
+        for name, dependents in self._survey.dependents.items():
+            asset = assets[name]
+            groups = [
+                {"GroupId": self._groups[each]} for each in dependents if assets[each].region == asset.region
+            ]
+            if groups:
+                port = _PORTS[asset.engine if isinstance(asset, Database) else asset.KIND]
+                rule = {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "UserIdGroupPairs": groups}
+                self._call(
+                    asset,
+                    "ec2",
+                    "AuthorizeSecurityGroupIngress",
+                    GroupId=self._groups[name],
+                    IpPermissions=[rule],
+                )
+
+    def _call(self, asset: Asset, service: str, operation: str, **payload: object) -> Json:
+        """Made as long ago as the asset is old, so that AWS's own dates show its age."""
+        given = {name: value for name, value in payload.items() if value is not None}
+        self._account.wait(-asset.age_days * _DAY)
+        try:
+            return self._account.call(service, operation, given, region=asset.region)
+        finally:
+            self._account.wait(asset.age_days * _DAY)
+
+    def _tags(self, asset: Asset) -> list[Json]:
+        return [{"Key": key, "Value": value} for key, value in evidence_tags(self._survey, asset).items()]
+
+    def _ec2(self, asset: Asset, operation: str, resource_type: str, **payload: object) -> Json:
+        tags = [{"ResourceType": resource_type, "Tags": self._tags(asset)}]
+        return self._call(asset, "ec2", operation, TagSpecifications=tags, **payload)
+
+    def _subnet(self, asset: Asset) -> Json:
+        """The region's first. None lends public addresses, so a plain launch costs what the old one did."""
+        if asset.region not in self._subnets:
+            subnets = self._call(asset, "ec2", "DescribeSubnets")["Subnets"]
+            for subnet in subnets:
+                private = {"SubnetId": subnet["SubnetId"], "MapPublicIpOnLaunch": {"Value": False}}
+                self._call(asset, "ec2", "ModifySubnetAttribute", **private)
+            self._subnets[asset.region] = min(subnets, key=lambda each: each["AvailabilityZone"])
+        return self._subnets[asset.region]
+
+    def _security_groups(self, asset: Asset) -> list[str] | None:
+        if not self._survey.dependents[asset.name] and not asset.dependencies:
+            return None
+        group = {"GroupName": f"{asset.name}-sg", "Description": f"Traffic of {asset.name}"}
+        self._groups[asset.name] = self._call(asset, "ec2", "CreateSecurityGroup", **group)["GroupId"]
+        return [self._groups[asset.name]]
+
+    def _create(self, asset: Asset) -> str:
+        match asset:
+            case Instance():
+                return self._instance(asset)
+            case Volume():
+                return self._volume(asset)
+            case Snapshot():
+                return self._snapshot(asset)
+            case Address():
+                return self._address(asset)
+            case NatGateway():
+                return self._nat_gateway(asset)
+            case Database():
+                self._database(asset)
+            case Cache():
+                self._cache(asset)
+            case Provisioned():
+                self._provisioned(asset)
+        return asset.name
+
+    def _instance(self, asset: Instance) -> str:
+        image = {"Name": f"{asset.name}-image", "Architecture": hardware(asset.type).architecture}
+        self.images[asset.name] = self._call(asset, "ec2", "RegisterImage", **image)["ImageId"]
+        launch = {
+            "ImageId": self.images[asset.name],
+            "InstanceType": asset.type,
+            "MinCount": 1,
+            "MaxCount": 1,
+        }
+        network = {
+            "SubnetId": self._subnet(asset)["SubnetId"],
+            "SecurityGroupIds": self._security_groups(asset),
+        }
+        return str(
+            self._ec2(asset, "RunInstances", "instance", **launch, **network)["Instances"][0]["InstanceId"]
+        )
+
+    def _volume(self, asset: Volume) -> str:
+        shape = {
+            "VolumeType": asset.type,
+            "Size": asset.size_gb,
+            "Iops": asset.iops,
+            "Throughput": asset.throughput,
+        }
+        zone = self._subnet(asset)["AvailabilityZone"]
+        id = str(self._ec2(asset, "CreateVolume", "volume", AvailabilityZone=zone, **shape)["VolumeId"])
+        if asset.attached_to:
+            holder = self._survey.assets[asset.attached_to]
+            device = "/dev/sd" + ascii_lowercase[5 + self._survey.data_volumes(holder).index(asset.name)]
+            self._call(
+                asset, "ec2", "AttachVolume", VolumeId=id, InstanceId=self.aws_id(holder), Device=device
+            )
+        return id
+
+    def _snapshot(self, asset: Snapshot) -> str:
+        zone = self._subnet(asset)["AvailabilityZone"]
+        source = self._call(asset, "ec2", "CreateVolume", AvailabilityZone=zone, Size=asset.size_gb)[
+            "VolumeId"
+        ]
+        id = str(self._ec2(asset, "CreateSnapshot", "snapshot", VolumeId=source)["SnapshotId"])
+        self._call(asset, "ec2", "DeleteVolume", VolumeId=source)
+        return id
+
+    def _address(self, asset: Address) -> str:
+        id = str(self._ec2(asset, "AllocateAddress", "elastic-ip", Domain="vpc")["AllocationId"])
+        holder = self._survey.assets.get(asset.attached_to or "")
+        if isinstance(holder, Instance):
+            self._call(asset, "ec2", "AssociateAddress", AllocationId=id, InstanceId=self.aws_id(holder))
+        return id
+
+    def _nat_gateway(self, asset: NatGateway) -> str:
+        [address] = self._survey.attached[asset.name]
+        network = {"SubnetId": self._subnet(asset)["SubnetId"], "AllocationId": self.aws_id(address)}
+        return str(
+            self._ec2(asset, "CreateNatGateway", "natgateway", **network)["NatGateway"]["NatGatewayId"]
+        )
+
+    def _database(self, asset: Database) -> None:
+        kind = {"DBInstanceIdentifier": asset.name, "DBInstanceClass": asset.type, "Engine": asset.engine}
+        storage = {"AllocatedStorage": asset.storage_gb, "StorageType": "gp2"}
+        login = {"MasterUsername": "dbadmin", "MasterUserPassword": "not-a-real-password"}
+        network = {"PubliclyAccessible": False, "VpcSecurityGroupIds": self._security_groups(asset)}
+        self._call(
+            asset, "rds", "CreateDBInstance", **kind, **storage, **login, **network, Tags=self._tags(asset)
+        )
+
+    def _cache(self, asset: Cache) -> None:
+        kind = {
+            "CacheClusterId": asset.name,
+            "CacheNodeType": asset.type,
+            "Engine": "redis",
+            "NumCacheNodes": 1,
+        }
+        groups = self._security_groups(asset)
+        self._call(
+            asset,
+            "elasticache",
+            "CreateCacheCluster",
+            **kind,
+            SecurityGroupIds=groups,
+            Tags=self._tags(asset),
+        )
+
+    def _provisioned(self, asset: Provisioned) -> None:
+        service = NODE_KINDS[asset.KIND]
+        existing = read(self._account.inventory.get(node_id(service, asset.name, asset.region)))
+        if asset.in_pipeline != bool(existing):
+            has = "has" if existing else "has no"
+            raise TaskError(f"in_pipeline is wrong, since the pipeline {has} {asset.KIND} {asset.name}")
+        if isinstance(asset, Stream):
+            if not existing:
+                self._call(asset, service, "CreateStream", StreamName=asset.name, ShardCount=asset.shards)
+            elif existing.size != asset.size:
+                resize(lambda *call: self._account.call(*call, region=asset.region), existing, asset.size)
+            tags = evidence_tags(self._survey, asset)
+            self._call(asset, service, "AddTagsToStream", StreamName=asset.name, Tags=tags)
+        elif isinstance(asset, Table):
+            units = {"ReadCapacityUnits": asset.read_capacity, "WriteCapacityUnits": asset.write_capacity}
+            billing = {"TableName": asset.name, "BillingMode": "PROVISIONED", "ProvisionedThroughput": units}
+            if not existing:
+                self._call(asset, service, "CreateTable", **billing, **_KEY)
+            elif existing.size != asset.size:
+                self._call(asset, service, "UpdateTable", **billing)
+            table = arn(service, f"table/{asset.name}", asset.region)
+            self._call(asset, service, "TagResource", ResourceArn=table, Tags=self._tags(asset))

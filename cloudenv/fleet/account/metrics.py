@@ -1,0 +1,38 @@
+"""The history that CloudWatch shows for a fleet. Like the `fleet` table, it is scaled to the present size."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.metrics import Metric
+from cloudenv.fleet.account.readings import read
+from cloudenv.fleet.kinds.asset import Asset, Gauge
+
+
+@dataclass(frozen=True)
+class FleetMetrics:
+    assets: Mapping[tuple[str, str], Asset]
+    """By region, and by image for a workload or node id for anything else."""
+
+    def __call__(self, account: Account, resource: Resource) -> Iterator[Metric]:
+        reading = read(resource)
+        if reading is None:
+            return
+        key = reading.parent if reading.kind == "instance" else reading.id
+        asset = self.assets.get((key or "", reading.region))
+        if asset is None:
+            return
+        for gauge in asset.gauges(reading.size):
+            yield Metric(
+                gauge.namespace, gauge.name, gauge.dimension, gauge.unit, partial(_samples, asset, gauge)
+            )
+
+
+def _samples(asset: Asset, gauge: Gauge, start: float, end: float) -> Iterator[tuple[float, float]]:
+    history = asset.history(gauge.load)
+    scale = gauge.scale * (history.period if gauge.per_second else 1)
+    ceiling = 100 if gauge.unit == "Percent" else float("inf")
+    for time, value in history.samples(start, end):
+        yield time, min(ceiling, max(0.0, gauge.offset + scale * value))
