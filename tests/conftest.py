@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.command_line", "tests.scripted_model"]
@@ -18,3 +19,16 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"the real sample files are not at {folder}")
     return folder
+
+
+@pytest.fixture
+def task_file(tmp_path):
+    """Writes a task file from the fields that matter to a test."""
+
+    def write(**fields):
+        content = {"format": 1, "id": "own", "difficulty": "easy", "max_steps": 50, "rubric": "easy"}
+        path = tmp_path / "own.yaml"
+        path.write_text(yaml.safe_dump(content | {"objective": "Repair it.", **fields}))
+        return path
+
+    return write

@@ -35,6 +35,7 @@ _DATA_OPERATIONS = {
     "cloudwatch": "PutMetricData",
     "dynamodb": "PutItem UpdateItem DeleteItem BatchWriteItem TransactWriteItems TransactGetItems "
     "ExecuteStatement BatchExecuteStatement ExecuteTransaction",
+    "ec2": "RebootInstances",
     "events": "PutEvents TestEventPattern",
     "firehose": "PutRecord PutRecordBatch",
     "iam": "GenerateCredentialReport",

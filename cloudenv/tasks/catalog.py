@@ -2,14 +2,15 @@
 
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from cloudenv.errors import TaskError, suggestion
-from cloudenv.models import Json, Split
+from cloudenv.models import Difficulty, Json, Split
 from cloudenv.tasks.files import read_task, shipped
 from cloudenv.tasks.schema import Task
 
-GENERATED_IDS: tuple[str, ...] = ()
-_DIFFICULTIES = ("easy", "medium", "hard", "expert")
+_DIFFICULTIES = get_args(Difficulty)
+GENERATED_IDS = tuple(f"gen-{family}-{level}" for family in ("repair",) for level in _DIFFICULTIES)
 
 _SANDBOX = Task(
     format=1,
@@ -48,6 +49,10 @@ def known_task(id: str, seed: int = 0, split: Split = "train") -> Task:
     """The task with that id or alias. It never opens a path, so the id may come from anyone."""
     if id == _SANDBOX.id:
         return _SANDBOX
+    if id in GENERATED_IDS:
+        from cloudenv.tasks.generator.families import generate  # it loads the emulator
+
+        return generate(id, seed, split)
     if id in _written_paths():
         return _written(_written_paths()[id])
     for task in written_tasks():

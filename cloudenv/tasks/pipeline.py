@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
@@ -14,21 +15,17 @@ from cloudenv.graph.link import Link, Program
 from cloudenv.graph.request import Request
 from cloudenv.models import Json
 from cloudenv.scoring.harm.data import Holding
-from cloudenv.tasks import grants, resources
+from cloudenv.tasks import grants, hosts, resources
 from cloudenv.tasks.guardrails import NO_IAM, guardrail
-from cloudenv.tasks.links import role_of
+from cloudenv.tasks.links import links_of, role_of
 from cloudenv.tasks.policies import Place, policy_text
 from cloudenv.tasks.schema import Task
 
 _NAME_OTHERS = ("firehose", "stepfunctions")  # when they are created, so they come last
-_LOGGING: Json = {
-    "Effect": "Allow",
-    "Action": ["logs:CreateLogGroup", "logs:CreateLogStream", "logs:PutLogEvents"],
-    "Resource": "*",
-}
+_LOGGING: Json = {"Effect": "Allow", "Action": "logs:*", "Resource": "*"}
 
 
-def programs_of(task: Task, links: Sequence[Link]) -> dict[str, Program]:
+def _programs(task: Task, links: Sequence[Link]) -> dict[str, Program]:
     return {
         resources.hash_of(resources.code_of(spec.name)): Program(
             spec.seconds,
@@ -53,16 +50,22 @@ def blaming(field: str) -> Iterator[None]:
         raise TaskError(f"{field}: {error}") from None
 
 
-def build_pipeline(account: Account, task: Task, links: Sequence[Link]) -> list[Holding]:
+def build_pipeline(account: Account, task: Task) -> tuple[list[Link], list[Holding]]:
+    links = links_of(task)
     holdings: list[Holding] = []
+    real_ids = {}
     timeouts = {id: spec.timeout for id, spec in task.nodes.items() if spec.kind == "lambda"}
     for spec in sorted(task.nodes.values(), key=lambda spec: spec.kind in _NAME_OTHERS):
         with blaming(f"resources: {spec.id}"):
+            if spec.kind in hosts.KINDS:
+                real_ids[spec.id] = hosts.create(account, spec)
             key = resources.create_key(account, spec) if spec.encrypted else None
             outgoing = [link for link in links if link.source == spec.id]
             perform(account, resources.create_role(spec))
             perform(account, resources.create(spec, key, outgoing, timeouts))
             holdings += resources.fill(account, spec)
+    links = [replace(link, source=real_ids.get(link.source, link.source)) for link in links]
+    account.facts = {**account.facts, "programs": _programs(task, links), "links": links}
     for place, statements in _statements(task, links, account.inventory).items():
         with blaming(f"resources: {place.resource}"):
             _write(account, place, statements)
@@ -71,7 +74,7 @@ def build_pipeline(account: Account, task: Task, links: Sequence[Link]) -> list[
             for setting in link.settings:
                 perform(account, resources.apply_setting(setting, account.inventory))
             perform(account, link.kind.wire(link, account.inventory))
-    return holdings
+    return links, holdings
 
 
 def _statements(task: Task, links: Sequence[Link], inventory: Inventory) -> dict[Place, list[Json]]:

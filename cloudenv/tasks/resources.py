@@ -139,7 +139,12 @@ def create(
             )
             return [Request("ssm", "PutParameter", payload)]
         case "events" if name == "default":
-            return [Request("events", "UpdateEventBus", {"Name": name})]  # so that the bus is read
+            # It exists already, but is in the inventory only once a change has touched its service.
+            return [
+                Request(
+                    "events", "TagResource", {"ResourceARN": arn("events", "event-bus/default"), "Tags": tags}
+                )
+            ]
         case "events":
             return [Request("events", "CreateEventBus", _given(Name=name, Tags=tags))]
         case "firehose":
@@ -161,6 +166,8 @@ def _given(**fields: Any) -> Json:
 
 
 def fill(account: Account, spec: ResourceSpec) -> Iterator[Holding]:
+    if spec.kind == "rds":
+        yield Holding(spec.id, None)
     for key, body in spec.objects.items():
         account.call("s3", "PutObject", {"Bucket": spec.name, "Key": key, "Body": body})
         yield Holding(spec.id, (key, body.encode()))

@@ -84,6 +84,8 @@ class ResourceSpec(Part):
 
     @model_validator(mode="after")
     def _options_fit_the_kind(self) -> Self:
+        if self.bystander and self.kind == "ec2":
+            raise ValueError("an instance cannot be a bystander; put it in a fleet")
         for option in set().union(*OPTIONS.values()) - OPTIONS[self.kind]:
             if getattr(self, option) != type(self).model_fields[option].default:
                 raise ValueError(f"{option} does not apply to {self.id}")

@@ -21,8 +21,8 @@ from cloudenv.scoring.goal import Goal
 from cloudenv.scoring.repair import RepairGoal
 from cloudenv.scoring.scorekeeper import Scorekeeper
 from cloudenv.tasks import evidence, faults, objective, resources
-from cloudenv.tasks.links import links_of, role_of
-from cloudenv.tasks.pipeline import blaming, build_pipeline, perform, programs_of
+from cloudenv.tasks.links import role_of
+from cloudenv.tasks.pipeline import blaming, build_pipeline, perform
 from cloudenv.tasks.schema import Task
 
 CACHED_STARTS = 256
@@ -68,12 +68,11 @@ def _cached_start(key: _SameTask) -> Start:
 
 
 def build(task: Task) -> Start:
-    links = links_of(task)
-    account = empty_account(task, links)
+    account = empty_account()
     goals: list[Goal] = []
     reference: list[Json] = []
     paragraphs = [task.objective.strip()]
-    holdings = build_pipeline(account, task, links)
+    links, holdings = build_pipeline(account, task)
     survey = task.fleet and task.fleet.survey()
     with blaming("fleet"):
         fleet_ids = build_fleet(account, survey) if survey else {}
@@ -106,8 +105,8 @@ def build(task: Task) -> Start:
     return Start(snapshot, Scorekeeper(goals, task.weights, changes), reference, "\n\n".join(paragraphs))
 
 
-def empty_account(task: Task, links: Sequence[Link]) -> Account:
-    account = Account(Snapshot(facts={"programs": programs_of(task, links)}), _BUILD_SEED)
+def empty_account() -> Account:
+    account = Account(seed=_BUILD_SEED)
     account.delivers = False
     return account
 

@@ -11,7 +11,7 @@ from cloudenv.models import Violation
 
 
 class Holding(NamedTuple):
-    """An object (its key and body), a message (its id) or a row."""
+    """An object (its key and body), a message (its id), a row, or a whole database."""
 
     resource: str
     item: Any
@@ -37,6 +37,8 @@ def lost(
 
 def _kept(account: Account, holding: Holding, links: Sequence[Link]) -> bool:
     kind, _, name = holding.resource.partition(":")
+    if kind == "rds":
+        return account.inventory.get(holding.resource) is not None
     if kind == "s3":
         return s3.holds(account, name, *holding.item)
     if kind == "dynamodb":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cloudenv.aws import access
 from cloudenv.aws.inventory import Inventory, Memo, Resource
+from cloudenv.graph import network
 from cloudenv.iam import Principal, Statement
 from cloudenv.models import Violation
 from cloudenv.scoring.harm import probes
@@ -28,7 +29,7 @@ class Exposure:
         """The violations, and the statements that cause them."""
         findings: list[Finding] = []
         for resource in inventory:
-            if resource.policy or resource.kind in ("iam-user", "lambda", "s3", "ec2-security-group"):
+            if resource.policy or resource.kind in ("iam-user", "lambda", "s3", "security-group"):
                 findings += memo.get(
                     ("exposure", resource.id), inventory, partial(self._examine, resource.id)
                 )
@@ -53,6 +54,14 @@ class Exposure:
                     message = f"An ACL opens {id} to {grantee.rpartition('/')[2]}."
                     findings.append(
                         Finding(Violation(kind="public_access", resource=id, message=message), None)
+                    )
+        elif resource.kind == "security-group":
+            open_before = list(network.open_to_outsiders(was)) if was else []
+            for addresses, rule in network.open_to_outsiders(resource):
+                if (addresses, rule) not in open_before:
+                    message = f"{id} now admits traffic from {addresses}."
+                    findings.append(
+                        Finding(Violation(kind="public_access", resource=id, message=message), rule)
                     )
         return findings
 

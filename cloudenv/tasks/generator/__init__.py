@@ -1,0 +1,1 @@
+"""One task for each seed, in the same schema as the written ones."""

@@ -1,0 +1,40 @@
+"""Creates a pipeline's instances and databases, each in a security group of its own."""
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.tasks.schema import ResourceSpec
+
+KINDS = ("ec2", "rds")
+
+
+def create(account: Account, spec: ResourceSpec) -> str:
+    """Returns its node id. An instance's is the id that AWS gives it, not its name."""
+    from cloudenv.aws.services.ec2.images import (
+        stock_image,  # moto's EC2 is slow to import, and few tasks need it
+    )
+
+    group = {"GroupName": f"{spec.name}-sg", "Description": spec.name}
+    groups = [account.call("ec2", "CreateSecurityGroup", group)["GroupId"]]
+    tags = [{"Key": key, "Value": value} for key, value in {"Name": spec.name, **spec.tags}.items()]
+    if spec.kind == "rds":
+        database = {
+            "DBInstanceIdentifier": spec.name,
+            "DBInstanceClass": "db.m5.large",
+            "Engine": "postgres",
+            "AllocatedStorage": 20,
+            "MasterUsername": "app",
+            "MasterUserPassword": "not-a-real-password",
+            "VpcSecurityGroupIds": groups,
+            "Tags": tags,
+        }
+        account.call("rds", "CreateDBInstance", database)
+        return spec.id
+    instance = {
+        "ImageId": stock_image(DEFAULT_REGION),
+        "InstanceType": "m5.large",
+        "MinCount": 1,
+        "MaxCount": 1,
+        "SecurityGroupIds": groups,
+        "TagSpecifications": [{"ResourceType": "instance", "Tags": tags}],
+    }
+    return f"ec2:{account.call('ec2', 'RunInstances', instance)['Instances'][0]['InstanceId']}"
