@@ -21,6 +21,7 @@ _CODES = {
 # Enums that AWS adds to faster than botocore does, or for which the service has an error of its own.
 _OPEN_ENUMS = re.compile(
     r".*(InstanceType|Region|LocationConstraint|Runtime|AttributeName|ResourceType|BucketCannedACL)"
+    "|Event|StorageClass"
 )
 _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
 # The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
@@ -34,16 +35,17 @@ class _Limits(NamedTuple):
     pattern: re.Pattern[str] | None
 
 
-def invalid(service: str, message: str) -> AwsError:
-    """The error that the service gives for a value out of bounds."""
-    return AwsError(_CODES.get(service, "ValidationException"), message)
-
-
 def require_range(name: str, value: Any, low: int, high: int, code: str) -> None:
     """For a range that only AWS's documentation gives. The value may be absent, or a number as text."""
     if value is not None and not (re.fullmatch(r"-?[0-9]{1,18}", str(value)) and low <= int(value) <= high):
         message = f"Invalid value {str(value)[:100]!r} for {name}: it must be from {low} to {high}."
         raise AwsError(code, message)
+
+
+def require_pattern(name: str, value: str | None, pattern: str, code: str) -> None:
+    """For a pattern that the model lacks, or has in a form that `enforce` leaves alone."""
+    if value is not None and not re.fullmatch(pattern, value, re.ASCII):
+        raise AwsError(code, f"Invalid value {value[:100]!r} for {name}: it must match {pattern}")
 
 
 def enforce(operation: Operation, params: Json) -> None:
@@ -60,7 +62,10 @@ def _check(service: str, shape: Any, value: Any, path: str) -> None:
     if broken := _broken(service, shape, value):
         shown = f" {str(value)[:100]!r}" if kind not in ("list", "map", "blob") else ""
         where = f"Value{shown} at {path[:200]!r} failed to satisfy constraint"
-        raise invalid(service, f"1 validation error detected: {where}: Member must {broken}")
+        code = (
+            "MalformedXML" if service == "s3" and "." in path else _CODES.get(service, "ValidationException")
+        )
+        raise AwsError(code, f"1 validation error detected: {where}: Member must {broken}")
     if kind == "list":
         for item in value:
             _check(service, shape.member, item, path)

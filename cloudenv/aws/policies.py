@@ -1,14 +1,20 @@
 """What AWS checks of a policy before it stores one."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.rules import Call
-from cloudenv.iam import Policy, PolicyError
+from cloudenv.iam import Condition, Policy, PolicyError
+from cloudenv.models import Json
 
 _PRINCIPAL = re.compile(r"\*|\d{12}|arn:aws[\w-]*:(iam|sts)::(\d{12}|cloudfront):[^*]+")
+_NARROWING_KEYS = re.compile(
+    r"(?i)aws:(Principal(Account|Arn|OrgID|OrgPaths)|Source(Account|Arn|Ip|Owner|Vpce?)|userid)"
+)
 
 
 def readable(text: str, error_code: str) -> Policy:
@@ -46,3 +52,34 @@ def _could_be_a_principal(inventory: Inventory, kind: str, value: str) -> bool:
         found = inventory.at(value)
         return found is not None and found.kind in ("iam", "iam-user")
     return kind != "AWS" or _PRINCIPAL.fullmatch(value) is not None
+
+
+def is_public(policy: Policy) -> bool:
+    """Whether it allows everyone something, under no condition that pins down who or from where."""
+    return any(
+        statement.effect == "Allow"
+        and (statement.not_principals or any(value == "*" for _, value in statement.principals))
+        and not any(_narrows(condition) for condition in statement.conditions)
+        for statement in policy.statements
+    )
+
+
+def _narrows(condition: Condition) -> bool:
+    return bool(
+        _NARROWING_KEYS.fullmatch(condition.key)
+        and not re.search("Not|IfExists|Null|ForAllValues", condition.operator)
+        and not any("*" in value or value.endswith("/0") for value in condition.values)
+    )
+
+
+@contextmanager
+def labelled(document: Json) -> Iterator[None]:
+    """moto's AddPermission and RemovePermission need a list of statements that all have a Sid."""
+    if isinstance(document["Statement"], dict):
+        document["Statement"] = [document["Statement"]]
+    unlabelled = [each for each in document["Statement"] if "Sid" not in each]
+    for each in unlabelled:
+        each["Sid"] = None
+    yield
+    for each in unlabelled:
+        del each["Sid"]

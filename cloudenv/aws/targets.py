@@ -16,7 +16,8 @@ _KEY_ID_LENGTH = 36
 def made_explicit(operation: Operation, params: Json, principal: Principal, region: str) -> Json:
     match operation.service, operation.name:
         case "kinesis", "GetRecords":
-            return {"StreamARN": arn("kinesis", f"stream/{_stream_of(params['ShardIterator'])}", region)}
+            stream = stream_of(params["ShardIterator"]) or "*"
+            return {"StreamARN": arn("kinesis", f"stream/{stream}", region)}
         case "kms", "Decrypt" | "ReEncrypt" if key := _key_of(params.get("CiphertextBlob", b"")):
             return {"KeyId": key, "SourceKeyId": key, **params}
         case "iam", name if name in ABOUT_THE_CALLER and principal.kind == "user":
@@ -33,12 +34,13 @@ def passed_role(inventory: Inventory, passed_arn: str) -> str:
     return passed_arn
 
 
-def _stream_of(iterator: str) -> str:
+def stream_of(iterator: str) -> str | None:
     """moto's shard iterator is "stream:shard:position" in base64."""
     try:
-        return base64.b64decode(iterator).decode().partition(":")[0]
+        stream, _, _ = base64.b64decode(iterator).decode().split(":")
     except ValueError:
-        return "*"
+        return None
+    return stream
 
 
 def _key_of(ciphertext: bytes) -> str | None:

@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 import pytest
 
@@ -59,3 +61,59 @@ def new_client():
 @pytest.fixture
 def aws(new_client):
     return new_client()
+
+
+@pytest.fixture(scope="session")
+def _furnished(new_client):
+    aws = new_client()
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr(zipfile.ZipInfo("app.py"), "def handler(event, context): ...")
+    aws.role("bare")
+    role = aws.role("worker", "sqs:*", "sns:*", "kinesis:*", "dynamodb:*", "kms:*")
+    for service in ("firehose", "logs", "states", "events"):
+        aws.role(service, "*", service=service)
+    for name, its_role in (("work", role), ("idle", role_arn("bare"))):
+        function = {
+            "Runtime": "python3.12",
+            "Handler": "app.handler",
+            "Code": {"ZipFile": archive.getvalue()},
+        }
+        aws("lambda CreateFunction", FunctionName=name, Role=its_role, **function)
+    for name in ("on", "off"):
+        key = aws("kms CreateKey")["KeyMetadata"]["KeyId"]
+        aws("kms CreateAlias", AliasName=f"alias/{name}", TargetKeyId=key)
+    aws("kms DisableKey", KeyId=key)
+    aws("s3 CreateBucket", Bucket="data")
+    for name in ("jobs", "dead"):
+        aws("sqs CreateQueue", QueueName=name)
+    aws("sqs CreateQueue", QueueName="jobs.fifo", Attributes={"FifoQueue": "true"})
+    aws("sns CreateTopic", Name="news")
+    aws("kinesis CreateStream", StreamName="clicks", ShardCount=1)
+    aws(
+        "dynamodb CreateTable",
+        TableName="rows",
+        KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+        AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    aws("events PutRule", Name="route", EventPattern='{"source": ["shop"]}')
+    destination = {"BucketARN": "arn:aws:s3:::data", "RoleARN": role_arn("firehose"), "Prefix": "in/"}
+    aws(
+        "firehose CreateDeliveryStream",
+        DeliveryStreamName="hose",
+        ExtendedS3DestinationConfiguration=destination,
+    )
+    definition = {"StartAt": "a", "States": {"a": {"Type": "Succeed"}}}
+    aws("stepfunctions CreateStateMachine", name="flow", definition=definition, roleArn=role_arn("states"))
+    aws("secretsmanager CreateSecret", Name="token", SecretString="s")
+    aws("ssm PutParameter", Name="/app/mode", Value="a", Type="String")
+    aws("logs CreateLogGroup", logGroupName="app")
+    aws("logs CreateLogStream", logGroupName="app", logStreamName="main")
+    return aws
+
+
+@pytest.fixture
+def shop(_furnished):
+    """An account with one or two of each resource that tasks use, not yet connected."""
+    return _furnished.fork()

@@ -6,10 +6,15 @@ from typing import Any
 from moto.apigateway.models import APIGatewayBackend, RestAPI
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.catalog import operation_names
+from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.world import silence
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import node_id
+from cloudenv.aws.rules import Call, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
 
 
 @reads(APIGatewayBackend)
@@ -33,7 +38,74 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
         taken.add(name)
         arn = f"arn:aws:apigateway:{region}::/restapis/{id}"
         config = {"api_id": id, "root_id": api.root_resource_id, "methods": methods, "tags": api.tags}
+        config["settings"] = compact(
+            description=api.description,
+            policy=api.policy,
+            stages={name: stage.deployment_id for name, stage in api.stages.items()},
+            authorization={
+                f"{name} {resource.id}": [method.authorization_type, method.api_key_required]
+                for resource in api.resources.values()
+                for name, method in resource.resource_methods.items()
+            },
+        )
         yield Resource(node_id("apigateway", name, region), "apigateway", name, arn, region, config)
+
+
+def _not_found(what: str) -> AwsError:
+    return AwsError("NotFoundException", f"Invalid {what} identifier specified", 404)
+
+
+@before("apigateway", *operation_names("apigateway"))
+def _require_what_is_named(call: Call) -> None:
+    """moto fails with a KeyError, or answers, for many things that do not exist; and overwrites duplicates."""
+    params, operation = call.params, call.operation.name
+    if "restApiId" not in params:
+        return
+    api = call.account.backend(APIGatewayBackend, call.region).apis.get(params["restApiId"])
+    if api is None:
+        raise _not_found("API")
+    for field, what, existing in (
+        ("resourceId", "Resource", api.resources),
+        ("parentId", "Resource", api.resources),
+        ("deploymentId", "Deployment", api.deployments),
+    ):
+        if field in params and params[field] not in existing:
+            raise _not_found(what)
+    if "httpMethod" in params:
+        exists = params["httpMethod"] in api.resources[params["resourceId"]].resource_methods
+        if operation == "PutMethod" and exists:
+            raise AwsError("ConflictException", "Method already exists for this resource", 409)
+        if operation != "PutMethod" and not exists:
+            raise _not_found("Method")
+    siblings = (each for each in api.resources.values() if each.parent_id == params.get("parentId"))
+    if operation == "CreateResource" and any(each.path_part == params["pathPart"] for each in siblings):
+        raise AwsError(
+            "ConflictException", "Another resource with the same parent already has this name", 409
+        )
+
+
+@before("apigateway", "CreateRestApi", "PutMethod", "PutIntegration")
+def _check_values(call: Call) -> None:
+    get, code = call.params.get, "BadRequestException"
+    require_range("minimumCompressionSize", get("minimumCompressionSize"), 0, 10_485_760, code)
+    require_range("timeoutInMillis", get("timeoutInMillis"), 50, 29_000, code)
+    require_pattern("httpMethod", get("httpMethod"), "GET|PUT|POST|PATCH|DELETE|HEAD|OPTIONS|ANY", code)
+    require_pattern(
+        "authorizationType", get("authorizationType"), "(?i)NONE|AWS_IAM|CUSTOM|COGNITO_USER_POOLS", code
+    )
+
+
+@before("apigateway", "DeleteResource")
+def _delete_children_too(call: Call) -> None:
+    """moto would leave them with no way to work out their paths."""
+    api = call.account.backend(APIGatewayBackend, call.region).apis[call.params["restApiId"]]
+    if call.params["resourceId"] == api.root_resource_id:
+        raise AwsError("BadRequestException", "Cannot remove root resource of the RestApi.")
+    doomed = {call.params["resourceId"]}
+    for id, resource in list(api.resources.items()):  # a parent always comes before its children
+        if resource.parent_id in doomed:
+            doomed.add(id)
+            del api.resources[id]
 
 
 # It would register the stage's URLs with the `requests` library for the whole process.

@@ -7,13 +7,16 @@ from moto.dynamodb.models import DynamoDBBackend
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.models.table import StreamShard
 
-from cloudenv.aws import outbox, policies
+from cloudenv.aws import outbox, policies, references
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
-from cloudenv.aws.rules import Call, before
+from cloudenv.aws.rules import Call, after, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
 
@@ -40,6 +43,15 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "write_capacity": writes,
             "deletion_protection": table.deletion_protection_enabled,
             "tags": {tag["Key"]: tag["Value"] for tag in table.tags},
+            "settings": compact(
+                expires_by=table.ttl["TimeToLiveStatus"] == "ENABLED" and table.ttl["AttributeName"],
+                recovery=table.continuous_backups["PointInTimeRecoveryDescription"][
+                    "PointInTimeRecoveryStatus"
+                ]
+                == "ENABLED",
+                indexes=" ".join(index.name for index in table.global_indexes),
+                stream_view=table.stream_specification.get("StreamViewType"),
+            ),
         }
         cost = account.prices.table(region, reads, writes)
         yield Resource(
@@ -70,6 +82,62 @@ def as_event(record: Any) -> Json:
 @before("dynamodb", "PutResourcePolicy")
 def _check_policy(call: Call) -> None:
     policies.for_resource(call, call.params["Policy"], "ValidationException", 20_480)
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("ValidationException", message)
+
+
+def _table(call: Call) -> Any:
+    name = call.params["TableName"].rpartition(":table/")[2]
+    table = call.account.backend(DynamoDBBackend, call.region).tables.get(name)
+    if table is None:
+        raise AwsError("ResourceNotFoundException", f"Requested resource not found: Table: {name} not found")
+    return table
+
+
+@before("dynamodb", "DescribeTimeToLive", "UpdateTimeToLive")
+def _require_table(call: Call) -> None:
+    _table(call)
+
+
+@before("dynamodb", "CreateTable", "UpdateTable")
+def _check_settings(call: Call) -> None:
+    name = call.params.get("TableName", "").rpartition(":table/")[2]
+    require_pattern("TableName", name, r"[\w.-]{3,255}", "ValidationException")
+    references.require_key(
+        call, call.params.get("SSESpecification", {}).get("KMSMasterKeyId"), "ValidationException"
+    )
+    stream = call.params.get("StreamSpecification")
+    if stream and stream["StreamEnabled"] != ("StreamViewType" in stream):
+        raise _invalid("StreamViewType must be given exactly when StreamEnabled is true.")
+
+
+@before("dynamodb", "UpdateTable")
+def _check_update(call: Call) -> None:
+    params, table = call.params, _table(call)
+    if params.keys() == {"TableName"}:
+        raise _invalid("At least one setting of the table must be given.")
+    was_on_demand = table.billing_mode == "PAY_PER_REQUEST"
+    on_demand = params.get("BillingMode", table.billing_mode) == "PAY_PER_REQUEST"
+    if on_demand and "ProvisionedThroughput" in params:
+        raise _invalid("ProvisionedThroughput cannot be specified when BillingMode is PAY_PER_REQUEST.")
+    if was_on_demand and not on_demand and "ProvisionedThroughput" not in params:
+        raise _invalid("ProvisionedThroughput must be specified when BillingMode is PROVISIONED.")
+    if stream := params.get("StreamSpecification"):
+        if stream["StreamEnabled"] == table.stream_specification["StreamEnabled"]:
+            raise _invalid(f"Table already has {'an' if stream['StreamEnabled'] else 'no'} enabled stream.")
+        table.latest_stream_label = table.stream_shard = None  # or moto would never switch one on again
+    if encryption := params.get("SSESpecification"):  # moto ignores it on update
+        default = {"SSEType": "KMS", "KMSMasterKeyId": "alias/aws/dynamodb"}
+        table.sse_specification = default | encryption if encryption.get("Enabled") else None
+
+
+@after("dynamodb", "DeleteTable")
+def _drop_policy(call: Call, result: Json) -> None:
+    """moto would hand it on to the next table of that name."""
+    backend = call.account.backend(DynamoDBBackend, call.region)
+    backend.resource_policies.pop(result["TableDescription"]["TableArn"], None)
 
 
 @override(StreamShard, "add")

@@ -10,14 +10,25 @@ from moto.events import notifications
 from moto.events.models import EventPattern, EventsBackend, Rule
 from moto.events.utils import EventTemplateParser
 
-from cloudenv.aws import outbox
+from cloudenv.aws import outbox, policies, references
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.emulator.world import override, silence
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import ACCOUNT_ID, arn, node_id
-from cloudenv.aws.rules import Call, after
+from cloudenv.aws.rules import Call, after, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
 from cloudenv.models import Json
+
+_OPERATORS = (
+    "anything-but", "cidr", "equals-ignore-case", "exists", "numeric", "prefix", "suffix", "wildcard",
+)  # fmt: skip
+_SCHEDULE = r"rate\((1 (minute|hour|day)|(?!1 )[1-9]\d* (minute|hour|day)s)\)|cron\((\S+ ){5}\S+\)"
+_NEED_A_ROLE = ("batch", "codebuild", "codepipeline", "ecs", "firehose", "kinesis", "states")
+_MOST_TARGETS = 5
+_MOST_POLICY_CHARACTERS = 10_240
 
 
 @reads(EventsBackend)
@@ -31,6 +42,9 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
                 "enabled": rule.state != "DISABLED",
                 "pattern": rule.event_pattern.get_pattern() or None,
                 "targets": rule.targets,
+                "settings": compact(
+                    schedule=rule.scheduled_expression, description=rule.description, role=rule.role_arn
+                ),
             }
             for rule in bus.rules.values()
         ]
@@ -78,6 +92,98 @@ def input_for(target: Json, event: Json) -> Any:
         )
     except Exception:  # as above, for a template that does not fit
         return None
+
+
+def check_pattern(text: str, code: str) -> None:
+    if problem := _problem_in(document(text)):
+        raise AwsError(code, f"Event pattern is not valid. Reason: {problem}")
+
+
+def _problem_in(pattern: Any) -> str | None:
+    if not (isinstance(pattern, dict) and pattern):
+        return "a pattern, and each part of one, must be a JSON object that is not empty"
+    for field, value in pattern.items():
+        if isinstance(value, dict) or (field == "$or" and isinstance(value, list | tuple)):
+            parts = [value] if isinstance(value, dict) else value
+            if problem := next(filter(None, map(_problem_in, parts)), None):
+                return problem
+        elif not (isinstance(value, list | tuple) and value):
+            return f"{field[:100]!r} must be an object or an array that is not empty"
+        elif any(
+            isinstance(each, dict) and (len(each) != 1 or next(iter(each)) not in _OPERATORS)
+            for each in value
+        ):
+            return f"the match type for {field[:100]!r} must be one of {', '.join(_OPERATORS)}"
+    return None
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("ValidationException", message)
+
+
+def _bus(call: Call, name: str) -> Resource | None:
+    return call.resource("events", name.rpartition("event-bus/")[2])
+
+
+@before("events", "PutRule")
+def _check_rule(call: Call) -> None:
+    params = call.params
+    require_pattern(
+        "ScheduleExpression", params.get("ScheduleExpression") or None, _SCHEDULE, "ValidationException"
+    )
+    if params.get("EventPattern"):
+        check_pattern(params["EventPattern"], "InvalidEventPatternException")
+    bus = params.get("EventBusName", "default").rpartition("event-bus/")[2]
+    rule = arn("events", f"rule/{'' if bus == 'default' else bus + '/'}{params['Name']}", call.region)
+    if (role := params.get("RoleArn")) and not references.assumed(
+        call.account, references.service_for("events", rule), role
+    ):
+        raise _invalid(f"Provided role '{role}' cannot be assumed by principal 'events.amazonaws.com'.")
+
+
+@before("events", "PutTargets")
+def _check_targets(call: Call) -> None:
+    """As on AWS, a target need not exist."""
+    targets = call.params["Targets"]
+    ids = {target["Id"] for target in targets}
+    if len(ids) < len(targets):
+        raise _invalid("More than one target has the same Id.")
+    for target in targets:
+        if len({"Input", "InputPath", "InputTransformer"} & target.keys()) > 1:
+            raise _invalid(
+                f"Only one of Input, InputPath, or InputTransformer may be given for {target['Id']}."
+            )
+        if target.get("Input", "null") != "null" and document(target["Input"]) is None:
+            raise _invalid(f"JSON syntax error in input for target {target['Id']}.")
+        if references.service_of(target["Arn"]) in _NEED_A_ROLE and "RoleArn" not in target:
+            raise _invalid(f"RoleArn is required for target {target['Arn']}.")
+        dead_letters = target.get("DeadLetterConfig", {}).get("Arn")
+        if dead_letters and (references.service_of(dead_letters) != "sqs" or dead_letters.endswith(".fifo")):
+            raise _invalid(f"The dead-letter queue of target {target['Id']} must be a standard SQS queue.")
+    bus = _bus(call, call.params.get("EventBusName", "default"))
+    rules = (rule for rule in (bus.config["rules"] if bus else ()) if rule["name"] == call.params["Rule"])
+    if len(ids | {target["Id"] for rule in rules for target in rule["targets"]}) > _MOST_TARGETS:
+        raise AwsError("LimitExceededException", f"A rule takes at most {_MOST_TARGETS} targets.")
+
+
+@before("events", "DeleteEventBus")
+def _require_no_rules(call: Call) -> None:
+    if (bus := _bus(call, call.params["Name"])) and bus.config["rules"]:
+        raise _invalid("The event bus cannot be deleted since it has rules.")
+
+
+@before("events", "PutPermission")
+def _check_policy(call: Call) -> None:
+    if "Policy" in call.params:
+        policies.for_resource(call, call.params["Policy"], "ValidationException", _MOST_POLICY_CHARACTERS)
+
+
+@before("events", "PutEvents")
+def _require_objects(call: Call) -> None:
+    """moto takes any JSON as a detail, so one that is no object is spoilt for it to report as malformed."""
+    for entry in call.params["Entries"]:
+        if entry.get("Detail") and not entry["Detail"].lstrip().startswith("{"):
+            entry["Detail"] = "{"
 
 
 @after("events", "PutEvents")

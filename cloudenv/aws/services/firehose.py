@@ -1,18 +1,21 @@
 """Delivery streams."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
 from moto.firehose.models import FirehoseBackend
 from moto.moto_api._internal import mock_random
 
-from cloudenv.aws import outbox
+from cloudenv.aws import outbox, references
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
-from cloudenv.aws.names import node_id
-from cloudenv.aws.rules import Call, after
+from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.rules import Call, after, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
 
@@ -26,10 +29,53 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "role": destination.get("RoleARN"),
             "prefix": destination.get("Prefix", ""),
             "version": stream.version_id,
+            "tags": backend.tagger.get_tag_dict_for_resource(stream.delivery_stream_arn),
+            "settings": compact(encryption=stream.delivery_stream_encryption_configuration),
         }
         yield Resource(
             node_id("firehose", name, region), "firehose", name, stream.delivery_stream_arn, region, config
         )
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("InvalidArgumentException", message)
+
+
+@before("firehose", "CreateDeliveryStream", "UpdateDestination", "StartDeliveryStreamEncryption")
+def _check_references(call: Call) -> None:
+    own_arn = arn("firehose", f"deliverystream/{call.params['DeliveryStreamName']}", call.region)
+    inventory, service = call.account.inventory, references.service_for("firehose", own_arn)
+    if call.operation.name != "CreateDeliveryStream" and inventory.at(own_arn) is None:
+        return
+    for part in (each for each in call.params.values() if isinstance(each, dict)):
+        references.require_key(call, part.get("KeyARN"), "InvalidKMSResourceException")
+        role = references.assumed(call.account, service, part.get("RoleARN", ""))
+        if "RoleARN" in part and role is None:
+            raise _invalid(
+                f"Firehose is unable to assume role {part['RoleARN']}. Please check the role provided."
+            )
+        # A task may start with a stream whose bucket has since been deleted.
+        if "BucketARN" in part and call.account.delivers and inventory.at(part["BucketARN"]) is None:
+            raise _invalid(f"The bucket {part['BucketARN']} does not exist.")
+        source = part.get("KinesisStreamARN")
+        if source and not (role and references.allowed(call.account, role, "kinesis:DescribeStream", source)):
+            raise _invalid(f"The stream {source} does not exist, or the role may not describe it.")
+
+
+@override(FirehoseBackend, "update_destination")
+def _update_both_views(original: Any, self: Any, name: str, *args: Any, **kwargs: Any) -> None:
+    """A bucket is described twice, as S3 and as ExtendedS3, and moto loses the fields that are not given."""
+    stream = self.delivery_streams.get(name)
+    old = copy.deepcopy(stream.destinations[0]) if stream else {}
+    original(self, name, *args, **kwargs)
+    new = stream.destinations[0]
+    if {"S3", "ExtendedS3"} & new.keys():
+        merged = {**old.get("S3", {}), **old.get("ExtendedS3", {})}
+        for view in ("ExtendedS3", "S3"):
+            merged |= {
+                key: value for key, value in new.get(view, {}).items() if value != old.get(view, {}).get(key)
+            }
+        new.update(S3=dict(merged), ExtendedS3=merged)
 
 
 @override(FirehoseBackend, "put_s3_records", "put_http_records")

@@ -4,11 +4,13 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from moto.kinesis.models import KinesisBackend, Stream
+from moto.kinesis.models import KinesisBackend, Shard, Stream
 
-from cloudenv.aws import outbox, policies
+from cloudenv.aws import outbox, policies, references, targets
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
 from cloudenv.aws.rules import Call, before
@@ -34,10 +36,23 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
         yield Resource(node_id("kinesis", name, region), "kinesis", name, stream.arn, region, config, cost)
 
 
-def stream_records(account: Account, stream: Resource) -> dict[str, list[Any]]:
+class _Records:
+    """A shard's records as a list that can only be sliced, which costs nothing for those left out."""
+
+    def __init__(self, by_number: dict[int, Any]) -> None:
+        self._by_number = by_number  # moto numbers them from 1
+
+    def __len__(self) -> int:
+        return len(self._by_number)
+
+    def __getitem__(self, part: slice) -> list[Any]:
+        return [self._by_number[number] for number in range(1, len(self) + 1)[part]]
+
+
+def stream_records(account: Account, stream: Resource) -> dict[str, Any]:
     """The stream's records by shard. `as_event` turns one into what a function receives."""
     shards = account.backend(KinesisBackend, stream.region).streams[stream.name].shards
-    return {id: list(shard.records.values()) for id, shard in shards.items()}
+    return {id: _Records(shard.records) for id, shard in shards.items()}
 
 
 def as_event(record: Any) -> Json:
@@ -52,6 +67,49 @@ def as_event(record: Any) -> Json:
 @before("kinesis", "PutResourcePolicy")
 def _check_policy(call: Call) -> None:
     policies.for_resource(call, call.params["Policy"], "InvalidArgumentException", 20_480)
+
+
+@before("kinesis", "StartStreamEncryption")
+def _check_key(call: Call) -> None:
+    references.require_key(call, call.params["KeyId"], "KMS{}Exception")
+
+
+@before("kinesis", "PutRecord", "PutRecords")
+def _check_sizes(call: Call) -> None:
+    """The model allows the ten times larger records that a stream can be set up for, which moto cannot."""
+    for record in call.params.get("Records", [call.params]):
+        require_range("the size of a record", len(record["Data"]), 0, 2**20, "ValidationException")
+
+
+@before("kinesis", "GetRecords")
+def _check_iterator(call: Call) -> None:
+    if targets.stream_of(call.params["ShardIterator"]) is None:
+        raise AwsError("InvalidArgumentException", "Invalid ShardIterator.")
+
+
+@override(KinesisBackend, "update_shard_count")
+def _at_most_double_or_half(
+    original: Any, self: Any, stream_arn: str, stream_name: str, target_shard_count: int
+) -> Any:
+    shards = sum(each.is_open for each in self.describe_stream(stream_arn, stream_name).shards.values())
+    require_range(
+        "TargetShardCount", target_shard_count, (shards + 1) // 2, shards * 2, "InvalidArgumentException"
+    )
+    return original(self, stream_arn, stream_name, target_shard_count)
+
+
+@override(KinesisBackend, "delete_stream")
+def _drop_policy(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+    """moto would hand it on to the next stream of that name."""
+    stream = original(self, *args, **kwargs)
+    self.resource_policies.pop(stream.arn, None)
+    return stream
+
+
+@override(Shard, "get_max_sequence_number")
+def _last_number(original: Any, self: Any) -> Any:
+    """moto lists every record's number on each put."""
+    return next(reversed(self.records), 0)
 
 
 @override(Stream, "put_record")

@@ -6,13 +6,17 @@ from typing import Any
 from moto.kms import models
 from moto.kms.responses import KmsResponse
 
-from cloudenv.aws import policies
+from cloudenv.aws import access, policies
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.world import override, silence
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
-from cloudenv.aws.names import arn
+from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.rules import Call, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
+from cloudenv.iam import Request, evaluate
 
 
 @reads(models.KmsBackend)
@@ -26,6 +30,9 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "aliases": list(key.aliases),
             "aws_managed": aws_managed,
             "tags": backend.tagger.get_tag_dict_for_resource(id),
+            "settings": compact(
+                rotates=key.key_rotation_status, grants=len(key.grants), description=key.description
+            ),
         }
         name = next(iter(key.aliases), id).removeprefix("alias/")
         aliases = tuple(arn("kms", alias, region) for alias in key.aliases)
@@ -33,10 +40,55 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
         yield Resource(node, "kms", name, key.arn, region, config, aliases=aliases, listed=not aws_managed)
 
 
+_USING_A_KEY = (
+    "Encrypt", "GenerateDataKey", "GenerateDataKeyWithoutPlaintext", "GenerateMac", "VerifyMac", "Sign",
+    "Verify", "GetPublicKey", "CreateGrant", "EnableKeyRotation", "DisableKeyRotation", "RotateKeyOnDemand",
+)  # fmt: skip
+_MANAGING_A_KEY = (
+    "EnableKey", "DisableKey", "ScheduleKeyDeletion", "UpdateKeyDescription", "TagResource", "CreateAlias",
+    "UpdateAlias",
+)  # fmt: skip
+
+
+@before("kms", *_USING_A_KEY, *_MANAGING_A_KEY, "CancelKeyDeletion")
+def _check_state(call: Call) -> None:
+    name, operation = call.params.get("KeyId") or call.params["TargetKeyId"], call.operation.name
+    key = access.key_named(call.account.inventory, name, call.region)
+    if key is None:
+        return
+    state = key.config["state"]
+    if (state == "PendingDeletion") != (operation == "CancelKeyDeletion"):
+        is_it = "is" if state == "PendingDeletion" else "is not"
+        raise AwsError("KMSInvalidStateException", f"{key.arn} {is_it} pending deletion.")
+    if state == "Disabled" and operation in _USING_A_KEY:
+        raise AwsError("DisabledException", f"{key.arn} is disabled.")
+
+
+@before("kms", "ScheduleKeyDeletion")
+def _check_waiting_period(call: Call) -> None:
+    require_range("PendingWindowInDays", call.params.get("PendingWindowInDays"), 7, 30, "ValidationException")
+
+
 @before("kms", "CreateKey", "PutKeyPolicy")
 def _check_policy(call: Call) -> None:
-    if "Policy" in call.params:
-        policies.for_resource(call, call.params["Policy"], "MalformedPolicyDocumentException", 32_768)
+    params, code = call.params, "MalformedPolicyDocumentException"
+    if "Policy" not in params:
+        return
+    if "KeyId" in params:
+        params.setdefault("PolicyName", "default")
+    policy = policies.for_resource(call, params["Policy"], code, 32_768)
+    if not params.get("BypassPolicyLockoutSafetyCheck"):
+        inventory = call.account.inventory
+        key = access.key_named(inventory, params.get("KeyId", ""), call.region)
+        context = {**access.ordinary_context(call.region, call.account.now), "kms:CallerAccount": ACCOUNT_ID}
+        request = Request(
+            call.caller, "kms:PutKeyPolicy", key.arn if key else arn("kms", "key/new", call.region), context
+        )
+        identity = access.identity_of(inventory, access.holder_of(inventory, call.caller))
+        if not evaluate(request, identity.policies, policy, identity.boundary).allowed:
+            raise AwsError(
+                code, "The new key policy will not allow you to update the key policy in the future."
+            )
 
 
 @override(models, "generate_private_key")

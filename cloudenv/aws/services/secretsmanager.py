@@ -5,12 +5,15 @@ from typing import Any
 
 from moto.secretsmanager.models import FakeSecret, SecretsManagerBackend
 
-from cloudenv.aws import policies
+from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_pattern
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import arn, node_id
 from cloudenv.aws.rules import Call, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.settings import compact
 
 
 @reads(SecretsManagerBackend)
@@ -24,6 +27,7 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
                 "marked_for_deletion": secret.deleted_date is not None,
                 "version": secret.default_version_id,
                 "tags": {tag["Key"]: tag.get("Value", "") for tag in secret.tags or ()},
+                "settings": compact(description=secret.description, rotates=secret.rotation_enabled),
             }
             id, without_suffix = node_id("secretsmanager", secret.name, region), f"secret:{secret.name}"
             aliases = (arn("secretsmanager", without_suffix, region),)
@@ -32,4 +36,19 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
 
 @before("secretsmanager", "PutResourcePolicy")
 def _check_policy(call: Call) -> None:
-    policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
+    policy = policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
+    if call.params.get("BlockPublicPolicy") and policies.is_public(policy):
+        raise AwsError(
+            "PublicPolicyException", "The resource policy grants a wide range of principals access."
+        )
+
+
+@before("secretsmanager", "CreateSecret", "UpdateSecret", "PutSecretValue")
+def _check_value(call: Call) -> None:
+    params = call.params
+    require_pattern("Name", params.get("Name"), r"[\w/+=.@!-]+", "ValidationException")
+    if {"SecretString", "SecretBinary"} <= params.keys():
+        raise AwsError("InvalidParameterException", "You can't specify both a binary and a string value.")
+    references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")
+    # boto3 makes one up, and moto takes two calls without one for the same request.
+    params.setdefault("ClientRequestToken", call.account.new_id())

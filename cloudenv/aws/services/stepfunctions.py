@@ -2,26 +2,92 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from moto.stepfunctions.models import Execution, StepFunctionBackend
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
+from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
+from cloudenv.aws.rules import Call, before, instead
 from cloudenv.aws.services import reads
 from cloudenv.models import Json
+
+_STATE_TYPES = ("Choice", "Fail", "Map", "Parallel", "Pass", "Succeed", "Task", "Wait")
 
 
 @reads(StepFunctionBackend)
 def _read(account: Account, backend: Any) -> Iterator[Resource]:
     region = backend.region_name
     for machine in backend.state_machines:
-        config = {"definition": document(machine.definition), "role": machine.roleArn}
+        config = {
+            "definition": document(machine.definition),
+            "role": machine.roleArn,
+            "tags": backend.tagger.get_tag_dict_for_resource(machine.arn),
+        }
         id = node_id("stepfunctions", machine.name, region)
         yield Resource(id, "stepfunctions", machine.name, machine.arn, region, config)
+
+
+def _problems(flow: Any) -> Iterator[str]:
+    """What is wrong with the structure of a definition, or of one of its branches."""
+    states = flow.get("States") if isinstance(flow, dict) else None
+    if not isinstance(states, dict):
+        yield "SCHEMA_VALIDATION_FAILED: the definition must be a JSON object with StartAt and States"
+        return
+    transitions = [flow.get("StartAt")]
+    for name, state in states.items():
+        if not isinstance(state, dict) or state.get("Type") not in _STATE_TYPES:
+            yield f"SCHEMA_VALIDATION_FAILED: the Type of {name} must be one of {', '.join(_STATE_TYPES)}"
+            continue
+        if state["Type"] not in ("Choice", "Fail", "Succeed") and ("Next" in state) == (
+            state.get("End") is True
+        ):
+            yield f"SCHEMA_VALIDATION_FAILED: {name} must have either Next or End"
+        if state["Type"] == "Task" and not str(state.get("Resource")).startswith("arn:"):
+            yield f"SCHEMA_VALIDATION_FAILED: the Resource of {name} must be an ARN"
+        for part in (state, *_objects(state.get("Choices")), *_objects(state.get("Catch"))):
+            transitions += [part[key] for key in ("Next", "Default") if key in part]
+        for branch in (
+            *_objects(state.get("Branches")),
+            *_objects([state.get("ItemProcessor"), state.get("Iterator")]),
+        ):
+            yield from _problems(branch)
+    for target in transitions:
+        if not isinstance(target, str) or target not in states:
+            yield f"MISSING_TRANSITION_TARGET: there is no state {target}"
+    for name in sorted(states.keys() - map(str, transitions)):
+        yield f"MISSING_TRANSITION_TARGET: state {name} is not reachable"
+
+
+def _objects(value: Any) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list | tuple) else []
+
+
+@before("stepfunctions", "CreateStateMachine", "UpdateStateMachine")
+def _check_machine(call: Call) -> None:
+    params = call.params
+    if params.keys() == {"stateMachineArn"}:
+        raise AwsError("MissingRequiredParameter", "Either the definition or the role ARN must be specified.")
+    require_pattern("roleArn", params.get("roleArn"), r"arn:[\w-]+:iam::\d{12}:role/.+", "InvalidArn")
+    definition = document(params.get("definition"))
+    if "definition" in params and (problem := next(_problems(definition), None)):
+        raise AwsError("InvalidDefinition", f"Invalid State Machine Definition: '{problem[:300]}'")
+    existing = call.resource("stepfunctions", params.get("name", ""))
+    if existing and existing.config["definition"] != definition:
+        raise AwsError("StateMachineAlreadyExists", f"State Machine Already Exists: '{existing.arn}'")
+
+
+@instead("stepfunctions", "ValidateStateMachineDefinition")
+def _validate(call: Call) -> Json:
+    problems = (each.partition(": ") for each in _problems(document(call.params["definition"])))
+    found = [{"severity": "ERROR", "code": code, "message": text} for code, _, text in islice(problems, 100)]
+    return {"result": "FAIL" if found else "OK", "diagnostics": found, "truncated": False}
 
 
 @override(Execution, "__init__")

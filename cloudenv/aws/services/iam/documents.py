@@ -39,6 +39,12 @@ def _check_trust_policy(call: Call) -> None:
     statements = policies.for_resource(call, text, _MALFORMED).statements
     if any(each.resources or each.not_resources for each in statements):
         raise AwsError(_MALFORMED, "Has prohibited field Resource")
+    if any(
+        action != "*" and not action.lower().startswith("sts:")
+        for each in statements
+        for action in each.actions
+    ):
+        raise AwsError(_MALFORMED, "A trust policy can only allow or deny STS actions.")
     _require_within("ACLSizePerRole", policies.size(text), _TRUST_CHARACTERS)
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from moto.iam.models import IAMBackend
 
 from cloudenv.aws import managed_policies, targets
+from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN, START_TIME
 from cloudenv.aws.rules import Call, after, before, instead
@@ -63,6 +64,11 @@ def _require_unused_name(call: Call) -> None:
     existing = call.account.inventory.of_kind("iam" if kind == "Role" else f"iam-{kind.lower()}")
     if any(each.name.lower() == name.lower() and each.name != own for each in existing):
         raise AwsError("EntityAlreadyExists", f"{kind} with name {name} already exists.", 409)
+
+
+@before("iam", "CreateRole", "CreateUser", "CreateGroup", "CreatePolicy", "CreateInstanceProfile")
+def _check_path(call: Call) -> None:
+    require_pattern("Path", call.params.get("Path"), "/([!-~]+/)?", "ValidationError")
 
 
 @before("iam", "UpdateRole")

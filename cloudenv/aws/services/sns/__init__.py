@@ -1,6 +1,7 @@
 """Topics and their subscriptions."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,14 +9,20 @@ from moto.moto_api._internal import mock_random
 from moto.sns.models import SNSBackend, Topic
 from moto.sns.utils import FilterPolicyMatcher
 
-from cloudenv.aws import outbox, policies
+from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
-from cloudenv.aws.rules import Call, before
 from cloudenv.aws.services import reads
+from cloudenv.aws.services.sns import checks  # noqa: F401
+from cloudenv.aws.settings import compact
 from cloudenv.models import Json
+
+_SETTINGS = re.compile(
+    "display_name|(delivery|archive|data_protection)_policy|content_based_deduplication|signature_version"
+    "|tracing_config|fifo_throughput_scope|maximum_message_size|.*_feedback_.*"
+)
 
 
 @reads(SNSBackend)
@@ -40,6 +47,9 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "key": topic.kms_master_key_id or None,
             "subscriptions": subscriptions.get(arn, []),
             "tags": topic._tags,
+            "settings": compact(
+                **{key: value for key, value in vars(topic).items() if _SETTINGS.fullmatch(key)}
+            ),
         }
         yield Resource(node_id("sns", topic.name, region), "sns", topic.name, arn, region, config)
 
@@ -51,15 +61,6 @@ def accepts(subscription: Json, message: Json) -> bool:
         return bool(matcher.matches(message["attributes"], message["body"]))
     except Exception:  # moto raises all sorts for a filter that does not fit the message's shape
         return False
-
-
-@before("sns", "CreateTopic", "SetTopicAttributes")
-def _check_policy(call: Call) -> None:
-    attributes = call.params.get("Attributes") or {
-        call.params.get("AttributeName"): call.params.get("AttributeValue")
-    }
-    if "Policy" in attributes:
-        policies.for_resource(call, attributes["Policy"] or "", "InvalidParameter", 30_720)
 
 
 @override(Topic, "publish")

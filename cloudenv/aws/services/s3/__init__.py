@@ -7,15 +7,17 @@ from moto.events.models import EventsBackend
 from moto.s3 import models, notifications
 from moto.s3.models import FakeBucket, FakeKey, S3Backend
 
-from cloudenv.aws import outbox, policies
+from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.backends import Key
 from cloudenv.aws.emulator.world import current, override, silence
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.rules import Call, after
 from cloudenv.aws.services import reads
+from cloudenv.aws.services.s3 import checks, defaults, exposure  # noqa: F401
+from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
 
@@ -25,17 +27,20 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
         encryption = (bucket.encryption or {}).get("Rule", {}).get("ApplyServerSideEncryptionByDefault", {})
         block = bucket.public_access_block
         uses_kms = encryption.get("SSEAlgorithm", "").startswith("aws:kms")
+        default_key = encryption.get("KMSMasterKeyID", "alias/aws/s3") if uses_kms else None
+        objects = [each for each in bucket.keys.values() if isinstance(each, FakeKey)]
         config = {
             "policy": document(bucket.policy),
-            "key": encryption.get("KMSMasterKeyID", "alias/aws/s3") if uses_kms else None,
-            "object_keys": {},
+            "key": default_key,
+            "object_keys": {each.name: key for each in objects if (key := _key_of(each)) != default_key},
             "versioning": bucket.versioning_status,
             "notifications": list(_notifications(bucket.notification_configuration)),
             "sends_to_eventbridge": _sends_to_eventbridge(bucket),
-            "acl_grantees": _outside_grantees(bucket),
+            "acl_grantees": _outsiders([bucket, *objects]),
             "blocks_public_access": [key for key, on in (vars(block) if block else {}).items() if on],
             "lifecycle_rules": [rule.id for rule in bucket.rules],
             "tags": backend.tagger.get_tag_dict_for_resource(bucket.arn),
+            "settings": _settings(bucket),
         }
         yield Resource(f"s3:{name}", "s3", name, bucket.arn, bucket.region_name, config)
 
@@ -53,12 +58,32 @@ def _sends_to_eventbridge(bucket: Any) -> bool:
     return configuration is not None and configuration.event_bridge is not None
 
 
-def _outside_grantees(bucket: Any) -> list[str]:
-    """The groups and other accounts that the bucket's ACL, or any object's, lets in."""
-    keys = (key for key in bucket.keys.values() if isinstance(key, FakeKey))
-    grants = (grant for each in (bucket, *keys) if each.acl for grant in each.acl.grants)
+def _outsiders(holders: list[Any]) -> list[str]:
+    """The groups and other accounts that the ACLs of these buckets and objects let in."""
+    grants = (grant for each in holders if each.acl for grant in each.acl.grants)
     names = {grantee.uri or grantee.id for grant in grants for grantee in grant.grantees}
     return sorted(name for name in names if name != models.OWNER and not name.endswith("LogDelivery"))
+
+
+def _key_of(stored: Any) -> str | None:
+    return (stored.kms_key_id or "alias/aws/s3") if (stored.encryption or "").startswith("aws:kms") else None
+
+
+def _settings(bucket: Any) -> Json:
+    return compact(
+        cors=bucket.cors,
+        website=bucket.website_configuration,
+        logging=bucket.logging,
+        lifecycle=bucket.rules,
+        replication=getattr(bucket, "replication", None),
+        acceleration=bucket.accelerate_configuration,
+        ownership=bucket.ownership_rule,
+        inventories=bucket.inventory_configs,
+        encryption=bucket.encryption,
+        requester_pays=bucket.payer == "Requester",
+        lock=bucket.object_lock_enabled
+        and [bucket.default_lock_mode, bucket.default_lock_days, bucket.default_lock_years],
+    )
 
 
 def holds(account: Account, bucket: str, key: str, body: bytes) -> bool:
@@ -71,29 +96,28 @@ def holds(account: Account, bucket: str, key: str, body: bytes) -> bool:
     "s3",
     "PutObject",
     "CopyObject",
-    "CreateMultipartUpload",
     "CompleteMultipartUpload",
     "DeleteObject",
     "DeleteObjects",
 )
-def _notice_acls(call: Call, result: Json) -> None:
-    """An object's ACL is part of how open its bucket is."""
-    bucket = call.account.inventory.get(f"s3:{call.params['Bucket']}")
-    sets_acl = any(name == "ACL" or name.startswith("Grant") for name in call.params)
-    if sets_acl or "UploadId" in call.params or (bucket and bucket.config["acl_grantees"]):
+def _notice_objects(call: Call, result: Json) -> None:
+    """Objects' ACLs and keys are part of their bucket's config, which an ordinary upload leaves as it is."""
+    params, bucket = call.params, defaults.bucket_of(call)
+    resource = call.account.inventory.at(bucket.arn)
+    assert resource
+    config = resource.config
+    stored = bucket.keys.get(params.get("Key"))
+    is_odd = isinstance(stored, FakeKey) and (_key_of(stored) != config["key"] or _outsiders([stored]))
+    was_odd = config["acl_grantees"] or params.get("Key") in config["object_keys"]
+    if is_odd or was_odd or ("Delete" in params and config["object_keys"]):
         call.account.mark_changed(S3Backend, "aws")
-
-
-@before("s3", "PutBucketPolicy")
-def _check_policy(call: Call) -> None:
-    policies.for_resource(call, call.params["Policy"], "MalformedPolicy", 20_480)
 
 
 @after("s3", "PutBucketNotificationConfiguration")
 def _keep_eventbridge_setting(call: Call, result: Json) -> None:
     """moto reads the empty XML element as absent."""
     if "EventBridgeConfiguration" in call.params["NotificationConfiguration"]:
-        bucket = _bucket(call)
+        bucket = defaults.bucket_of(call)
         bucket.notification_configuration = (
             bucket.notification_configuration or models.NotificationConfiguration()
         )
@@ -103,12 +127,8 @@ def _keep_eventbridge_setting(call: Call, result: Json) -> None:
 
 @after("s3", "GetBucketNotificationConfiguration")
 def _show_eventbridge_setting(call: Call, result: Json) -> None:
-    if _sends_to_eventbridge(_bucket(call)):
+    if _sends_to_eventbridge(defaults.bucket_of(call)):
         result["EventBridgeConfiguration"] = {}
-
-
-def _bucket(call: Call) -> Any:
-    return call.account.backend(S3Backend, "aws").buckets[call.params["Bucket"]]
 
 
 @override(notifications, "send_event")

@@ -1,0 +1,94 @@
+"""Functions. No uploaded code ever runs: cloudenv.graph answers Invoke from what the task declares."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from moto.awslambda.models import LambdaBackend, LambdaFunction
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.emulator.world import silence
+from cloudenv.aws.inventory import Resource
+from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.services import reads
+from cloudenv.aws.services.awslambda import configuration, mappings, permissions
+from cloudenv.aws.services.awslambda.names import function_named
+from cloudenv.aws.settings import compact
+from cloudenv.models import Json
+
+__all__ = ["configuration", "function_named", "mappings", "permissions"]
+
+_DEFAULT_RETRIES = 2
+
+
+@reads(LambdaBackend)
+def _read(account: Account, backend: Any) -> Iterator[Resource]:
+    region = backend.region_name
+    for name, stored in backend._lambdas._functions.items():
+        if (function := stored["latest"]) is None:
+            continue
+        own_arn = arn("lambda", f"function:{name}", region)
+        versions = [version.version for version in stored["versions"]]
+        aliases = backend._lambdas._aliases.get(own_arn, {})
+        qualified = [f"{own_arn}:{each}" for each in ("$LATEST", *versions, *aliases)]
+        asynchronous = function.event_invoke_config[0].config if function.event_invoke_config else {}
+        statements = function.policy.statements
+        config = {
+            "role": function.role,
+            "handler": function.handler,
+            "runtime": function.run_time,
+            "code_sha256": function.code_sha_256,
+            "timeout": function.timeout,
+            "memory": function.memory_size,
+            "environment": function.environment_vars,
+            "concurrency": function.reserved_concurrency,
+            "retry_attempts": asynchronous.get("MaximumRetryAttempts", _DEFAULT_RETRIES),
+            "on_failure": asynchronous.get("DestinationConfig", {}).get("OnFailure", {}).get("Destination"),
+            "dead_letter": getattr(function, "dead_letter_arn", None),
+            "policy": {"Version": "2012-10-17", "Statement": statements} if statements else None,
+            "mappings": [
+                _mapping(mapping)
+                for mapping in backend._event_source_mappings.values()
+                if mapping.function_arn in (own_arn, *qualified)
+            ],
+            "tags": function.tags,
+            "settings": compact(
+                description=function.description,
+                layers=function.layers,
+                key=function.kms_key_arn,
+                vpc=function._vpc_config,
+                traced=function.tracing_config.get("Mode") == "Active",
+                storage=function.ephemeral_storage,
+                url=function.url_config and function.url_config.config,
+                versions=len(versions),
+                aliases={key: each.function_version for key, each in aliases.items()},
+                event_age=asynchronous.get("MaximumEventAgeInSeconds"),
+                on_success=asynchronous.get("DestinationConfig", {}).get("OnSuccess"),
+            ),
+        }
+        yield Resource(
+            node_id("lambda", name, region), "lambda", name, own_arn, region, config, aliases=tuple(qualified)
+        )
+
+
+def _mapping(mapping: Any) -> Json:
+    return {
+        "uuid": mapping.uuid,
+        "source": mapping.event_source_arn,
+        "enabled": bool(mapping.enabled),
+        "batch_size": mapping.batch_size,
+        "starting_position": mapping.starting_position,
+        "max_retries": mapping.max_retry_attempts,
+        "filters": [each.get("Pattern") for each in (mapping.filter_criteria or {}).get("Filters", [])],
+        "settings": compact(
+            window=mapping.max_batch_window,
+            destinations=mapping.destination_config,
+            scaling=mapping.scaling_config,
+            parallelism=mapping.parallelization_factor,
+            record_age=mapping.max_record_age,
+            bisects=mapping.bisect_on_error,
+            responses=mapping.function_response_types,
+        ),
+    }
+
+
+silence(LambdaFunction, "invoke", "_invoke_lambda")

@@ -1,0 +1,128 @@
+"""A function's settings: the checks that moto lacks, and the updates that it drops."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+from moto.awslambda.models import LambdaBackend, LambdaFunction
+
+from cloudenv.aws import references
+from cloudenv.aws.constraints import require_pattern, require_range
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.names import arn
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.services.awslambda.destinations import invalid, require_reachable
+from cloudenv.aws.services.awslambda.names import required_function
+from cloudenv.models import Json
+
+_RUNTIME = r"(nodejs|python|java|dotnet|dotnetcore|ruby|go|provided)[\w.-]*"
+_RESERVED_VARIABLES = re.compile(
+    r"_HANDLER|_X_AMZN_TRACE_ID|LAMBDA_(TASK_ROOT|RUNTIME_DIR)"
+    r"|AWS_((DEFAULT_)?REGION|EXECUTION_ENV|ACCESS_KEY(_ID)?|SECRET_ACCESS_KEY|SESSION_TOKEN)"
+    r"|AWS_LAMBDA_(FUNCTION_(NAME|MEMORY_SIZE|VERSION)|LOG_(GROUP|STREAM)_NAME|RUNTIME_API|INITIALIZATION_TYPE)"
+)
+_MOST_ENVIRONMENT_BYTES = 4096
+_RESERVABLE_CONCURRENCY = 900  # of an account's default 1,000, a hundred must stay unreserved
+
+
+@before("lambda", "CreateFunction", "UpdateFunctionConfiguration")
+def _check_configuration(call: Call) -> None:
+    params, name = call.params, call.params["FunctionName"].rpartition("function:")[2]
+    # The model's own maximums are higher, since they cover functions on managed instances.
+    require_range("Timeout", params.get("Timeout"), 1, 900, "ValidationException")
+    require_range("MemorySize", params.get("MemorySize"), 128, 10_240, "ValidationException")
+    storage = params.get("EphemeralStorage", {}).get("Size")
+    require_range("EphemeralStorage", storage, 512, 10_240, "ValidationException")
+    require_pattern("Runtime", params.get("Runtime"), _RUNTIME, "InvalidParameterValueException")
+    references.require_key(call, params.get("KMSKeyArn"), "InvalidParameterValueException")
+    if "Environment" in params:
+        _check_variables(params["Environment"].setdefault("Variables", {}))
+    if call.operation.name == "CreateFunction":
+        require_pattern("FunctionName", name, r"[\w-]{1,64}", "ValidationException")
+        if params.get("PackageType", "Zip") == "Zip" and not {"Runtime", "Handler"} <= params.keys():
+            raise invalid("Runtime and Handler are mandatory for functions created with deployment packages.")
+        role = params["Role"]
+    else:
+        role = params.get("Role", required_function(call, params["FunctionName"]).config["role"])
+    if "Role" in params:
+        require_pattern("Role", role, r"arn:[\w-]+:iam::\d{12}:role/.+", "ValidationException")
+        service = references.service_for("lambda", arn("lambda", f"function:{name}", call.region))
+        if not references.assumed(call.account, service, role):
+            raise invalid("The role defined for the function cannot be assumed by Lambda.")
+    require_reachable(call, role, params.get("DeadLetterConfig", {}).get("TargetArn"), "sqs sns")
+
+
+def _check_variables(variables: dict[str, str]) -> None:
+    for name in variables:
+        require_pattern("an environment variable's name", name, r"[a-zA-Z_]\w*", "ValidationException")
+        if _RESERVED_VARIABLES.fullmatch(name):
+            raise invalid(f"The environment variables contain a reserved key: {name}")
+    if sum(len(f"{name}{value}".encode()) for name, value in variables.items()) > _MOST_ENVIRONMENT_BYTES:
+        raise invalid("The environment variables exceed the 4KB limit.")
+
+
+@before("lambda", "CreateFunction", "UpdateFunctionCode")
+def _require_archive(call: Call) -> None:
+    code = call.params.get("Code", call.params)
+    if not {"ZipFile", "S3Key", "ImageUri"} & code.keys():
+        raise invalid("Please provide a source for function code.")
+    if "ZipFile" in code and not zipfile.is_zipfile(io.BytesIO(code["ZipFile"])):
+        raise invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
+
+
+@after("lambda", "CreateFunction", "UpdateFunctionConfiguration")
+def _keep_what_moto_drops(call: Call, result: Json) -> None:
+    params = call.params
+    function = call.account.backend(LambdaBackend, call.region).get_function(params["FunctionName"])
+    if "DeadLetterConfig" in params:
+        function.dead_letter_arn = params["DeadLetterConfig"].get("TargetArn") or None
+    function.kms_key_arn = params.get("KMSKeyArn", function.kms_key_arn) or None
+    function.tracing_config = params.get("TracingConfig", function.tracing_config)
+    function.ephemeral_storage = params.get("EphemeralStorage", {"Size": function.ephemeral_storage})["Size"]
+    kept = ("DeadLetterConfig", "KMSKeyArn", "TracingConfig", "EphemeralStorage")
+    result.update({name: params[name] for name in kept if name in params})
+
+
+@override(LambdaFunction, "get_configuration")
+def _show_dead_letter_queue(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+    configuration = original(self, *args, **kwargs)
+    if getattr(self, "dead_letter_arn", None):
+        configuration["DeadLetterConfig"] = {"TargetArn": self.dead_letter_arn}
+    return configuration
+
+
+@before("lambda", "ListVersionsByFunction")
+def _require_function(call: Call) -> None:
+    required_function(call, call.params["FunctionName"])
+
+
+@before("lambda", "PutFunctionConcurrency")
+def _leave_some_unreserved(call: Call) -> None:
+    function = required_function(call, call.params["FunctionName"])
+    functions = call.account.inventory.of_kind("lambda")
+    others = (each for each in functions if each.region == call.region and each is not function)
+    reserved = sum(each.config["concurrency"] or 0 for each in others)
+    if reserved + call.params["ReservedConcurrentExecutions"] > _RESERVABLE_CONCURRENCY:
+        raise invalid("That would take the account's UnreservedConcurrentExecution below its minimum of 100.")
+
+
+@before("lambda", "PutFunctionEventInvokeConfig", "UpdateFunctionEventInvokeConfig")
+def _check_destinations(call: Call) -> None:
+    role = required_function(call, call.params["FunctionName"]).config["role"]
+    for outcome, each in call.params.get("DestinationConfig", {}).items():
+        services = "sqs sns lambda events" + " s3" * (outcome == "OnFailure")
+        require_reachable(call, role, each.get("Destination"), services)
+
+
+@override(LambdaBackend, "put_function_event_invoke_config")
+def _replace_invoke_config(original: Any, self: Any, function_name: str, config: Json) -> Any:
+    """moto adds a second configuration and goes on showing the first."""
+    self.get_function(function_name).event_invoke_config = []
+    return original(self, function_name, config)
+
+
+@override(LambdaBackend, "update_function_event_invoke_config")
+def _merge_invoke_config(original: Any, self: Any, function_name: str, config: Json) -> Any:
+    existing = self.get_function(function_name).event_invoke_config
+    return original(self, function_name, {**(existing[0].config if existing else {}), **config})

@@ -1,0 +1,44 @@
+"""Settings that every bucket has on AWS, and that tools such as Terraform read back."""
+
+from typing import Any
+
+from moto.s3.models import S3Backend
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, instead
+from cloudenv.models import Json
+
+
+def bucket_of(call: Call) -> Any:
+    bucket = call.account.backend(S3Backend, "aws").buckets.get(call.params["Bucket"])
+    if bucket is None:
+        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404)
+    return bucket
+
+
+@instead("s3", "GetBucketEncryption")
+def _encryption(call: Call) -> Json:
+    if bucket_of(call).encryption:
+        return call.moto()
+    rule = {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}, "BucketKeyEnabled": False}
+    return {"ServerSideEncryptionConfiguration": {"Rules": [rule]}}
+
+
+@instead("s3", "GetBucketRequestPayment")
+def _payer(call: Call) -> Json:
+    return {"Payer": bucket_of(call).payer}
+
+
+@instead("s3", "PutBucketRequestPayment")
+def _set_payer(call: Call) -> Json:
+    bucket_of(call).payer = call.params["RequestPaymentConfiguration"]["Payer"]
+    return {}
+
+
+@instead(
+    "s3", *(f"ListBucket{kind}Configurations" for kind in ("Analytics", "IntelligentTiering", "Metrics"))
+)
+def _none_of_them(call: Call) -> Json:
+    """These cannot be made here, so the list is always empty."""
+    bucket_of(call)
+    return {"IsTruncated": False}

@@ -1,0 +1,117 @@
+"""A queue's attributes and its policy."""
+
+from typing import Any
+
+from moto.sqs.models import Queue, SQSBackend
+
+from cloudenv.aws import policies
+from cloudenv.aws.catalog import operation_names
+from cloudenv.aws.constraints import require_range
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import document
+from cloudenv.aws.names import ACCOUNT_ID, arn
+from cloudenv.aws.rules import Call, before
+from cloudenv.models import Json
+
+_RANGES = {
+    "DelaySeconds": (0, 900),
+    "KmsDataKeyReusePeriodSeconds": (60, 86_400),
+    "MaximumMessageSize": (1024, 1_048_576),
+    "MessageRetentionPeriod": (60, 1_209_600),
+    "ReceiveMessageWaitTimeSeconds": (0, 20),
+    "VisibilityTimeout": (0, 43_200),
+}
+_FIFO_CHOICES = {
+    "ContentBasedDeduplication": ("true", "false"),
+    "DeduplicationScope": ("queue", "messagegroup"),
+    "FifoThroughputLimit": ("perqueue", "permessagegroupid"),
+}
+_MOST_POLICY_CHARACTERS = 8192
+
+
+@before("sqs", *operation_names("sqs"))
+def _require_own_queue(call: Call) -> None:
+    """moto goes by the last part of the URL alone."""
+    owner = call.params.get("QueueUrl", "").rpartition("/")[0].rpartition("/")[2]
+    if owner.isdigit() and owner != ACCOUNT_ID:
+        raise AwsError("AWS.SimpleQueueService.NonExistentQueue", "The specified queue does not exist.")
+
+
+@before("sqs", "CreateQueue", "SetQueueAttributes")
+def _check_attributes(call: Call) -> None:
+    attributes, creating = call.params.get("Attributes", {}), "QueueName" in call.params
+    name = call.params["QueueName"] if creating else call.params["QueueUrl"].rpartition("/")[2]
+    fifo = name.endswith(".fifo")
+    if creating and fifo != (attributes.get("FifoQueue", "").lower() == "true"):
+        raise AwsError(
+            "InvalidParameterValue", "A queue's name ends in .fifo exactly when FifoQueue is true."
+        )
+    choices = {"SqsManagedSseEnabled": ("true", "false"), **(_FIFO_CHOICES if fifo else {})}
+    if creating:
+        choices["FifoQueue"] = ("true", "false")
+    for key, value in attributes.items():
+        if key in _RANGES:
+            require_range(key, value, *_RANGES[key], "InvalidAttributeValue")
+        elif key in choices:
+            if value.lower() not in choices[key]:
+                raise AwsError("InvalidAttributeValue", f"Invalid value for the parameter {key}.")
+        elif key not in ("KmsMasterKeyId", "Policy", "RedrivePolicy", "RedriveAllowPolicy"):
+            raise AwsError("InvalidAttributeName", f"Unknown Attribute {key[:100]}.")
+    if policy := attributes.get("Policy"):
+        policies.for_resource(call, policy, "InvalidAttributeValue", _MOST_POLICY_CHARACTERS)
+    if attributes.get("RedriveAllowPolicy"):
+        permission = _object(attributes, "RedriveAllowPolicy").get("redrivePermission")
+        if permission not in ("allowAll", "denyAll", "byQueue"):
+            raise _invalid("RedriveAllowPolicy", "redrivePermission must be allowAll, denyAll or byQueue")
+    if attributes.get("RedrivePolicy") and (redrive := _object(attributes, "RedrivePolicy")):
+        _check_redrive(call, name, redrive)
+
+
+def _check_redrive(call: Call, name: str, redrive: Json) -> None:
+    require_range("maxReceiveCount", redrive.get("maxReceiveCount", ""), 1, 1000, "InvalidParameterValue")
+    target = call.account.inventory.at(str(redrive.get("deadLetterTargetArn")))
+    if target is None or target.kind != "sqs" or target.region != call.region:
+        raise _invalid("RedrivePolicy", "Dead letter target does not exist")
+    if target.name == name:
+        raise _invalid("RedrivePolicy", "A queue cannot be its own dead-letter queue")
+    if target.config["fifo"] != name.endswith(".fifo"):
+        raise _invalid("RedrivePolicy", "Dead-letter queue must be same type of queue as the source")
+    allow = target.config["redrive_allow"] or {"redrivePermission": "allowAll"}
+    sources = allow.get("sourceQueueArns") if allow["redrivePermission"] == "byQueue" else None
+    listed = isinstance(sources, list | tuple) and arn("sqs", name, call.region) in sources
+    if not (listed or allow["redrivePermission"] == "allowAll"):
+        raise _invalid("RedrivePolicy", f"The RedriveAllowPolicy of {target.name} does not allow this queue")
+
+
+def _object(attributes: Json, key: str) -> Json:
+    content = document(attributes[key])
+    if not isinstance(content, dict):
+        raise _invalid(key, "It is not a valid JSON map")
+    return content
+
+
+def _invalid(key: str, reason: str) -> AwsError:
+    return AwsError("InvalidParameterValue", f"Value for parameter {key} is invalid. Reason: {reason}.")
+
+
+@override(Queue, "_set_attributes")
+def _keep_policy(original: Any, self: Any, attributes: Json, now: float | None = None) -> None:
+    """moto drops the policy whenever any other attribute is set."""
+    original(self, attributes if "Policy" in attributes else {**attributes, "Policy": self.policy}, now)
+
+
+@override(SQSBackend, "get_queue_attributes")
+def _show_redrive_allow_policy(original: Any, self: Any, queue_name: str, names: list[str] | None) -> Any:
+    """moto stores this attribute, but refuses its name."""
+    own, names = "RedriveAllowPolicy", names or []
+    attributes = original(self, queue_name, [name for name in names if name != own])
+    policy = getattr(self.get_queue(queue_name), "redrive_allow_policy", None)
+    return attributes | ({own: policy} if policy and {own, "All"} & set(names) else {})
+
+
+@override(SQSBackend, "add_permission", "remove_permission")
+def _with_unlabelled_statements(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
+    name = kwargs.get("queue_name") or args[0]
+    with policies.labelled(self.get_queue(name)._policy_json):
+        original(self, *args, **kwargs)

@@ -1,0 +1,203 @@
+"""Sending, receiving and deleting. moto's own versions scan the whole queue, and its long poll blocks."""
+
+import base64
+import copy
+import hashlib
+import re
+from typing import Any
+
+from moto.moto_api._internal import mock_random
+from moto.sqs import exceptions, models
+from moto.sqs.models import Message, Queue, SQSBackend
+
+from cloudenv.aws import outbox
+from cloudenv.aws.constraints import require_range
+from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.sqs.messages import Messages
+from cloudenv.models import Json
+
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_MOST_IN_A_BATCH = _MOST_ATTRIBUTES = 10
+_LONGEST_DELAY, _LONGEST_VISIBILITY = 900, 43_200
+
+
+def _now() -> float:
+    return ambient.world().now * 1000
+
+
+@override(Queue, "__init__")
+def _with_our_messages(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
+    original(self, *args, **kwargs)
+    self._messages = Messages(self.fifo_queue)
+
+
+@override(SQSBackend, "get_queue")
+def _without_expired_messages(original: Any, self: Any, queue_name: str) -> Any:
+    queue = original(self, queue_name)
+    queue._messages.drop_sent_by(_now() - queue.message_retention_period * 1000)
+    return queue
+
+
+@override(SQSBackend, "purge_queue")
+def _purge(original: Any, self: Any, queue_name: str) -> None:
+    queue = self.get_queue(queue_name)
+    queue._messages = Messages(queue.fifo_queue)
+
+
+@before("sqs", "SendMessageBatch", "DeleteMessageBatch", "ChangeMessageVisibilityBatch")
+def _check_batch(call: Call) -> None:
+    ids = [entry["Id"] for entry in call.params["Entries"]]
+    for broken, code, message in (
+        (not ids, "EmptyBatchRequest", "There should be at least one entry in the request."),
+        (len(ids) > _MOST_IN_A_BATCH, "TooManyEntriesInBatchRequest", "A request takes at most 10 entries."),
+        (len(set(ids)) < len(ids), "BatchEntryIdsNotDistinct", "Two entries have the same Id."),
+    ):
+        if broken:
+            raise AwsError(f"AWS.SimpleQueueService.{code}", message)
+
+
+@before("sqs", "ReceiveMessage", "ChangeMessageVisibility")
+def _check_visibility(call: Call) -> None:
+    timeout = call.params.get("VisibilityTimeout")
+    require_range("VisibilityTimeout", timeout, 0, _LONGEST_VISIBILITY, "InvalidParameterValue")
+
+
+@override(SQSBackend, "_validate_message")
+def _check_message(
+    original: Any, self: Any, queue: Any, body: str, delay: int, deduplication: Any, group: Any
+) -> None:
+    invalid = exceptions.InvalidParameterValue
+    if not body:
+        raise exceptions.MissingParameter("MessageBody")
+    if _FORBIDDEN.search(body):
+        raise AwsError("InvalidMessageContents", "The message body has a character that SQS does not allow.")
+    if len(body.encode()) > queue.maximum_message_size:
+        raise invalid(f"Message must be shorter than {queue.maximum_message_size} bytes.")
+    if not queue.fifo_queue:
+        if deduplication:
+            raise invalid("MessageDeduplicationId is not valid for this queue type.")
+    elif not group:
+        raise exceptions.MissingParameter("MessageGroupId")
+    elif not (deduplication or queue.content_based_deduplication):
+        raise invalid("The queue should have ContentBasedDeduplication or be given a MessageDeduplicationId.")
+    elif delay:
+        raise invalid("DelaySeconds is not valid for a message to a FIFO queue.")
+
+
+@override(SQSBackend, "send_message")
+def _send(
+    original: Any,
+    self: Any,
+    queue_name: str,
+    body: str,
+    message_attributes: Json | None = None,
+    delay_seconds: int | None = None,
+    deduplication_id: str | None = None,
+    group_id: str | None = None,
+    system_attributes: Json | None = None,
+) -> Any:
+    queue = self.get_queue(queue_name)
+    self._validate_message(queue, body, delay_seconds or 0, deduplication_id, group_id)
+    if (
+        not 0 <= (delay_seconds or 0) <= _LONGEST_DELAY
+    ):  # by these words, moto fails only this entry of a batch
+        raise exceptions.InvalidParameterValue("DelaySeconds is invalid: it must be from 0 to 900.")
+    if len(message_attributes or ()) > _MOST_ATTRIBUTES:
+        raise exceptions.InvalidParameterValue("A message takes at most 10 attributes.")
+    message = Message(str(mock_random.uuid4()), body, system_attributes)
+    message.message_attributes, message.group_id = message_attributes or {}, group_id
+    message.mark_sent(queue.delay_seconds if delay_seconds is None else delay_seconds)
+    if queue.fifo_queue:
+        message.deduplication_id = deduplication_id or hashlib.sha256(body.encode()).hexdigest()
+        scope = group_id if queue.deduplication_scope == "messageGroup" else None
+        if queue._messages.is_repeat((scope, message.deduplication_id), message):
+            return message
+    enqueue(queue, message)
+    return message
+
+
+def enqueue(queue: Any, message: Any) -> None:
+    queue._messages.add(message)
+    outbox.emit(queue.queue_arn, {})
+
+
+def dead_letter_queue(backend: Any, queue: Any) -> Any:
+    """By name, because moto holds on to the queue object even after that queue is deleted or made anew."""
+    target = queue.redrive_policy["deadLetterTargetArn"] if queue.redrive_policy else ""
+    return backend.queues.get(target.rpartition(":")[2])
+
+
+@override(SQSBackend, "receive_message")
+def _receive(
+    original: Any, self: Any, name: str, most: int, wait: int, timeout: int, attribute_names: list[str]
+) -> list[Any]:
+    """Nothing can arrive during a call, so a long poll that finds nothing just moves the clock."""
+    queue = self.get_queue(name)
+    while not (messages := _take(self, queue, most)) and wait:
+        ambient.world().now += 1
+        wait -= 1
+    for message in messages:
+        message.approximate_first_receive_timestamp = message.approximate_first_receive_timestamp or int(
+            _now()
+        )
+        message.approximate_receive_count += 1
+        receipt = f"{name} {message.id} {message.approximate_receive_count}"
+        message.receipt_handle = base64.b64encode(receipt.encode()).decode()
+        _hide(queue, message, timeout)
+    copies = [copy.copy(message) for message in messages]
+    for each in copies:
+        models._filter_message_attributes(each, attribute_names)
+    return copies
+
+
+def _take(backend: Any, queue: Any, most: int) -> list[Any]:
+    dead_letters = dead_letter_queue(backend, queue)
+    taken: list[Any] = []
+    while len(taken) < most and (run := queue._messages.take(_now(), most - len(taken))):
+        for message in run:
+            worn_out = (
+                dead_letters and message.approximate_receive_count >= queue.redrive_policy["maxReceiveCount"]
+            )
+            if worn_out and message is run[0]:
+                queue._messages.remove(message)
+                enqueue(dead_letters, message)
+            if worn_out:
+                break  # the rest of its group waits its turn
+            taken.append(message)
+    return taken
+
+
+def _hide(queue: Any, message: Any, seconds: int) -> None:
+    # moto counts a message as visible only after this time, and the clock stands still during a call.
+    message.visible_at = _now() + seconds * 1000 - 0.5
+    queue._messages.reschedule(message)
+
+
+def _received(queue: Any, receipt_handle: str) -> Any:
+    """The message that the handle was issued for, or None if it has gone since."""
+    try:
+        name, id, _ = base64.b64decode(receipt_handle).decode().split()
+    except ValueError:
+        raise exceptions.ReceiptHandleIsInvalid() from None
+    if name != queue.name:
+        raise exceptions.ReceiptHandleIsInvalid()
+    return queue._messages.get(id)
+
+
+@override(Queue, "delete_message")
+def _delete(original: Any, self: Any, receipt_handle: str) -> None:
+    if message := _received(self, receipt_handle):
+        self._messages.remove(message)
+
+
+@override(SQSBackend, "change_message_visibility")
+def _change_visibility(
+    original: Any, self: Any, queue_name: str, receipt_handle: str, visibility_timeout: int
+) -> None:
+    queue = self.get_queue(queue_name)
+    if (message := _received(queue, receipt_handle)) is None:
+        raise exceptions.ReceiptHandleIsInvalid()
+    _hide(queue, message, int(visibility_timeout))
