@@ -17,6 +17,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Thread
 from typing import NamedTuple
 
 import httpx
@@ -33,7 +34,7 @@ MISTAKE = {"service": "sqs", "operation": "ListQueues", "paylod": {}}
 MALFORMED = ["{", "[]", '{"type": "dance"}', '{"type": "step", "data": 1}']
 OVERSIZED = b" " * (MAX_MESSAGE_BYTES + 1)
 TROUBLE = {"none": 70, "malformed": 17, "dropped": 10, "oversized": 3}  # Per cent of episodes.
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 120
 TIMED_TASK, TIMED_STEPS, TIMED_CLIENTS = "medium-task-1", 10, 8
 
 
@@ -59,11 +60,14 @@ def server(workers: int) -> Iterator[str]:
     command = [sys.executable, "-m", "cloudenv", "serve", "--port", "0", "--workers", str(workers)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
+        echo = Thread(target=sys.stderr.writelines, args=(process.stderr,))
+        banner = process.stderr.readline()
+        echo.start()  # A full pipe would block the server.
         try:
-            yield re.findall(r"http://\S+", process.stderr.readline())[0]
+            yield re.findall(r"http://\S+", banner)[0]
         finally:
             process.terminate()
-            sys.stderr.write(process.stderr.read())
+            echo.join()
 
 
 def socket_to(url: str) -> connect:
@@ -145,12 +149,15 @@ async def crowd(url: str, choices: list[Plan], clients: int, episodes: int) -> b
             outcomes[outcome] += 1
 
     everyone = asyncio.gather(*map(client, range(clients)))
-    async with http_to(url) as http, asyncio.timeout(3 * PATIENCE_SECONDS):
-        while not everyone.done():
-            asked = time.perf_counter()
-            (await http.get("/health")).raise_for_status()
-            waits.append(time.perf_counter() - asked)
-            await asyncio.sleep(0.1)
+
+    def watch_health() -> None:
+        """On a thread of its own, so that it does not queue behind the clients on this event loop."""
+        with httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False) as http:
+            while not everyone.done():
+                waits.append(http.get(f"{url}/health").raise_for_status().elapsed.total_seconds())
+                time.sleep(0.1)
+
+    await asyncio.wait_for(asyncio.gather(everyone, asyncio.to_thread(watch_health)), 8 * PATIENCE_SECONDS)
     print(f"{clients} clients, {clients * episodes} episodes, with trouble: {dict(troubles)}")
     print(f"Outcomes: {dict(outcomes)}")
     print(

@@ -63,6 +63,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             yield
     finally:
         sweeper.cancel()
+        table.lanes.close()
         table.free_idle(0)
 
 

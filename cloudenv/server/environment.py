@@ -8,7 +8,7 @@ from openenv.core.env_server.types import EnvironmentMetadata
 from pydantic import ConfigDict, ValidationError
 
 import cloudenv
-from cloudenv.errors import CloudEnvError
+from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.models import CloudAction, CloudObservation, CloudState, Json
 from cloudenv.server import play
 from cloudenv.server.errors import one_line
@@ -34,6 +34,8 @@ class _Observation(CloudObservation):
 
 class CloudEnvironment(Environment):  # type: ignore[misc]
     SUPPORTS_CONCURRENT_SESSIONS = True
+    # The work is done in the table's lanes, so a connection needs no thread of its own.
+    REQUIRES_SINGLE_THREAD_EXECUTOR = True
 
     def __init__(self, table: EpisodeTable) -> None:
         super().__init__()
@@ -54,6 +56,12 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
             self.close()
             self._hosted = hosted
         return _Observation.model_construct(**vars(observation))
+
+    async def reset_async(self, /, **arguments: Any) -> CloudObservation:
+        return await self._table.lanes.reset(lambda: self.reset(**arguments))
+
+    async def step_async(self, action: Json) -> CloudObservation:
+        return await self._table.lanes.call(self.step, action)
 
     @property
     def state(self) -> CloudState:
@@ -83,8 +91,8 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         return len(split_tasks(split))
 
     def get_task(self, split: str, index: int) -> Json:
-        if index < 0:
-            raise IndexError(index)
+        if not 0 <= index < self.num_tasks(split):
+            raise TaskError(f"The {split} split has {self.num_tasks(split)} tasks, numbered from 0.")
         return split_tasks(split)[index]
 
     def get_task_range(self, split: str, start: int | None = None, stop: int | None = None) -> list[Json]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cloudenv.errors import CloudEnvError
+from cloudenv.errors import CloudEnvError, TaskError
 
 
 class UnknownEpisode(CloudEnvError):
@@ -15,15 +15,15 @@ class UnknownEpisode(CloudEnvError):
         self.name = name
 
 
-class EpisodeIdInUse(CloudEnvError):
-    pass
+class Conflict(CloudEnvError):
+    """A step that has no episode, or a reset whose id is taken."""
 
 
 class AtCapacity(CloudEnvError):
     pass
 
 
-STATUSES = {UnknownEpisode: 404, EpisodeIdInUse: 409, AtCapacity: 503}
+STATUSES = {TaskError: 404, UnknownEpisode: 404, Conflict: 409, AtCapacity: 503}
 
 
 def one_line(problems: Sequence[Mapping[str, Any]]) -> str:

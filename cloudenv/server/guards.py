@@ -84,6 +84,15 @@ class FrameGuard:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "websocket":
+            await self.app(scope, receive, send)
+            return
+
+        async def send_if_connected(message: Message) -> None:
+            # OpenEnv would try to report the failure down the same socket. The next receive ends the session.
+            with suppress(OSError):
+                await send(message)
+
         async def next_good_frame() -> Message:
             while (message := await receive())["type"] == "websocket.receive":
                 try:
@@ -96,10 +105,10 @@ class FrameGuard:
                 except (ValueError, RecursionError) as error:
                     code, cause = WSErrorCode.INVALID_JSON, f"Invalid JSON: {error}"
                 reply = {"type": "error", "data": {"message": cause, "code": code}}
-                await send({"type": "websocket.send", "text": json.dumps(reply)})
+                await send_if_connected({"type": "websocket.send", "text": json.dumps(reply)})
             return message
 
-        await self.app(scope, next_good_frame if scope["type"] == "websocket" else receive, send)
+        await self.app(scope, next_good_frame, send_if_connected)
 
 
 def _checked(message: Message) -> str:

@@ -8,14 +8,15 @@ from pydantic import Field, model_validator
 from cloudenv import actions
 from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode
-from cloudenv.errors import CloudEnvError, TaskError
+from cloudenv.errors import TaskError
 from cloudenv.models import CloudObservation, CloudState, Difficulty, Json, Options
+from cloudenv.server.errors import Conflict
 from cloudenv.server.splits import pick_task
 from cloudenv.server.table import EpisodeTable, Hosted
 
 
 class Reset(Options):
-    """The task to start, and the options of its episode. A null field takes its default."""
+    """The task to start, and the options of its episode. Null means the default, and 3.0 is 3."""
 
     task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
     difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
@@ -23,11 +24,13 @@ class Reset(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_nulls(cls, given: Any) -> Any:
+    def _as_json_means_it(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         return {
-            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+            key: int(value) if isinstance(value, float) and value.is_integer() else value
+            for key, value in given.items()
+            if value is not None or key not in cls.model_fields
         }
 
 
@@ -47,7 +50,7 @@ def step(table: EpisodeTable, hosted: Hosted | None, action: Json) -> tuple[Host
             result = actions.success("internal", actions.INITIALIZE, {})
             return started, started.episode.observation.model_copy(update={"operation_result": result})
         if hosted is None:
-            raise CloudEnvError(
+            raise Conflict(
                 "This action belongs to no episode. Reset first, and over HTTP put the episode_id "
                 "that /reset returned inside the action."
             )

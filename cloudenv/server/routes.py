@@ -7,13 +7,12 @@ from fastapi import APIRouter, Body, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcResponse
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 
 from cloudenv.episode import Episode
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState, Grade, Json
 from cloudenv.server import play
-from cloudenv.server.errors import EpisodeIdInUse
+from cloudenv.server.errors import Conflict
 from cloudenv.server.table import EpisodeTable
 from cloudenv.tasks.catalog import task_summaries
 from cloudenv.traces.format import TraceWriter
@@ -26,7 +25,10 @@ class StepRequest(BaseModel):
         }
     )
 
-    action: Json = Field(description="See /schema. A mistake in it is an error observation, not a 422")
+    action: Json = Field(
+        description="See /schema. A mistake in it is an error observation, not a 422",
+        json_schema_extra={"properties": {"episode_id": {"type": ["string", "null"]}}},
+    )
     episode_id: str | None = Field(default=None, description="Used if the action names no episode")
 
 
@@ -67,24 +69,24 @@ async def reset(
     if body.episode_id and body.episode_id in table:
         namesake = table.find(body.episode_id)
         if not namesake.episode.done:
-            raise EpisodeIdInUse(f"Episode {body.episode_id!a} is running. End it, or use another id.")
+            raise Conflict(f"Episode {body.episode_id!a} is running. End it, or use another id.")
     elif body.episode_id and (answer := await table.peers.forward(request, body.episode_id)):
         return answer
-    hosted = await run_in_threadpool(play.reset, table, body, namesake)
+    hosted = await table.lanes.reset(play.reset, table, body, namesake)
     return _reply(hosted.episode.observation)
 
 
-@router.post("/step", response_model=Reply, responses=refusals(503))
+@router.post("/step", response_model=Reply, responses=refusals(409, 503))
 async def step(table: Table, body: StepRequest) -> Response:
     """Take one action. Only internal InitializeEnvironment may leave out `episode_id`."""
     # Taken out of the action, so that a trace does not give away the id.
-    episode_id = body.action.pop("episode_id", None) or body.episode_id
+    episode_id = body.action.pop("episode_id", body.episode_id)
     if episode_id is None:
-        _, observation = await run_in_threadpool(play.step, table, None, body.action)
+        _, observation = await table.lanes.reset(play.step, table, None, body.action)
     elif isinstance(episode_id, str):
         hosted = table.find(episode_id)
         async with hosted.queue:
-            _, observation = await run_in_threadpool(play.step, table, hosted, body.action)
+            _, observation = await table.lanes.call(play.step, table, hosted, body.action)
     else:
         raise CloudEnvError("episode_id must be the string that /reset returned.")
     return _reply(observation)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import get_args
 
-from cloudenv.errors import CloudEnvError
+from cloudenv.errors import TaskError
 from cloudenv.models import Json, Split
 from cloudenv.tasks.catalog import GENERATED_IDS, written_tasks
 
@@ -25,7 +25,7 @@ def pick_task(difficulty: str, seed: int) -> str:
     """Successive seeds go round the written tasks of that difficulty."""
     task_ids = [task_id for task_id, level in _written().items() if difficulty in (level, "all")]
     if not task_ids:
-        raise CloudEnvError(f"No written task is {difficulty}.")
+        raise TaskError(f"No written task is {difficulty}.")
     return task_ids[seed % len(task_ids)]
 
 
@@ -33,7 +33,7 @@ def pick_task(difficulty: str, seed: int) -> str:
 def split_tasks(split: str) -> list[Json]:
     """Each entry is the arguments of a reset. Families alternate, so that any range holds a mix."""
     if split not in SPLITS:
-        raise CloudEnvError(f"There is no split {split[:100]!a}. Use {' or '.join(SPLITS)}.")
+        raise TaskError(f"There is no split {split[:100]!a}. Use {' or '.join(SPLITS)}.")
     rounds = [(0, _written()), *((seed, _generated()) for seed in range(_LISTED_SEEDS[split]))]
     return [
         {"task_id": task_id, "difficulty": difficulty, "seed": seed, "split": split}

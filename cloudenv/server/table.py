@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from threading import RLock
 from typing import TypeVar
 
-from starlette.concurrency import run_in_threadpool
-
 from cloudenv.episode import Episode
 from cloudenv.models import Options
 from cloudenv.server.errors import AtCapacity, UnknownEpisode
+from cloudenv.server.lanes import Lanes
 from cloudenv.server.settings import Settings
 from cloudenv.server.workers.peers import Peers
 from cloudenv.tasks.catalog import known_task
@@ -48,6 +47,7 @@ class EpisodeTable:
     def __init__(self, settings: Settings, peers: Peers) -> None:
         self.settings = settings
         self.peers = peers
+        self.lanes = Lanes()
         self._lock = RLock()
         self._by_name: dict[str, Hosted] = {}
         self._running: set[Hosted] = set()
@@ -112,7 +112,7 @@ class EpisodeTable:
                 return work(episode)
 
         async with hosted.queue:
-            return await run_in_threadpool(use)
+            return await self.lanes.call(use)
 
     def free(self, hosted: Hosted) -> None:
         with hosted.lock:

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from cloudenv import CloudEnvError
 from cloudenv.client import CloudEnv
@@ -26,7 +27,9 @@ def test_a_malformed_frame_costs_neither_the_episode_nor_a_step(server):
         ask({"type": "reset", "data": {"task_id": "sandbox"}})
         for code, frames in MALFORMED_FRAMES.items():
             assert [ask(frame)["data"]["code"] for frame in frames] == [code] * len(frames)
-        assert ask({"type": "reset", "data": {"session_id": "x"}})["type"] == "error"
+        assert (
+            "Bad reset" in ask({"type": "reset", "data": {"session_id": "x", "self": 1}})["data"]["message"]
+        )
         assert ask({"type": "step", "data": SKIP})["data"]["observation"]["step_count"] == 1
 
 
@@ -59,6 +62,13 @@ def test_an_oversized_body_of_unstated_length_is_refused(server):
 def test_an_oversized_frame_closes_its_connection_with_a_clear_error(server):
     with CloudEnv(server.url).sync() as env, pytest.raises(ConnectionError, match="too large"):
         env.step({"reasoning": "x" * MAX_MESSAGE_BYTES})
+
+
+def test_a_client_that_drops_in_mid_step_leaves_no_traceback(serving, caplog):
+    with serving() as server, connect(server.url.replace("http", "ws") + "/ws", proxy=None) as connection:
+        connection.send('{"type": "reset", "data": {"task_id": "hard-task-1"}}')
+        connection.socket.shutdown(socket.SHUT_RDWR)
+    assert [record.message for record in caplog.records if record.name.startswith("uvicorn")] == []
 
 
 def test_the_token_guards_everything_but_health(serving, caller_for):

@@ -93,6 +93,7 @@ def test_openenvs_action_metadata_is_no_mistake(server):
         ({"task_id": "\ud800"}, "task"),
         ({"seed": "abc"}, "seed"),
         ({"seed": -1}, "seed"),
+        ({"seed": 1.5}, "seed"),
         ({"view": "x-ray"}, "view"),
         ({"difficulty": "brutal"}, "difficulty"),
         ({"taskid": TASK}, "taskid"),
@@ -100,7 +101,7 @@ def test_openenvs_action_metadata_is_no_mistake(server):
 )
 def test_a_bad_reset_names_its_cause_and_keeps_the_episode(server, arguments, cause):
     refusal = server.post("/reset", arguments)
-    assert refusal.status_code in (400, 422)
+    assert refusal.status_code in (404, 422)
     assert cause in refusal.json()["detail"]
     with server.socket() as ask:
         ask({"type": "reset", "data": {"task_id": "sandbox"}})
@@ -110,7 +111,7 @@ def test_a_bad_reset_names_its_cause_and_keeps_the_episode(server, arguments, ca
 
 def test_reset_needs_no_body_and_passes_options_on(server):
     assert server.http.post("/reset").json()["observation"]["step_count"] == 0
-    observation = server.post("/reset", {"task_id": TASK, "view": "blind", "max_steps": 2}).json()[
+    observation = server.post("/reset", {"task_id": TASK, "view": "blind", "max_steps": 2.0}).json()[
         "observation"
     ]
     assert (observation["current_pipeline_state"], observation["max_steps"]) == (None, 2)

@@ -32,7 +32,7 @@ def test_a_splits_entries_are_reset_arguments(server):
 def test_a_bad_split_or_index_is_refused(server):
     assert "train or test" in server.post("/cloudenv/tasks", {"split": "dev"}).json()["detail"]
     for index in (-1, 10**9, 10**30):
-        assert server.post("/cloudenv/task", {"split": "train", "index": index}).status_code == 400
+        assert server.post("/cloudenv/task", {"split": "train", "index": index}).status_code == 404
 
 
 def test_the_schema_is_that_of_the_public_models(server):
