@@ -98,7 +98,11 @@ tasks:
   difficulty: hard
   max_steps: 80
   grader: cloudenv.server.graders.fleet_grader
-generated_tasks: []
+generated_tasks:
+- gen-repair-easy
+- gen-repair-medium
+- gen-repair-hard
+- gen-repair-expert
 validation:
   reward:
     range:
