@@ -4,10 +4,9 @@ from cloudenv.cli.terminal import print_json, print_line, print_table
 
 def tasks(as_json: AsJson = False) -> None:
     """List the tasks."""
-    from cloudenv.tasks.catalog import GENERATED_IDS, written_tasks
+    from cloudenv.tasks.catalog import GENERATED_IDS, task_summaries
 
-    fields = ("id", "family", "difficulty", "max_steps", "grader", "objective")
-    rows = [{"task_id": task.id} | {name: getattr(task, name) for name in fields} for task in written_tasks()]
+    rows = task_summaries()
     if as_json:
         print_json(rows)
         return
