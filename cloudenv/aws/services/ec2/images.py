@@ -10,7 +10,7 @@ from moto.ec2.models.amis import Ami
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.rules import Call, after, before
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_given
 from cloudenv.aws.services.ec2.snapshots import Source
 from cloudenv.models import Json
 
@@ -100,8 +100,7 @@ def _register(call: Call, result: Json) -> None:
             if snapshot not in backend.snapshots:
                 raise AwsError("InvalidSnapshot.NotFound", f"The snapshot '{snapshot}' does not exist.")
             image.ebs_snapshot = backend.snapshots[snapshot]
-    for specification in call.params.get("TagSpecifications", []):
-        image.add_tags({tag.get("Key"): tag.get("Value", "") for tag in specification.get("Tags", [])})
+    image.add_tags(tags_given(call, "image"))
 
 
 @before("ec2", "DeregisterImage", "DisableImage", "EnableImage", "ModifyImageAttribute")

@@ -12,12 +12,13 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hardware import hardware, is_known_type
 from cloudenv.aws.rules import Call, after, before
 from cloudenv.aws.services.ec2.images import ROOT_DEVICE, ROOT_TYPE, launchable
+from cloudenv.aws.services.ec2.limits import room
 from cloudenv.aws.services.ec2.lookups import backend_of
+from cloudenv.aws.services.ec2.networks import require_unused
+from cloudenv.aws.services.ec2.security_groups import find_group, set_groups
 from cloudenv.models import Json
 
-MAX_PER_LAUNCH = 100
-MAX_INSTANCES = 1000  # in a region, terminated ones aside
-_MAX_DEVICES = 28
+DEFAULT_TYPE = "m1.small"
 
 
 def check_type(instance_type: str, architecture: str) -> None:
@@ -29,22 +30,6 @@ def check_type(instance_type: str, architecture: str) -> None:
             f"The architecture '{supported}' of the instance type {instance_type} does not match "
             f"the architecture '{architecture}' of the image.",
         )
-
-
-def room(backend: Any, wanted: float) -> int:
-    """How many instances one call may launch now, which must be at least `wanted`."""
-    left = MAX_PER_LAUNCH
-    if len(backend.instances) + left > MAX_INSTANCES:
-        left = min(
-            left, MAX_INSTANCES - sum(each.state != "terminated" for each in backend.instances.values())
-        )
-    if wanted > left:
-        raise AwsError(
-            "InstanceLimitExceeded",
-            f"You have requested more instances than your current instance limit allows: {MAX_PER_LAUNCH} "
-            f"in one request, and {MAX_INSTANCES} in a region.",
-        )
-    return left
 
 
 @before("ec2", "RunInstances")
@@ -63,12 +48,8 @@ def _launch(
     room(self, count)
     image = launchable(self, image_id)
     check_type(options["instance_type"], image.architecture)
-    if options.get("placement") and not self.get_zone_by_name(options["placement"]):
-        raise AwsError("InvalidParameterValue", f"Invalid availability zone: [{options['placement']}]")
     groups = [_group(self, each) for each in (*security_group_names, *options.pop("security_group_ids", ()))]
-    for interface in options.get("nics", ()):
-        for id in interface.get("Groups", ()):
-            _group(self, id)
+    _place(self, options, count)
     tags = options.pop("tags", {})
     reservation = Reservation(random_reservation_id(), self.account_id)
     self.reservations[reservation.id] = reservation
@@ -89,10 +70,32 @@ def _launch(
 def _group(backend: Any, given: Any) -> Any:
     """moto's callers give a group, its name, its id, or a structure with its id."""
     name = given.get("GroupId") or given.get("GroupName") if isinstance(given, dict) else given
-    group = backend.get_security_group_by_name_or_id(name) if isinstance(name, str) else name
-    if group is None:
-        raise AwsError("InvalidGroup.NotFound", f"The security group '{name}' does not exist")
-    return group
+    return find_group(backend, name) if isinstance(name, str) else name
+
+
+def _place(backend: Any, options: Json, count: int) -> None:
+    """Settles the subnet, which moto leaves out when none is named."""
+    zone, subnet_id = options.get("placement"), options.get("subnet_id")
+    if zone and not backend.get_zone_by_name(zone):
+        raise AwsError("InvalidParameterValue", f"Invalid availability zone: [{zone[:100]}]")
+    for asked in options.get("nics", ()):
+        if "DeviceIndex" not in asked or ("NetworkInterfaceId" in asked and count > 1):
+            cause = "Each interface needs a DeviceIndex, and an existing one serves one instance."
+            raise AwsError("InvalidParameterValue", cause)
+        for id in asked.get("Groups", ()):
+            find_group(backend, id)
+        if "NetworkInterfaceId" in asked:
+            require_unused(existing := backend.get_network_interface(asked["NetworkInterfaceId"]))
+            subnet_id = subnet_id or existing.subnet_id
+        subnet_id = subnet_id or asked.get("SubnetId")
+    if subnet_id:
+        subnet = backend.get_subnet(subnet_id)
+    elif not (subnet := backend.get_default_subnets().get(zone or f"{backend.region_name}a")):
+        raise AwsError("VPCIdNotSpecified", "No default subnet in that zone. Specify a subnet.")
+    if zone not in (None, subnet.availability_zone):
+        raise AwsError("InvalidParameterValue", f"Subnet {subnet.id} is not in {zone}.")
+    options["subnet_id"] = subnet.id
+    options.setdefault("associate_public_ip", None)
 
 
 def _adopt_interfaces(instance: Any, asked: list[Json]) -> None:
@@ -103,13 +106,11 @@ def _adopt_interfaces(instance: Any, asked: list[Json]) -> None:
     ]
     for index, interface in instance.nics.items():
         interface.delete_on_termination = all(each["DeviceIndex"] != index for each in kept)
-    instance.security_groups = list(instance.nics[0]._group_set)
+    set_groups(instance.nics[0], [group.id for group in instance.nics[0]._group_set])
 
 
 def _attach_disks(backend: Any, instance: Any, image: Any, mappings: list[Json]) -> list[Any]:
     """moto leaves the root volume out as soon as any mapping is given."""
-    if len(mappings) > _MAX_DEVICES:
-        raise AwsError("AttachmentLimitExceeded", f"An instance takes {_MAX_DEVICES} volumes at most.")
     least = image.ebs_snapshot.volume.size
     disks: dict[str, Json] = {ROOT_DEVICE: {"VolumeSize": least}}
     for mapping in mappings:

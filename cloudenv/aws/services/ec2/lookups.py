@@ -33,10 +33,22 @@ def tags_of(backend: Any, id: str) -> dict[str, str]:
     return tags
 
 
+def tag_list(backend: Any, id: str) -> list[dict[str, str]]:
+    return [{"Key": key, "Value": value} for key, value in tags_of(backend, id).items()]
+
+
+def tags_given(call: Call, kind: str) -> dict[str, str]:
+    """What the call's TagSpecifications hold for one kind of resource."""
+    chosen = (each for each in call.params.get("TagSpecifications", ()) if each.get("ResourceType") == kind)
+    return {tag.get("Key", ""): tag.get("Value", "") for each in chosen for tag in each.get("Tags", ())}
+
+
 @override(EC2Backend, "__init__")
 def _add_tables(original: Any, self: Any, *args: Any) -> None:
     self.instances = {}
     self.reserved_instances = {}
+    self.spot_requests = {}
+    self.in_use = False
     original(self, *args)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from moto.ec2.models import EC2Backend
@@ -12,13 +14,14 @@ from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import arn, node_id
 from cloudenv.aws.prices import ON_DEMAND, RESERVED, SPOT, Prices, Unpriced
 from cloudenv.aws.services import reads
+from cloudenv.aws.services.ec2.addresses import gateway_of
 from cloudenv.aws.services.ec2.coverage import Reserved, covered_shares
 from cloudenv.aws.services.ec2.images import ROOT_DEVICE
 from cloudenv.aws.services.ec2.lookups import tags_of
 from cloudenv.models import Json
 
 # The kinds of node, with their names in ARNs.
-KINDS = {
+_KINDS = {
     "ec2": "instance",
     "public-ip": "public-ip",
     "volume": "volume",
@@ -32,16 +35,10 @@ KINDS = {
 
 @reads(EC2Backend)
 def _read(account: Account, backend: Any) -> Iterator[Resource]:
-    region = Region(account, backend)
-    for instance in backend.instances.values():
-        yield from region.instance(instance)
-    yield from map(region.volume, backend.volumes.values())
-    yield from map(region.snapshot, backend.snapshots.values())
-    yield from (region.image(each) for each in backend.amis.values() if not each.owner_alias)
-    yield from map(region.address, backend.addresses)
-    yield from (region.nat_gateway(each) for each in backend.nat_gateways.values() if each.state != "deleted")
-    yield from map(region.reservation, backend.reserved_instances.values())
-    yield from (region.security_group(each) for groups in backend.groups.values() for each in groups.values())
+    if backend.in_use:
+        region = Region(account, backend)
+        for id in region.ids():
+            yield from filter(None, region.read(id).values())
 
 
 class Region:
@@ -49,12 +46,48 @@ class Region:
 
     def __init__(self, account: Account, backend: Any) -> None:
         self._account, self._backend, self._name = account, backend, backend.region_name
-        self.covered = covered_shares(backend)
+        self._addresses = {each.id: each for each in backend.addresses}
 
-    def instance(self, instance: Any) -> Iterator[Resource]:
-        """The instance, and the public address that it was lent, which is billed apart."""
-        if instance.state == "terminated":
-            return
+    @cached_property
+    def covered(self) -> dict[str, float]:
+        return covered_shares(self._backend)
+
+    def ids(self) -> list[str]:
+        backend = self._backend
+        tables = backend.instances, backend.volumes, backend.snapshots, backend.amis, self._addresses
+        return list(
+            chain(*tables, backend.nat_gateways, backend.reserved_instances, *backend.groups.values())
+        )
+
+    def read(self, id: str) -> dict[str, Resource | None]:
+        """The nodes that one of EC2's ids stands for, with None for each that does not exist."""
+        backend, prefix = self._backend, id.partition("-")[0]
+        readers: dict[str, Callable[[Any], Resource | None]]
+        if prefix == "i":
+            found, readers = (
+                backend.instances.get(id),
+                {"ec2": self._instance, "public-ip": self._lent_address},
+            )
+        elif prefix == "vol":
+            found, readers = backend.volumes.get(id), {"volume": self._volume}
+        elif prefix == "snap":
+            found, readers = backend.snapshots.get(id), {"snapshot": self._snapshot}
+        elif prefix == "ami":
+            found, readers = backend.amis.get(id), {"image": self._image}
+        elif prefix == "eipalloc":
+            found, readers = self._addresses.get(id), {"address": self._address}
+        elif prefix == "nat":
+            found, readers = backend.nat_gateways.get(id), {"nat-gateway": self._nat_gateway}
+        elif prefix == "sg":
+            found, readers = backend.get_security_group_from_id(id), {"security-group": self._security_group}
+        else:
+            found, readers = backend.reserved_instances.get(id), {"reservation": self._reservation}
+        exists = found and getattr(found, "state", "") not in ("terminated", "deleted")
+        return {
+            node_id(kind, id, self._name): read(found) if exists else None for kind, read in readers.items()
+        }
+
+    def _instance(self, instance: Any) -> Resource:
         id, interface, disks = instance.id, instance.nics[0], instance.block_device_mapping
         terms, share = SPOT if instance.lifecycle else ON_DEMAND, self.covered.get(id, 0.0)
         config = {
@@ -69,6 +102,9 @@ class Region:
             "subnet": interface.subnet.id,
             "security_groups": [group.id for group in instance.security_groups],
             "volumes": [disk.volume_id for disk in disks.values()],
+            "addresses": [
+                id for id, each in self._addresses.items() if each.eni and each.eni.instance is instance
+            ],
             "launch_time": _iso(instance.launch_time),
             "private_ip": interface.private_ip_address,
             "public_ip": interface.public_ip,
@@ -82,12 +118,17 @@ class Region:
             rate = prices.instance(self._name, instance.instance_type, terms)
             return rate * (1 - share) if instance.is_running() else 0.0
 
-        yield self._billed("ec2", id, config, price)
-        if interface.public_ip and not any(each.eni is interface for each in self._backend.addresses):
-            lent = {"public_ip": interface.public_ip, "attached_to": id}
-            yield self._billed("public-ip", id, lent, lambda prices: prices.address(self._name))
+        return self._billed("ec2", id, config, price)
 
-    def volume(self, volume: Any) -> Resource:
+    def _lent_address(self, instance: Any) -> Resource | None:
+        """The public address that an instance gets at launch, which is billed apart from it."""
+        interface = instance.nics[0]
+        if not interface.public_ip or any(each.eni is interface for each in self._addresses.values()):
+            return None
+        config = {"public_ip": interface.public_ip, "attached_to": instance.id}
+        return self._billed("public-ip", instance.id, config, lambda prices: prices.address(self._name))
+
+    def _volume(self, volume: Any) -> Resource:
         attachment = volume.attachment
         disk = attachment and attachment.instance.block_device_mapping[attachment.device]
         config = {
@@ -108,7 +149,7 @@ class Region:
         shape = volume.volume_type, volume.size, volume.iops, volume.throughput
         return self._billed("volume", volume.id, config, lambda prices: prices.volume(self._name, *shape))
 
-    def snapshot(self, snapshot: Any) -> Resource:
+    def _snapshot(self, snapshot: Any) -> Resource:
         size = snapshot.volume.size
         config = {
             "volume": snapshot.volume.id,
@@ -121,7 +162,9 @@ class Region:
         }
         return self._billed("snapshot", snapshot.id, config, lambda prices: prices.snapshot(self._name, size))
 
-    def image(self, image: Any) -> Resource:
+    def _image(self, image: Any) -> Resource | None:
+        if image.owner_alias:
+            return None
         config = {
             "name": image.name,
             "state": image.state,
@@ -132,15 +175,13 @@ class Region:
         }
         return self._billed("image", image.id, config, lambda _: 0.0)
 
-    def address(self, address: Any) -> Resource:
+    def _address(self, address: Any) -> Resource:
         interface = address.eni
-        users = [interface.instance] if interface and interface.instance else []
-        users += [each for each in self._backend.nat_gateways.values() if each._eni is interface]
-        config = {"public_ip": address.public_ip, "attached_to": interface and (*users, interface)[0].id}
-        id = address.allocation_id or address.public_ip
+        user = interface and (interface.instance or gateway_of(address) or interface)
+        id, config = address.id, {"public_ip": address.public_ip, "attached_to": user and user.id}
         return self._billed("address", id, config, lambda prices: prices.address(self._name))
 
-    def nat_gateway(self, gateway: Any) -> Resource:
+    def _nat_gateway(self, gateway: Any) -> Resource:
         config = {
             "state": gateway.state,
             "vpc": gateway.vpc_id,
@@ -149,7 +190,7 @@ class Region:
         }
         return self._billed("nat-gateway", gateway.id, config, lambda prices: prices.nat_gateway(self._name))
 
-    def reservation(self, reserved: Reserved) -> Resource:
+    def _reservation(self, reserved: Reserved) -> Resource:
         start = datetime.fromtimestamp(reserved.start, UTC)
         config = {"type": reserved.type, "count": reserved.quantity, "start": _iso(start)}
 
@@ -158,7 +199,7 @@ class Region:
 
         return self._billed("reservation", reserved.id, config, price)
 
-    def security_group(self, group: Any) -> Resource:
+    def _security_group(self, group: Any) -> Resource:
         config = {
             "name": group.name,
             "vpc": group.vpc_id,
@@ -171,7 +212,7 @@ class Region:
 
     def _billed(self, kind: str, id: str, config: Json, price: Callable[[Prices], float]) -> Resource:
         config["tags"] = tags_of(self._backend, id)
-        return billed(self._account, kind, id, arn("ec2", f"{KINDS[kind]}/{id}", self._name), config, price)
+        return billed(self._account, kind, id, arn("ec2", f"{_KINDS[kind]}/{id}", self._name), config, price)
 
 
 def _rule(rule: Any) -> Json:

@@ -1,0 +1,18 @@
+"""Paging, for the answers that rules give in moto's place."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.models import Json
+
+
+def page(params: Json, name: str, items: Sequence[Any], size: int, token: str = "NextToken") -> Json:
+    """`items` under `name`, from where the request's token points, with a token if more remain."""
+    given = params.get(token) or "0"
+    if not (given.isascii() and given.isdecimal() and len(given) < 10):
+        raise AwsError("InvalidNextToken", f"The {token} is not valid.")
+    if size < 1:
+        raise AwsError("InvalidParameterValue", "A page must hold at least one result.")
+    end = int(given) + size
+    return {name: items[int(given) : end], **({token: str(end)} if end < len(items) else {})}

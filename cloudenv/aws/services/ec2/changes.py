@@ -1,0 +1,93 @@
+"""After a common write, only the resources that it names and those attached to them are read again."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from moto.ec2.models import EC2Backend
+
+from cloudenv.aws import catalog
+from cloudenv.aws.catalog import Effect
+from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.names import node_id
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.services.ec2.lookups import backend_of
+from cloudenv.aws.services.ec2.resources import Region
+from cloudenv.models import Json
+
+_CHANGES = [
+    name for name in catalog.operation_names("ec2") if catalog.effect_of("ec2", name) is Effect.CHANGE
+]
+_LOCAL = """
+    CreateTags DeleteTags RunInstances StartInstances StopInstances RebootInstances TerminateInstances
+    ModifyInstanceAttribute ModifyInstanceMetadataOptions PurchaseReservedInstancesOffering
+    CreateVolume ModifyVolume AttachVolume DetachVolume DeleteVolume CreateSnapshot DeleteSnapshot
+    AllocateAddress AssociateAddress ReleaseAddress CreateNatGateway DeleteNatGateway
+    RegisterImage DeregisterImage CreateSecurityGroup DeleteSecurityGroup
+    AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress
+""".split()  # noqa: SIM905
+_NOT_BY_ID = {"PublicIp", "GroupName"}
+_ID_FIELDS = {
+    "Resources", "InstanceId", "InstanceIds", "Instances", "VolumeId", "SnapshotId", "ImageId",
+    "AllocationId", "NatGateway", "NatGatewayId", "GroupId", "ReservedInstancesId",
+}  # fmt: skip
+_LINKS = "volumes", "addresses", "attached_to"
+
+
+@before("ec2", *_CHANGES)
+def _put_in_use(call: Call) -> None:
+    """Until now the region was left out of the inventory, so that looking at it changed nothing."""
+    backend_of(call).in_use = True
+
+
+@after("ec2", *_LOCAL)
+def _reread_part(call: Call, result: Json) -> None:
+    if "GroupId" not in result and call.params.keys() & _NOT_BY_ID:
+        return
+    named = [*_ids_in(call.params), *_ids_in(result)]
+    call.account.reread_only(EC2Backend, call.region, lambda old: _reread(call, old, named))
+
+
+def _ids_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _ids_in(item)
+    elif isinstance(value, dict):
+        yield from _ids_in([item for name, item in value.items() if name in _ID_FIELDS])
+
+
+def _reread(call: Call, old: Inventory, named: list[str]) -> dict[str, Resource | None]:
+    region = Region(call.account, backend_of(call))
+    found: dict[str, Resource | None] = {}
+    waiting, seen = list(dict.fromkeys(named)), set(named)
+    for id in waiting:
+        fresh = region.read(id)
+        found |= fresh
+        versions = [each for each in (*fresh.values(), *map(old.get, fresh)) if each]
+        linked = list(_ids_in([each.config.get(link) for each in versions for link in _LINKS]))
+        if _moves_coverage(versions):
+            linked += _covered_differently(call, old, region)
+        waiting += [each for each in dict.fromkeys(linked) if each not in seen]
+        seen.update(linked)
+    return found
+
+
+def _moves_coverage(versions: list[Resource]) -> bool:
+    """Whether an instance or a reservation came, went, or changed its state or type."""
+    shapes = [
+        (each.config.get("state"), each.config["type"])
+        for each in versions
+        if each.kind in ("ec2", "reservation")
+    ]
+    return len(shapes) == 1 or len(set(shapes)) > 1
+
+
+def _covered_differently(call: Call, old: Inventory, region: Region) -> list[str]:
+    backend = backend_of(call)
+    return [
+        id
+        for id in (backend.instances if backend.reserved_instances else ())
+        if (was := old.get(node_id("ec2", id, call.region)))
+        and was.config["reserved_share"] != region.covered.get(id, 0)
+    ]

@@ -1,0 +1,41 @@
+"""EC2's `Filters`, for the answers that rules give in moto's place."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call
+from cloudenv.models import Json
+
+_MAX_VALUES, _MAX_LENGTH = 200, 255
+
+
+def filtered(call: Call, rows: Iterable[Json], fields: Mapping[str, str]) -> list[Json]:
+    """`fields` gives the path in a row, such as `Status.Code`, for each name that a filter may have."""
+    filters, kept = call.params.get("Filters", ()), list(rows)
+    values = [value for each in filters for value in each.get("Values", ())]
+    if max(len(filters), len(values)) > _MAX_VALUES or any(len(value) > _MAX_LENGTH for value in values):
+        cause = f"Filters take {_MAX_VALUES} values at most, of up to {_MAX_LENGTH} characters."
+        raise AwsError("FilterLimitExceeded", cause)
+    for each in filters:
+        name = each.get("Name", "")
+        if name not in fields and name != "tag-key" and not name.startswith("tag:"):
+            raise AwsError("InvalidParameterValue", f"The filter '{name[:100]}' is invalid")
+        patterns = [value.replace("[", "[[]") for value in each.get("Values", ())]
+        kept = [
+            row
+            for row in kept
+            if any(fnmatchcase(text, pattern) for text in _texts(row, name, fields) for pattern in patterns)
+        ]
+    return kept
+
+
+def _texts(row: Json, name: str, fields: Mapping[str, str]) -> list[str]:
+    if name == "tag-key":
+        return [tag["Key"] for tag in row.get("Tags", ())]
+    if name not in fields:
+        return [tag["Value"] for tag in row.get("Tags", ()) if tag["Key"] == name.removeprefix("tag:")]
+    *parents, last = fields[name].split(".")
+    for parent in parents:
+        row = row[parent]
+    return [str(row[last]).lower() if isinstance(row[last], bool) else str(row[last])] if last in row else []

@@ -1,0 +1,113 @@
+"""VPCs, subnets, interfaces and routes: what depends on what."""
+
+from ipaddress import ip_address
+from typing import Any
+
+from moto.ec2.models.route_tables import Route
+from moto.ec2.models.subnets import Subnet
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+
+_RESERVED_AT_START, _RESERVED = 4, 5  # the addresses of each subnet that AWS keeps
+
+
+@override(Subnet, "get_available_subnet_ip")
+def _next_address(_: Any, self: Any, instance: Any) -> str:
+    """moto reuses freed addresses in an order that differs from one process to the next."""
+    usable, taken = self.cidr.num_addresses - _RESERVED, self._subnet_ips
+    for step in range(usable):
+        address = str(self.cidr[_RESERVED_AT_START + (len(taken) + step) % usable])
+        if address not in taken:
+            taken[address] = instance
+            return address
+    raise AwsError("InsufficientFreeAddressesInSubnet", f"There are no free addresses in subnet '{self.id}'.")
+
+
+@override(Subnet, "request_ip")
+def _claim_address(original: Any, self: Any, ip: str, instance: Any) -> None:
+    if ip in self._subnet_ips:
+        raise AwsError("InvalidIPAddress.InUse", f"Address {ip} is in use.")
+    try:
+        inside = ip_address(ip) in self.cidr
+    except ValueError:
+        inside = False
+    if not inside:
+        raise AwsError("InvalidParameterValue", f"Address {ip[:100]} is not in the subnet's address range.")
+    original(self, ip, instance)
+
+
+@override(Route, "state")
+def _route_state(_: Any, self: Any) -> str:
+    targets = filter(None, (self.nat_gateway, self.instance))
+    return "active" if all(each.state in ("available", "running") for each in targets) else "blackhole"
+
+
+@before("ec2", "AssignPrivateIpAddresses")
+def _require_free_addresses(call: Call) -> None:
+    """moto would draw addresses for ever in a full subnet."""
+    interface = backend_of(call).get_network_interface(call.params["NetworkInterfaceId"])
+    wanted = len(interface.private_ip_addresses) + call.params.get("SecondaryPrivateIpAddressCount", 0)
+    if wanted > interface.subnet.cidr.num_addresses - _RESERVED:
+        raise AwsError("InsufficientFreeAddressesInSubnet", "The subnet does not have that many addresses.")
+
+
+@before("ec2", "AttachNetworkInterface")
+def _check_attachment(call: Call) -> None:
+    backend = backend_of(call)
+    interface = backend.get_network_interface(call.params["NetworkInterfaceId"])
+    instance = find_instance(backend, call.params["InstanceId"])
+    require_unused(interface)
+    if instance.state == "terminated":
+        raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
+    if call.params["DeviceIndex"] in instance.nics:
+        raise AwsError("InvalidParameterValue", f"Instance '{instance.id}' already has that device index.")
+    if interface.availability_zone != instance.availability_zone:
+        raise AwsError(
+            "InvalidParameterCombination", "The interface and the instance are in different zones."
+        )
+
+
+@before("ec2", "DetachNetworkInterface")
+def _keep_primary(call: Call) -> None:
+    for interface in backend_of(call).enis.values():
+        if interface.attachment_id == call.params["AttachmentId"] and interface.device_index == 0:
+            raise AwsError(
+                "OperationNotPermitted", "The network interface at device index 0 cannot be detached."
+            )
+
+
+@before("ec2", "DeleteNetworkInterface")
+def _refuse_interface_in_use(call: Call) -> None:
+    require_unused(backend_of(call).get_network_interface(call.params["NetworkInterfaceId"]))
+
+
+def require_unused(interface: Any) -> None:
+    if interface.instance or any(
+        each._eni is interface for each in interface.ec2_backend.nat_gateways.values()
+    ):
+        raise AwsError("InvalidNetworkInterface.InUse", f"Interface: [{interface.id}] in use.")
+
+
+@before("ec2", "DeleteSubnet")
+def _refuse_subnet_in_use(call: Call) -> None:
+    id = call.params["SubnetId"]
+    if any(each.subnet_id == id for each in backend_of(call).enis.values()):
+        raise AwsError("DependencyViolation", f"The subnet '{id}' has dependencies and cannot be deleted.")
+
+
+@before("ec2", "DeleteVpc")
+def _refuse_vpc_in_use(call: Call) -> None:
+    backend, id = backend_of(call), call.params["VpcId"]
+    has_groups = any(each.name != "default" for each in backend.groups.get(id, {}).values())
+    if has_groups or any(each.vpc and each.vpc.id == id for each in backend.internet_gateways.values()):
+        raise AwsError("DependencyViolation", f"The vpc '{id}' has dependencies and cannot be deleted.")
+
+
+@before("ec2", "DetachInternetGateway")
+def _refuse_mapped_addresses(call: Call) -> None:
+    id = call.params["VpcId"]
+    if any(each.public_ip and each.vpc_id == id for each in backend_of(call).enis.values()):
+        raise AwsError("DependencyViolation", f"Network {id} has some mapped public address(es).")

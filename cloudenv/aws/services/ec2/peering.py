@@ -1,0 +1,56 @@
+"""Peering between regions, within one episode.
+
+moto finds the other side in lists of every backend in the process, and then keeps one object in both
+regions. Here the lists hold nothing of an episode's, and the other side is looked up in its own account.
+"""
+
+import weakref
+from typing import Any
+
+from moto.ec2.models import EC2Backend, ec2_backends
+
+from cloudenv.aws import catalog
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.ec2.lookups import backend_of
+
+_OPERATIONS = [name for name in catalog.operation_names("ec2") if "Peering" in name]
+
+
+@override(EC2Backend, "__init__")
+def _stay_unlisted(original: Any, self: Any, *args: Any) -> None:
+    original(self, *args)
+    for lists in (self.vpc_refs, self.vpc_pcx_refs, self.backend_refs):
+        lists[EC2Backend].discard(weakref.ref(self))
+
+
+@override(EC2Backend, "get_vpc_pcx_refs", "_get_peering_attachment_backend_refs")
+def _own_regions(*_: Any) -> list[Any]:
+    return list(ec2_backends[ACCOUNT_ID].values())
+
+
+@before("ec2", "CreateVpcPeeringConnection", "CreateTransitGatewayPeeringAttachment")
+def _open_other_side(call: Call) -> None:
+    region = call.params.get("PeerRegion", call.region)
+    if region not in catalog.regions():
+        raise AwsError("InvalidParameterValue", f"{region[:100]!r} is not a region.")
+    if call.params.get("PeerOwnerId", ACCOUNT_ID) != ACCOUNT_ID:
+        raise AwsError("InvalidVpcID.NotFound", "There is no other account to peer with.")
+    call.account.backend(EC2Backend, region)
+
+
+@before("ec2", *_OPERATIONS)
+def _share_again(call: Call) -> None:
+    """A snapshot gives each region its own copy, so both go back to the requester's before any use."""
+    backend = backend_of(call)
+    for id, connection in list(backend.vpc_pcxs.items()):
+        sides = connection.vpc.ec2_backend, connection.peer_vpc.ec2_backend
+        shared = sides[1].vpc_pcxs[id] = sides[0].vpc_pcxs[id]
+        shared.peer_vpc = sides[1].vpcs.get(shared.peer_vpc.id, shared.peer_vpc)
+    for id, attachment in list(backend.transit_gateway_attachments.items()):
+        accepter = getattr(attachment, "accepter_tgw_info", {})
+        if accepter.get("OwnerId") == ACCOUNT_ID:
+            shared = attachment.ec2_backend.transit_gateway_attachments.get(id, attachment)
+            call.account.backend(EC2Backend, accepter["Region"]).transit_gateway_attachments[id] = shared

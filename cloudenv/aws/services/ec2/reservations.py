@@ -1,0 +1,112 @@
+"""Reserved instances. What is on offer is what the price table lists: regional, one year, all upfront."""
+
+from datetime import UTC, datetime
+from uuid import NAMESPACE_URL, uuid5
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.pages import page
+from cloudenv.aws.prices import HOURS_PER_MONTH, RESERVED
+from cloudenv.aws.rules import Call, instead
+from cloudenv.aws.services.ec2.coverage import Reserved
+from cloudenv.aws.services.ec2.filters import filtered
+from cloudenv.aws.services.ec2.limits import MAX_PER_LAUNCH
+from cloudenv.aws.services.ec2.lookups import backend_of, tag_list
+from cloudenv.models import Json
+
+_HOURS_PER_YEAR = 365 * 24
+_YEAR = _HOURS_PER_YEAR * 3600
+_FILTERS = {
+    "availability-zone": "AvailabilityZone",
+    "duration": "Duration",
+    "fixed-price": "FixedPrice",
+    "instance-type": "InstanceType",
+    "marketplace": "Marketplace",
+    "product-description": "ProductDescription",
+    "reserved-instances-id": "ReservedInstancesId",
+    "reserved-instances-offering-id": "ReservedInstancesOfferingId",
+    "scope": "Scope",
+    "state": "State",
+    "usage-price": "UsagePrice",
+}
+_EXACT = "InstanceType", "OfferingType", "OfferingClass", "InstanceTenancy", "AvailabilityZone"
+
+
+@instead("ec2", "DescribeReservedInstancesOfferings")
+def _describe_offerings(call: Call) -> Json:
+    params, ids = call.params, set(call.params.get("ReservedInstancesOfferingIds", ()))
+    on_offer = params.get("MinDuration", 0) <= _YEAR <= params.get("MaxDuration", _YEAR)
+    on_offer &= params.get("ProductDescription", "Linux/UNIX").startswith("Linux/UNIX")
+    rows = [
+        {"ReservedInstancesOfferingId": id, "Marketplace": False, "PricingDetails": [], **_terms(call, size)}
+        for id, size in _offerings(call).items()
+        if on_offer and (not ids or id in ids)
+    ]
+    return page(params, "ReservedInstancesOfferings", _matching(call, rows), params.get("MaxResults", 100))
+
+
+@instead("ec2", "PurchaseReservedInstancesOffering")
+def _purchase(call: Call) -> Json:
+    offering, count = call.params["ReservedInstancesOfferingId"], call.params["InstanceCount"]
+    size = _offerings(call).get(offering)
+    if size is None:
+        cause = f"The offering '{offering[:100]}' does not exist in {call.region}."
+        raise AwsError("InvalidReservedInstancesOfferingId", cause)
+    if not 1 <= count <= MAX_PER_LAUNCH:
+        code = "InvalidParameterValue" if count < 1 else "ReservedInstancesLimitExceeded"
+        raise AwsError(code, f"InstanceCount must be from 1 to {MAX_PER_LAUNCH}.")
+    total = count * _terms(call, size)["FixedPrice"]
+    if total > call.params.get("LimitPrice", {}).get("Amount", total):
+        raise AwsError("InvalidParameterValue", f"The total price, {total:.2f} USD, is above LimitPrice.")
+    reserved = Reserved(call.account.new_id(), size, count, call.account.now)
+    backend_of(call).reserved_instances[reserved.id] = reserved
+    return {"ReservedInstancesId": reserved.id}
+
+
+@instead("ec2", "DescribeReservedInstances")
+def _describe(call: Call) -> Json:
+    backend = backend_of(call)
+    ids = dict.fromkeys(call.params.get("ReservedInstancesIds") or backend.reserved_instances)
+    if unknown := [id for id in ids if id not in backend.reserved_instances]:
+        raise AwsError("InvalidReservedInstancesId", f"The reservation '{unknown[0][:100]}' does not exist.")
+    rows = [
+        {
+            "ReservedInstancesId": each.id,
+            "InstanceCount": each.quantity,
+            "State": "active",
+            "Start": datetime.fromtimestamp(each.start, UTC),
+            "End": datetime.fromtimestamp(each.start + _YEAR, UTC),
+            "Tags": tag_list(backend, each.id),
+            **_terms(call, each.type),
+        }
+        for each in map(backend.reserved_instances.get, ids)
+    ]
+    return {"ReservedInstances": _matching(call, rows)}
+
+
+def _offerings(call: Call) -> dict[str, str]:
+    """The type that each offering's id stands for."""
+    prices, region = call.account.prices, call.region
+    sizes = (size for size in prices.sizes(region) if prices.has(region, size, RESERVED))
+    return {str(uuid5(NAMESPACE_URL, f"{region}/{size}")): size for size in sizes}
+
+
+def _terms(call: Call, size: str) -> Json:
+    hourly = call.account.prices.instance(call.region, size, RESERVED) / HOURS_PER_MONTH
+    return {
+        "InstanceType": size,
+        "Duration": _YEAR,
+        "FixedPrice": round(hourly * _HOURS_PER_YEAR, 2),
+        "UsagePrice": 0.0,
+        "RecurringCharges": [{"Amount": 0.0, "Frequency": "Hourly"}],
+        "CurrencyCode": "USD",
+        "OfferingType": "All Upfront",
+        "OfferingClass": "standard",
+        "InstanceTenancy": "default",
+        "ProductDescription": "Linux/UNIX",
+        "Scope": "Region",
+    }
+
+
+def _matching(call: Call, rows: list[Json]) -> list[Json]:
+    asked = [name for name in _EXACT if name in call.params]
+    return filtered(call, (row for row in rows if all(row.get(n) == call.params[n] for n in asked)), _FILTERS)

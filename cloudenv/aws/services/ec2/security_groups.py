@@ -1,0 +1,64 @@
+"""Security groups: who is in them, and that one in use cannot be deleted."""
+
+from typing import Any
+
+from moto.ec2.models.elastic_network_interfaces import NetworkInterface
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.services.ec2.lookups import backend_of
+from cloudenv.models import Json
+
+
+def find_group(backend: Any, name_or_id: str, code: str = "InvalidGroup.NotFound") -> Any:
+    group = backend.get_security_group_by_name_or_id(name_or_id)
+    if group is None:
+        raise AwsError(code, f"The security group '{name_or_id[:255]}' does not exist")
+    return group
+
+
+def set_groups(interface: Any, ids: list[str]) -> None:
+    """moto keeps an instance's groups and its first interface's apart; on AWS they are the same."""
+    interface._group_set = [find_group(interface.ec2_backend, id) for id in dict.fromkeys(ids)]
+    for group in interface._group_set:
+        if group.vpc_id != interface.vpc_id:
+            cause = (
+                f"Security group {group.id} and subnet {interface.subnet_id} belong to different networks."
+            )
+            raise AwsError("InvalidParameter", cause)
+    if interface.instance and interface.device_index == 0:
+        interface.instance.security_groups = list(interface._group_set)
+
+
+@override(NetworkInterface, "group_set")
+def _own_groups(_: Any, self: Any) -> Any:
+    return self._group_set
+
+
+@before("ec2", "CreateNetworkInterface", "ModifyNetworkInterfaceAttribute")
+def _require_groups(call: Call) -> None:
+    for id in call.params.get("Groups", ()):
+        find_group(backend_of(call), id)
+
+
+@after("ec2", "ModifyNetworkInterfaceAttribute")
+def _follow_interface(call: Call, _: Json) -> None:
+    if ids := call.params.get("Groups"):
+        set_groups(backend_of(call).enis[call.params["NetworkInterfaceId"]], ids)
+
+
+@before("ec2", "DeleteSecurityGroup")
+def _refuse_in_use(call: Call) -> None:
+    backend = backend_of(call)
+    group = find_group(backend, call.params.get("GroupId") or call.params.get("GroupName", ""))
+    if group.name == "default":
+        raise AwsError("CannotDelete", f'the specified group: "{group.id}" name: "default" cannot be deleted')
+    others = (each for each in backend.groups[group.vpc_id].values() if each is not group)
+    rules = (rule for each in others for rule in (*each.ingress_rules, *each.egress_rules))
+    if (
+        any(group in interface._group_set for interface in backend.enis.values())
+        or any(rule.source_group.get("GroupId") == group.id for rule in rules)
+        or any(group.id in each.config.get("security_groups", ()) for each in call.account.inventory)
+    ):
+        raise AwsError("DependencyViolation", f"resource {group.id} has a dependent object")

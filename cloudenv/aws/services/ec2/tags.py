@@ -1,0 +1,83 @@
+"""Tags, on resources that exist."""
+
+from typing import Any
+
+from moto.ec2.exceptions import EC2ClientError
+from moto.ec2.models import validate_resource_ids
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, instead
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_of
+from cloudenv.models import Json
+
+_MAX_TAGS, _MAX_KEY, _MAX_VALUE, _MAX_RESOURCES = 50, 128, 256, 1000
+
+
+@instead("ec2", "CreateTags")
+def _create(call: Call) -> Json:
+    backend, given = backend_of(call), _given(call, "")
+    for id in _existing(call):
+        tags = {**tags_of(backend, id), **given}
+        if sum(not key.startswith("aws:") for key in tags) > _MAX_TAGS:
+            raise AwsError("TagLimitExceeded", f"A resource takes {_MAX_TAGS} tags at most.")
+        backend.tags[id] = tags
+    return {}
+
+
+@instead("ec2", "DeleteTags")
+def _delete(call: Call) -> Json:
+    """A tag given with a value goes only if it has that value. With no tag given, all of them go."""
+    backend, given = backend_of(call), _given(call, None)
+    for id in _existing(call):
+        backend.tags[id] = {
+            key: value
+            for key, value in tags_of(backend, id).items()
+            if key.startswith("aws:") or (given and (key not in given or given[key] not in (None, value)))
+        }
+    return {}
+
+
+def _given(call: Call, default: str | None) -> Json:
+    tags = {tag.get("Key", ""): tag.get("Value", default) for tag in call.params.get("Tags", ())}
+    for key, value in tags.items():
+        if key.lower().startswith("aws:"):
+            raise AwsError(
+                "InvalidParameterValue", "Tag keys starting with 'aws:' are reserved for internal use"
+            )
+        if not 0 < len(key) <= _MAX_KEY or len(value or "") > _MAX_VALUE:
+            cause = f"A tag's key has 1 to {_MAX_KEY} characters, and its value {_MAX_VALUE} at most."
+            raise AwsError("InvalidParameterValue", cause)
+    return tags
+
+
+def _existing(call: Call) -> list[str]:
+    backend, ids = backend_of(call), list(dict.fromkeys(call.params["Resources"]))
+    if not 0 < len(ids) <= _MAX_RESOURCES:
+        raise AwsError("InvalidParameterValue", f"Name from 1 to {_MAX_RESOURCES} resources.")
+    for id in ids:
+        _require(backend, id)
+    return ids
+
+
+def _require(backend: Any, id: str) -> None:
+    tables = (
+        backend.volumes,
+        backend.amis,
+        backend.nat_gateways,
+        backend.reserved_instances,
+        backend.spot_requests,
+    )
+    if any(id in table for table in tables) or backend.get_security_group_from_id(id):
+        return
+    try:
+        validate_resource_ids([id])
+        if id.startswith("i-"):
+            find_instance(backend, id)
+        elif id.startswith("eipalloc-"):
+            backend.address_by_allocation([id])
+        elif id.startswith(("nat-", "sir-")):
+            raise AwsError("InvalidID", f"The ID '{id}' is not valid")
+        else:
+            backend.do_resources_exist([id])
+    except EC2ClientError as error:
+        raise AwsError(error.code, error.message) from None
