@@ -1,3 +1,3 @@
 """Caches."""
 
-from cloudenv.aws.services.elasticache import resources  # noqa: F401
+from cloudenv.aws.services.elasticache import clusters, groups, resources  # noqa: F401

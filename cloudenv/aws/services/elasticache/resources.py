@@ -38,7 +38,7 @@ def _cluster(account: Account, backend: Any, cluster: Any) -> Resource:
         "state": cluster.cache_cluster_status,
         "type": cluster.cache_node_type,
         "engine": cluster.engine,
-        "nodes": vars(cluster).get("num_cache_nodes", 1),
+        "nodes": cluster.num_cache_nodes,
         "port": cluster.port,
         "security_groups": cluster.security_group_ids,
         "replication_group": group_of(cluster),

@@ -1,3 +1,3 @@
 """Databases."""
 
-from cloudenv.aws.services.rds import resources, spelling  # noqa: F401
+from cloudenv.aws.services.rds import lifecycle, modify, offerings, resources, settings, sharing  # noqa: F401

@@ -1,0 +1,104 @@
+"""Published metrics, kept by series. A value with a count is one sample, however large the count."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from moto.cloudwatch.models import CloudWatchBackend
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, instead
+from cloudenv.models import Json
+
+_MAX_DATA, _MAX_VALUES, _MAX_DIMENSIONS = 1000, 150, 30
+_MAX_MAGNITUDE = 2.0**360
+_MAX_AGE, _MAX_AHEAD = 14 * 86_400, 2 * 3600
+
+# The time, count, sum, minimum and maximum of what was measured.
+Sample = tuple[float, float, float, float, float]
+
+
+class Identity(NamedTuple):
+    namespace: str
+    name: str
+    dimensions: tuple[tuple[str, str], ...]
+
+    @staticmethod
+    def of(namespace: str, metric: Json) -> "Identity":
+        dimensions = sorted((each["Name"], each["Value"]) for each in metric.get("Dimensions", ()))
+        return Identity(namespace, metric.get("MetricName", ""), tuple(dimensions))
+
+
+def published(backend: Any) -> dict[Identity, dict[str, list[Sample]]]:
+    """Each metric's samples, by unit."""
+    series: dict[Identity, dict[str, list[Sample]]] = vars(backend).setdefault("series", {})
+    return series
+
+
+def count(account: Account, region: str, namespace: str, metric: str, dimensions: dict[str, str]) -> None:
+    """Adds one to a metric that an AWS service publishes, such as a function's Errors."""
+    named = [{"Name": name, "Value": value} for name, value in dimensions.items()]
+    datum = {"MetricName": metric, "Dimensions": named, "Value": 1, "Unit": "Count"}
+    account.backend(CloudWatchBackend, region).put_metric_data(namespace, [datum])
+
+
+@override(CloudWatchBackend, "put_metric_data")
+def _store(_: Any, self: Any, namespace: str, metric_data: list[Json]) -> None:
+    for datum in metric_data:
+        time = datum["Timestamp"].timestamp() if "Timestamp" in datum else ambient.world().now
+        by_unit = published(self).setdefault(Identity.of(namespace, datum), {})
+        by_unit.setdefault(datum.get("Unit", "None"), []).extend(_samples(time, datum))
+
+
+def _samples(time: float, datum: Json) -> list[Sample]:
+    if whole := datum.get("StatisticValues"):
+        return [(time, whole["SampleCount"], whole["Sum"], whole["Minimum"], whole["Maximum"])]
+    values = datum.get("Values") or [datum["Value"]]
+    pairs = zip(values, datum.get("Counts") or [1] * len(values), strict=True)
+    return [(time, times, value * times, value, value) for value, times in pairs if times]
+
+
+@instead("cloudwatch", "PutMetricData")
+def _put(call: Call) -> Json:
+    namespace = call.params["Namespace"]
+    of_entities = (each.get("MetricData", ()) for each in call.params.get("EntityMetricData", ()))
+    data = [*call.params.get("MetricData", ()), *(datum for each in of_entities for datum in each)]
+    if namespace.startswith("AWS/"):
+        raise _invalid(
+            "The value AWS/ for parameter Namespace is invalid: it is reserved for AWS's services."
+        )
+    if not 1 <= len(data) <= _MAX_DATA:
+        raise _invalid(f"MetricData must have from 1 to {_MAX_DATA} members.")
+    units = call.operation.model.input_shape.members["MetricData"].member.members["Unit"].enum
+    for datum in data:
+        _check(datum, call.account.now, units)
+    call.account.backend(CloudWatchBackend, call.region).put_metric_data(namespace, data)
+    return {}
+
+
+def _check(datum: Json, now: float, units: list[str]) -> None:
+    values, counts, whole = datum.get("Values", ()), datum.get("Counts", ()), datum.get("StatisticValues", {})
+    if ("Value" in datum) + bool(values) + bool(whole) != 1:
+        raise AwsError("InvalidParameterCombination", "Give one of Value, Values and StatisticValues.")
+    if len(values) > _MAX_VALUES or len(counts) not in (0, len(values)):
+        raise _invalid(f"Values takes {_MAX_VALUES} members at most, and Counts as many as Values.")
+    numbers = datum.get("Value", 0), *values, *counts, *whole.values()
+    if not all(abs(each) <= _MAX_MAGNITUDE for each in numbers):
+        raise _invalid("A value must be a number from -2^360 to 2^360.")
+    if min(counts, default=0) < 0 or (
+        whole and (whole["SampleCount"] <= 0 or whole["Minimum"] > whole["Maximum"])
+    ):
+        raise _invalid("A count cannot be negative, nor a Minimum above its Maximum.")
+    if len(datum.get("Dimensions", ())) > _MAX_DIMENSIONS:
+        raise _invalid(f"A metric has {_MAX_DIMENSIONS} dimensions at most.")
+    if datum.get("Unit", "None") not in units:
+        raise _invalid(f"Unit must be one of {', '.join(units)}.")
+    if "Timestamp" in datum and not now - _MAX_AGE <= datum["Timestamp"].timestamp() <= now + _MAX_AHEAD:
+        moment = datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds")
+        raise _invalid(f"Timestamp must be from two weeks before now, {moment}, to two hours after.")
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("InvalidParameterValue", message)

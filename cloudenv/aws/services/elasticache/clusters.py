@@ -1,0 +1,150 @@
+"""Cache clusters. Without ApplyImmediately, a change of size waits for a window that no episode reaches."""
+
+import re
+from typing import Any
+
+from moto.ec2.models import EC2Backend
+
+from cloudenv.aws import catalog
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hardware import is_known_type
+from cloudenv.aws.rules import Call, after, before, instead
+from cloudenv.aws.services.ec2.security_groups import find_group
+from cloudenv.aws.services.elasticache.lookups import ask_moto, backend_of, described_cluster, find_cluster
+from cloudenv.aws.services.elasticache.resources import group_of, pending_of
+from cloudenv.models import Json
+
+_NAME = re.compile(r"(?=.{1,50}$)[a-z](-?[a-z0-9])*")
+_MOST_NODES = {"redis": 1, "valkey": 1, "memcached": 40}
+# Parameters, with moto's names for them.
+_DEFERRED = {
+    "CacheNodeType": "cache_node_type",
+    "NumCacheNodes": "num_cache_nodes",
+    "EngineVersion": "engine_version",
+}
+_IMMEDIATE = {
+    "SecurityGroupIds": "security_group_ids",
+    "CacheParameterGroupName": "cache_parameter_group_name",
+    "PreferredMaintenanceWindow": "preferred_maintenance_window",
+    "NotificationTopicArn": "notification_topic_arn",
+    "AutoMinorVersionUpgrade": "auto_minor_version_upgrade",
+    "SnapshotRetentionLimit": "snapshot_retention_limit",
+    "SnapshotWindow": "snapshot_window",
+}
+
+
+@before("elasticache", *catalog.operation_names("elasticache"))
+def _lower_names(call: Call) -> None:
+    for name in call.params.keys() & {"CacheClusterId", "ReplicationGroupId", "PrimaryClusterId"}:
+        call.params[name] = call.params[name].lower()
+
+
+@before(
+    "elasticache",
+    "CreateCacheCluster",
+    "ModifyCacheCluster",
+    "CreateReplicationGroup",
+    "ModifyReplicationGroup",
+)
+def _check_settings(call: Call) -> None:
+    params = call.params
+    size, subnets = params.get("CacheNodeType"), params.get("CacheSubnetGroupName")
+    if not _NAME.fullmatch(params.get("CacheClusterId", params.get("ReplicationGroupId"))):
+        cause = "An identifier is a letter, then up to 49 letters, digits and single hyphens."
+        raise AwsError("InvalidParameterValue", cause)
+    if size is not None and not (size.startswith("cache.") and is_known_type(size)):
+        raise AwsError("InvalidParameterValue", f"Invalid Cache Node Type: {size[:100]}")
+    if "Engine" in params:
+        params["Engine"] = params["Engine"].lower()
+    if params.get("Engine", "redis") not in _MOST_NODES:
+        raise AwsError("InvalidParameterValue", f"The engine must be one of {', '.join(_MOST_NODES)}.")
+    if not 0 <= params.get("SnapshotRetentionLimit", 0) <= 35:
+        raise AwsError("InvalidParameterValue", "SnapshotRetentionLimit must be from 0 to 35.")
+    if subnets and subnets not in backend_of(call).cache_subnet_groups:
+        raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {subnets[:255]} not found.")
+    for id in params.get("SecurityGroupIds", ()):
+        find_group(call.account.backend(EC2Backend, call.region), id, "InvalidParameterValue")
+
+
+def _check_nodes(engine: str, params: Json) -> None:
+    if not 1 <= params.get("NumCacheNodes", 1) <= _MOST_NODES[engine]:
+        cause = f"NumCacheNodes must be at least 1 and at most {_MOST_NODES[engine]} for {engine}."
+        raise AwsError("InvalidParameterValue", cause)
+
+
+@before("elasticache", "CreateCacheCluster")
+def _check_new(call: Call) -> None:
+    engine = call.params.setdefault("Engine", "redis")
+    _check_nodes(engine, call.params)
+    call.params.setdefault("Port", 11_211 if engine == "memcached" else 6379)
+
+
+@instead("elasticache", "ModifyCacheCluster")
+def _modify(call: Call) -> Json:
+    cluster = find_cluster(call)
+    _check_nodes(cluster.engine, call.params)
+    if group_of(cluster) and call.params.keys() & _DEFERRED.keys():
+        raise AwsError("InvalidParameterCombination", "Change a group's member with ModifyReplicationGroup.")
+    change(cluster, call.params)
+    return described_cluster(call, cluster)
+
+
+def change(cluster: Any, params: Json) -> None:
+    asked = pending_of(cluster) | {name: params[name] for name in _DEFERRED if name in params}
+    waiting = {
+        name: value for name, value in asked.items() if value != getattr(cluster, _DEFERRED[name], None)
+    }
+    now = {attribute: params[name] for name, attribute in _IMMEDIATE.items() if name in params}
+    if params.get("ApplyImmediately"):
+        now, waiting = now | {_DEFERRED[name]: value for name, value in waiting.items()}, {}
+    vars(cluster).update(now, pending_modified_values=waiting)
+
+
+@instead("elasticache", "RebootCacheCluster")
+def _reboot(call: Call) -> Json:
+    return described_cluster(call, find_cluster(call))
+
+
+@after("elasticache", "DeleteCacheCluster")
+def _finish_deleting(call: Call, _: Json) -> None:
+    """moto would list it as deleting for ever."""
+    take_final_snapshot(call, CacheClusterId=call.params["CacheClusterId"])
+    forget(call, backend_of(call).cache_clusters, call.params["CacheClusterId"])
+
+
+def take_final_snapshot(call: Call, **source: str) -> None:
+    if name := call.params.get("FinalSnapshotIdentifier"):
+        ask_moto(call, "CreateSnapshot", SnapshotName=name, **source)
+
+
+def forget(call: Call, table: dict[str, Any], name: str) -> None:
+    backend_of(call).tagging_service.delete_all_tags_for_resource(table.pop(name).arn)
+
+
+@after("elasticache", "CreateCacheSubnetGroup")
+def _order_network_types(call: Call, result: Json) -> None:
+    """moto's order differs from one process to the next."""
+    backend_of(call).cache_subnet_groups[call.params["CacheSubnetGroupName"]].supported_network_types.sort()
+    result["CacheSubnetGroup"].get("SupportedNetworkTypes", []).sort()
+
+
+@instead("elasticache", "DeleteCacheSubnetGroup")
+def _delete_subnet_group(call: Call) -> Json:
+    backend, name = backend_of(call), call.params["CacheSubnetGroupName"]
+    if name not in backend.cache_subnet_groups:
+        raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {name[:255]} not found.")
+    if any(each.cache_subnet_group_name == name for each in backend.cache_clusters.values()):
+        raise AwsError("CacheSubnetGroupInUse", f"Cache subnet group {name} is currently in use.")
+    forget(call, backend.cache_subnet_groups, name)
+    return {}
+
+
+@before("elasticache", "AddTagsToResource", "RemoveTagsFromResource", "ListTagsForResource")
+def _require_tagged(call: Call) -> None:
+    arn = call.params["ResourceName"]
+    for kind, code in (
+        ("cluster", "CacheClusterNotFound"),
+        ("replicationgroup", "ReplicationGroupNotFoundFault"),
+    ):
+        if f":{kind}:" in arn and not call.account.inventory.at(arn):
+            raise AwsError(code, f"{arn[:255]} is not present.", 404)

@@ -1,0 +1,54 @@
+"""ModifyDBInstance. Without ApplyImmediately, a change of size waits for a window that no episode reaches."""
+
+from math import ceil
+from typing import Any
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.rds.lookups import find_database, require_available, require_free_name
+from cloudenv.aws.services.rds.resources import pending_of
+from cloudenv.aws.services.rds.settings import check_storage
+from cloudenv.models import Json
+
+# The parameters that wait, with moto's names for them.
+_DEFERRED = {
+    "DBInstanceClass": "db_instance_class",
+    "AllocatedStorage": "allocated_storage",
+    "StorageType": "storage_type",
+    "Iops": "iops",
+    "StorageThroughput": "storage_throughput",
+    "MultiAZ": "multi_az",
+    "EngineVersion": "engine_version",
+}
+
+
+@before("rds", "ModifyDBInstance")
+def _check_and_defer(call: Call) -> None:
+    params, database = call.params, find_database(call)
+    require_available(database)
+    if params.get("NewDBInstanceIdentifier", "").lower() not in ("", database.db_instance_identifier):
+        require_free_name(call, params["NewDBInstanceIdentifier"])
+    asked = pending_of(database) | {name: params.pop(name) for name in _DEFERRED if name in params}
+    changes = {
+        name: value for name, value in asked.items() if value != getattr(database, _DEFERRED[name], None)
+    }
+    if changes.keys() & {"AllocatedStorage", "StorageType"}:
+        _check_storage_change(database, changes)
+    if params.get("ApplyImmediately"):
+        params |= changes
+        changes = {}
+    database.pending_modified_values = changes
+    database.port = params.get("DBPortNumber", database.port)
+
+
+def _check_storage_change(database: Any, changes: Json) -> None:
+    """As AWS does, growth of less than a tenth is rounded up to a tenth."""
+    now = database.allocated_storage
+    if database.db_cluster_identifier:
+        raise AwsError("InvalidParameterCombination", "The storage of a cluster's member is the cluster's.")
+    if "AllocatedStorage" in changes:
+        if changes["AllocatedStorage"] < now:
+            cause = f"Invalid storage size: {changes['AllocatedStorage']}. It cannot be less than {now} GiB."
+            raise AwsError("InvalidParameterCombination", cause)
+        changes["AllocatedStorage"] = max(changes["AllocatedStorage"], ceil(now * 11 / 10))
+    check_storage(changes.get("StorageType", database.storage_type), changes.get("AllocatedStorage", now))

@@ -1,0 +1,34 @@
+"""What can be ordered: the classes that the price table lists. Reservations are for EC2 alone."""
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.pages import page
+from cloudenv.aws.rules import Call, instead
+from cloudenv.models import Json
+
+
+@instead("rds", "DescribeOrderableDBInstanceOptions")
+def _describe_classes(call: Call) -> Json:
+    params, engine = call.params, call.params["Engine"]
+    sizes = call.account.prices.sizes(call.region, "rds", engine)
+    if not sizes:
+        return (
+            call.moto() if engine in ("aurora-postgresql", "neptune") else {"OrderableDBInstanceOptions": []}
+        )
+    rows = [
+        {"Engine": engine, "DBInstanceClass": size, "MultiAZCapable": True, "ReadReplicaCapable": True}
+        for size in sizes
+        if params.get("DBInstanceClass", size) == size
+    ]
+    return page(params, "OrderableDBInstanceOptions", rows, params.get("MaxRecords", 100), "Marker")
+
+
+@instead("rds", "DescribeReservedDBInstances", "DescribeReservedDBInstancesOfferings")
+def _describe_reservations(call: Call) -> Json:
+    return {call.operation.name.removeprefix("Describe"): []}
+
+
+@instead("rds", "PurchaseReservedDBInstancesOffering")
+def _refuse_purchase(_: Call) -> Json:
+    raise AwsError(
+        "ReservedDBInstancesOfferingNotFound", "This account offers reservations for EC2 only.", 404
+    )

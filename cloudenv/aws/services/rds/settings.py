@@ -1,0 +1,66 @@
+"""The settings of a database, checked alike wherever it is created, restored or changed."""
+
+from moto.ec2.models import EC2Backend
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hardware import is_known_type
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.ec2.security_groups import find_group
+from cloudenv.models import Json
+
+# In GiB, as botocore's model of CreateDBInstance documents them for MySQL and PostgreSQL.
+_STORAGE = {
+    "gp2": (20, 65_536),
+    "gp3": (20, 65_536),
+    "io1": (100, 65_536),
+    "io2": (100, 65_536),
+    "standard": (5, 3072),
+}
+_RANGES = {
+    "BackupRetentionPeriod": (0, 35),
+    "Port": (1150, 65_535),
+    "DBPortNumber": (1150, 65_535),
+    "PromotionTier": (0, 15),
+    "Iops": (0, 256_000),
+}
+
+
+def check_storage(kind: str, gigabytes: int) -> None:
+    if kind not in _STORAGE:
+        raise AwsError("InvalidParameterValue", f"The storage type must be one of {', '.join(_STORAGE)}.")
+    least, most = _STORAGE[kind]
+    if not least <= gigabytes <= most:
+        cause = f"Invalid storage size for storage type {kind}: {gigabytes}. It takes {least} to {most} GiB."
+        raise AwsError("InvalidParameterCombination", cause)
+
+
+@before(
+    "rds",
+    "CreateDBInstance",
+    "CreateDBInstanceReadReplica",
+    "ModifyDBInstance",
+    "RestoreDBInstanceFromDBSnapshot",
+    "RestoreDBInstanceToPointInTime",
+    "CreateDBCluster",
+    "ModifyDBCluster",
+    "RestoreDBClusterFromSnapshot",
+    "RestoreDBClusterToPointInTime",
+)
+def _check(call: Call) -> None:
+    params = call.params
+    size = params.get("DBInstanceClass", params.get("DBClusterInstanceClass"))
+    if size not in (None, "db.serverless") and not (size.startswith("db.") and is_known_type(size)):
+        raise AwsError("InvalidParameterValue", f"Invalid DB Instance class: {size[:100]}")
+    for name, (least, most) in _RANGES.items():
+        if not least <= params.get(name, least) <= most:
+            raise AwsError("InvalidParameterValue", f"{name} must be from {least} to {most}.")
+    for id in params.get("VpcSecurityGroupIds", ()):
+        find_group(call.account.backend(EC2Backend, call.region), id, "InvalidParameterValue")
+
+
+@before("rds", "CreateDBInstance")
+def _check_new_storage(call: Call) -> None:
+    params: Json = call.params
+    if "DBClusterIdentifier" not in params and not params["Engine"].startswith("aurora"):
+        kind = params.get("StorageType", "io1" if params.get("Iops") else "gp2")
+        check_storage(kind, params.setdefault("AllocatedStorage", 100 if kind.startswith("io") else 20))

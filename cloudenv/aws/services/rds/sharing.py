@@ -1,0 +1,54 @@
+"""Keeps RDS from holding objects of other backends, which a snapshot would turn into stale copies."""
+
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from moto.rds.models import MasterUserSecret, RDSBackend, rds_backends
+
+from cloudenv.aws.emulator.world import override
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.aws.rules import Call, before
+
+
+class _Subnet(NamedTuple):
+    id: str
+    availability_zone: str
+    vpc_id: str
+
+
+class _Secret(NamedTuple):
+    arn: str
+    kms_key_id: str
+
+
+@override(RDSBackend, "create_db_subnet_group", "modify_db_subnet_group")
+def _copy_subnets(original: Any, self: Any, name: str, description: str, subnets: Any, *rest: Any) -> Any:
+    copies = [_Subnet(each.id, each.availability_zone, each.vpc_id) for each in subnets]
+    return original(self, name, description, copies, *rest)
+
+
+@override(MasterUserSecret, "_create_secret")
+def _copy_secret(original: Any, self: Any, *args: Any) -> _Secret:
+    secret = original(self, *args)
+    return _Secret(secret.arn, secret.kms_key_id)
+
+
+@before("rds", "DescribeGlobalClusters", "RemoveFromGlobalCluster", "DeleteGlobalCluster", "DeleteDBCluster")
+def _find_members_again(_: Call) -> None:
+    regions = rds_backends[ACCOUNT_ID]
+    for backend in regions.values():
+        for each in backend.global_clusters.values():
+            found = (regions[old.region].clusters.get(old.db_cluster_identifier) for old in each.members)
+            each.members = list(filter(None, found))
+
+
+@override(RDSBackend, "db_cluster_options")
+def _options_for_all(original: Any, _: Any, engine: str) -> Any:
+    """moto's own cache is by backend, and would keep finished episodes alive."""
+    return _options(original.__wrapped__, engine)
+
+
+@lru_cache(maxsize=4)
+def _options(load: Any, engine: str) -> Any:
+    return load(SimpleNamespace(), engine)
