@@ -6,10 +6,11 @@ import pytest
 
 import cloudenv.graph  # noqa: F401 (switches deliveries on)
 from cloudenv.aws import access
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import Account, Snapshot
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import role_arn
 from cloudenv.aws.payloads import plain
+from cloudenv.aws.prices import price_table
 
 
 class Client:
@@ -38,6 +39,19 @@ class Client:
 
     def config(self, id):
         return self.account.inventory.get(id).config
+
+    def cost(self, id=None):
+        """A month of one resource, or of the whole account."""
+        return round(sum(each.monthly_cost for each in self.account.inventory if id in (None, each.id)), 2)
+
+    def at(self, region, call, /, **payload):
+        return plain(self.account.call(*call.split(), payload, region=region))
+
+    def launch(self, size="m5.large", **settings):
+        from cloudenv.aws.services.ec2.images import stock_image
+
+        usual = {"ImageId": stock_image("us-east-1"), "InstanceType": size, "MinCount": 1, "MaxCount": 1}
+        return self("ec2 RunInstances", **usual | settings)["Instances"][0]["InstanceId"]
 
     @staticmethod
     def policy(action, resource="*", effect="Allow", **elements):
@@ -117,3 +131,9 @@ def _furnished(new_client):
 def shop(_furnished):
     """An account with one or two of each resource that tasks use, not yet connected."""
     return _furnished.fork()
+
+
+@pytest.fixture
+def billed():
+    """The account of a cost task."""
+    return Client(Account(Snapshot(facts={"prices": price_table()})))

@@ -44,7 +44,7 @@ class _Regions(Mapping[str, Any]):
         return iter([key.region for key in keys if key.kind is self._kind and key.account == self._account])
 
     def __len__(self) -> int:
-        return len(list(self))
+        return sum(1 for _ in self)
 
 
 @cache

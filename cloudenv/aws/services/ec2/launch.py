@@ -148,8 +148,9 @@ def _apply_template(call: Call) -> None:
     """moto takes only some of a template's settings."""
     if named := call.params.get("LaunchTemplate"):
         template = backend_of(call)._get_template_from_args(named).data
-        for name in template.keys() & call.operation.model.input_shape.members.keys():
-            call.params.setdefault(name, template[name])
+        for name in call.operation.model.input_shape.members:
+            if name != "UserData" and template.get(name) is not None:  # moto does take that one
+                call.params.setdefault(name, template[name])
 
 
 @after("ec2", "RunInstances")

@@ -1,6 +1,7 @@
 """VPCs, subnets, interfaces and routes: what depends on what."""
 
 from ipaddress import ip_address
+from itertools import islice
 from typing import Any
 
 from moto.ec2.models.route_tables import Route
@@ -14,13 +15,25 @@ from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
 _RESERVED_AT_START, _RESERVED = 4, 5  # the addresses of each subnet that AWS keeps
 
 
+@override(Subnet, "_base_avail_ip_iterator")
+def _hosts(_: Any, self: Any) -> Any:
+    """moto caches this by subnet for the life of the process, which would keep every episode alive."""
+    return self.cidr.hosts()
+
+
+@override(Subnet, "__init__")
+def _reserve_first_addresses(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
+    original(self, *args, **kwargs)
+    self.aws_reserved_ips = set(islice(self.cidr.hosts(), _RESERVED_AT_START - 1))
+
+
 @override(Subnet, "get_available_subnet_ip")
 def _next_address(_: Any, self: Any, instance: Any) -> str:
     """moto reuses freed addresses in an order that differs from one process to the next."""
     usable, taken = self.cidr.num_addresses - _RESERVED, self._subnet_ips
     for step in range(usable):
-        address = str(self.cidr[_RESERVED_AT_START + (len(taken) + step) % usable])
-        if address not in taken:
+        host = self.cidr[_RESERVED_AT_START + (len(taken) + step) % usable]
+        if (address := str(host)) not in taken and host not in self._reserved_ips:
             taken[address] = instance
             return address
     raise AwsError("InsufficientFreeAddressesInSubnet", f"There are no free addresses in subnet '{self.id}'.")

@@ -8,6 +8,7 @@ import weakref
 from typing import Any
 
 from moto.ec2.models import EC2Backend, ec2_backends
+from moto.ec2.responses.vpc_peering_connections import VPCPeeringConnections
 
 from cloudenv.aws import catalog
 from cloudenv.aws.emulator.world import override
@@ -29,6 +30,13 @@ def _stay_unlisted(original: Any, self: Any, *args: Any) -> None:
 @override(EC2Backend, "get_vpc_pcx_refs", "_get_peering_attachment_backend_refs")
 def _own_regions(*_: Any) -> list[Any]:
     return list(ec2_backends[ACCOUNT_ID].values())
+
+
+@override(VPCPeeringConnections, "create_vpc_peering_connection")
+def _for_this_response_only(original: Any, self: Any) -> Any:
+    """moto would leave the new connection in a table of the class's."""
+    self.RESPONSE_KEY_PATH_TO_TRANSFORMER = dict(self.RESPONSE_KEY_PATH_TO_TRANSFORMER)
+    return original(self)
 
 
 @before("ec2", "CreateVpcPeeringConnection", "CreateTransitGatewayPeeringAttachment")

@@ -154,6 +154,11 @@ def _record_for_fleet(original: Any, self: Any) -> Any:
     return instance
 
 
+@before("ec2", "RequestSpotFleet")
+def _default_strategy(call: Call) -> None:
+    call.params["SpotFleetRequestConfig"].setdefault("AllocationStrategy", "lowestPrice")
+
+
 @after("ec2", "RequestSpotFleet", "ModifySpotFleetRequest", "CreateFleet")
 def _check_fleet_bids(call: Call, _: Json) -> None:
     for request in backend_of(call).spot_requests.values():

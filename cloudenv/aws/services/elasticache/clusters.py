@@ -49,7 +49,7 @@ def _lower_names(call: Call) -> None:
 def _check_settings(call: Call) -> None:
     params = call.params
     size, subnets = params.get("CacheNodeType"), params.get("CacheSubnetGroupName")
-    if not _NAME.fullmatch(params.get("CacheClusterId", params.get("ReplicationGroupId"))):
+    if not _NAME.fullmatch(params.get("CacheClusterId") or params.get("ReplicationGroupId", "")):
         cause = "An identifier is a letter, then up to 49 letters, digits and single hyphens."
         raise AwsError("InvalidParameterValue", cause)
     if size is not None and not (size.startswith("cache.") and is_known_type(size)):

@@ -48,8 +48,12 @@ def _create(call: Call) -> Json:
 def _settle_shape(params: Json) -> None:
     """moto ignores NumCacheClusters, and loops over whatever counts it is given."""
     shards = params.get("NumNodeGroups", len(params.get("NodeGroupConfiguration", ())) or 1)
-    replicas = params.setdefault("ReplicasPerNodeGroup", params.get("NumCacheClusters", 1) - 1)
-    counts = [replicas, *(each.get("ReplicaCount", 0) for each in params.get("NodeGroupConfiguration", ()))]
+    params.setdefault("ReplicasPerNodeGroup", params.get("NumCacheClusters", 1) - 1)
+    replicas = params["ReplicasPerNodeGroup"]
+    counts: list[int] = [
+        replicas,
+        *(each.get("ReplicaCount", 0) for each in params.get("NodeGroupConfiguration", ())),
+    ]
     if shards < 1 or not all(0 <= each <= _MAX_REPLICAS for each in counts):
         raise AwsError(
             "InvalidParameterValue", f"A group has a shard or more, each with 0 to {_MAX_REPLICAS} replicas."
@@ -135,7 +139,8 @@ def _change_replicas(call: Call) -> Json:
         _drop_replica(group, name)
     for shard in group.node_groups:
         has = len(_members(shard)) - 1
-        wanted = by_shard.get(shard["node_group_id"], params.get("NewReplicaCount", has))
+        usual: int = params.get("NewReplicaCount", has)
+        wanted: int = by_shard.get(shard["node_group_id"], usual)
         if wanted != has and (wanted > has) != growing:
             raise AwsError("InvalidParameterValue", f"Shard {shard['node_group_id']} has {has} replicas.")
         _set_replicas(call, group, shard, wanted)

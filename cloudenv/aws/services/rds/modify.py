@@ -4,7 +4,7 @@ from math import ceil
 from typing import Any
 
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.rules import Call, before
+from cloudenv.aws.rules import Call, instead
 from cloudenv.aws.services.rds.lookups import find_database, require_available, require_free_name
 from cloudenv.aws.services.rds.resources import pending_of
 from cloudenv.aws.services.rds.settings import check_storage
@@ -22,8 +22,8 @@ _DEFERRED = {
 }
 
 
-@before("rds", "ModifyDBInstance")
-def _check_and_defer(call: Call) -> None:
+@instead("rds", "ModifyDBInstance")
+def _modify(call: Call) -> Json:
     params, database = call.params, find_database(call)
     require_available(database)
     if params.get("NewDBInstanceIdentifier", "").lower() not in ("", database.db_instance_identifier):
@@ -39,6 +39,7 @@ def _check_and_defer(call: Call) -> None:
         changes = {}
     database.pending_modified_values = changes
     database.port = params.get("DBPortNumber", database.port)
+    return call.moto()
 
 
 def _check_storage_change(database: Any, changes: Json) -> None:

@@ -1,0 +1,136 @@
+import pytest
+
+from cloudenv.aws.metrics import Metric
+from cloudenv.aws.names import START_TIME as NOW
+
+HOUR, DAY = 3600, 86_400
+LATENCY = {"Namespace": "Shop", "MetricName": "Latency"}
+LAST_HOUR = {"StartTime": NOW - HOUR, "EndTime": NOW + 60}
+
+
+def hour_of_day(start, end):
+    """35 days of samples five minutes apart, which would run on into the future."""
+    times = range(int(NOW - 35 * DAY), int(NOW + DAY), 300)
+    return ((time, time % DAY // HOUR) for time in times if start <= time < end)
+
+
+@pytest.fixture
+def cpu(aws):
+    metric = Metric("AWS/EC2", "CPUUtilization", "InstanceId", "Percent", hour_of_day)
+    aws.account.facts = {"metrics": lambda _, resource: [metric] if resource.kind == "ec2" else []}
+    dimensions = [{"Name": "InstanceId", "Value": aws.launch()}]
+    return {"Namespace": "AWS/EC2", "MetricName": "CPUUtilization", "Dimensions": dimensions}
+
+
+def query(id, metric, stat, period=DAY, **rest):
+    return {"Id": id, "MetricStat": {"Metric": metric, "Period": period, "Stat": stat}, **rest}
+
+
+def put(aws, namespace="Shop", **datum):
+    return aws.error(
+        "cloudwatch PutMetricData", Namespace=namespace, MetricData=[{"MetricName": "Latency", **datum}]
+    )
+
+
+def test_a_tasks_history_is_listed_and_summed_up_until_now(aws, cpu):
+    assert aws("cloudwatch ListMetrics", Dimensions=[{"Name": "InstanceId"}])["Metrics"] == [cpu]
+    assert aws.at("eu-west-1", "cloudwatch ListMetrics")["Metrics"] == []
+    asked = {"StartTime": NOW - 40 * DAY, "EndTime": NOW + DAY, "Period": DAY, **cpu}
+    statistics = {"Statistics": ["Average", "Maximum", "SampleCount"], "ExtendedStatistics": ["p50", "p95"]}
+    points = aws("cloudwatch GetMetricStatistics", **asked, **statistics)["Datapoints"]
+    assert len(points) == 35
+    assert points[-1] == {
+        "Timestamp": "2026-06-14T12:00:00+00:00",
+        "Unit": "Percent",
+        "Average": 11.5,
+        "Maximum": 23,
+        "SampleCount": 288,
+        "ExtendedStatistics": {"p50": 11, "p95": 22},
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"StartTime": NOW - DAY}, None),
+        ({"StartTime": NOW - DAY - 60}, "InvalidParameterCombination"),
+        ({"Period": 90}, "InvalidParameterValue"),
+        ({"StartTime": NOW}, "InvalidParameterValue"),
+        ({"ExtendedStatistics": ["p101"]}, "InvalidParameterValue"),
+    ],
+)
+def test_limits_of_get_metric_statistics(aws, change, code):
+    asked = LATENCY | {"StartTime": NOW - HOUR, "EndTime": NOW, "Period": 60, "Statistics": ["Sum"]}
+    assert aws.error("cloudwatch GetMetricStatistics", **asked | change) == code
+
+
+def test_get_metric_data_pages_newest_first(aws, cpu):
+    asked = {"MetricDataQueries": [query("a", cpu, "p99", HOUR)], "StartTime": NOW - 3 * HOUR, "EndTime": NOW}
+    first = aws("cloudwatch GetMetricData", **asked, MaxDatapoints=2)
+    second = aws("cloudwatch GetMetricData", **asked, NextToken=first["NextToken"])
+    pages = [
+        (each["Values"], each["StatusCode"]) for page in (first, second) for each in page["MetricDataResults"]
+    ]
+    assert pages == [([11, 10], "PartialData"), ([9], "Complete")]
+    assert "NextToken" not in second
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("100 - max * 2", [54]),
+        ("SUM([max, in]) / -2", [-17.25]),
+        ("AVG(METRICS())", [17.25]),
+        ("max / MAX(max)", [1]),
+        ("max / 0", []),
+        ("unknown + 1", None),
+        ("1 + 1", None),
+        ("max ** 9", None),
+        ("__import__('os')", None),
+        ("(" * 500 + "max" + ")" * 500, None),
+    ],
+)
+def test_metric_math(aws, cpu, expression, expected):
+    inputs = [query("max", cpu, "Maximum", ReturnData=False), query("in", cpu, "Average", ReturnData=False)]
+    asked = {"MetricDataQueries": [*inputs, {"Id": "e", "Expression": expression}]}
+    asked |= {"StartTime": NOW - DAY, "EndTime": NOW}
+    if expected is None:
+        assert aws.error("cloudwatch GetMetricData", **asked) == "ValidationError"
+    else:
+        assert [each["Values"] for each in aws("cloudwatch GetMetricData", **asked)["MetricDataResults"]] == [
+            expected
+        ]
+
+
+def test_the_work_of_one_query_is_bounded(aws, cpu, monkeypatch):
+    monkeypatch.setattr("cloudenv.aws.services.cloudwatch.sources.MAX_SAMPLES", 1000)
+    asked = {"MetricDataQueries": [query(f"q{n}", cpu, "Sum") for n in range(4)]}
+    assert aws.error("cloudwatch GetMetricData", **asked, StartTime=NOW - DAY, EndTime=NOW) == "LimitExceeded"
+
+
+def test_counts_weigh_values_without_being_expanded(aws):
+    assert put(aws, Values=[1, 9], Counts=[9e15, 1e15]) is None
+    asked = (
+        LATENCY | LAST_HOUR | {"Period": 60, "Statistics": ["Average"], "ExtendedStatistics": ["p90", "p91"]}
+    )
+    [point] = aws.fork()("cloudwatch GetMetricStatistics", **asked)["Datapoints"]
+    assert (point["Average"], point["ExtendedStatistics"]) == (1.8, {"p90": 1, "p91": 9})
+
+
+def test_what_cannot_be_published(aws):
+    assert put(aws, "AWS/EC2", Value=1) == "InvalidParameterValue"
+    assert put(aws, Value=1e200) == "InvalidParameterValue"
+    assert put(aws, Value=1, Timestamp=NOW - 15 * DAY) == "InvalidParameterValue"
+    assert put(aws, Values=[1, 2], Counts=[1]) == "InvalidParameterValue"
+    assert put(aws, Value=1, Values=[1]) == "InvalidParameterCombination"
+    assert aws("cloudwatch ListMetrics")["Metrics"] == []
+
+
+def test_other_services_metrics_can_be_read(aws):
+    aws("s3 CreateBucket", Bucket="logs")
+    aws("kinesis CreateStream", StreamName="clicks", ShardCount=1)
+    aws("kinesis PutRecord", StreamName="clicks", Data="x", PartitionKey="a")
+    listed = {each["MetricName"]: each for each in aws("cloudwatch ListMetrics")["Metrics"]}
+    queries = [query(name.lower(), listed[name], "Sum") for name in ("IncomingRecords", "NumberOfObjects")]
+    results = aws("cloudwatch GetMetricData", MetricDataQueries=queries, StartTime=NOW - DAY, EndTime=NOW + 1)
+    assert [each["Values"] for each in results["MetricDataResults"]] == [[1], [0]]
