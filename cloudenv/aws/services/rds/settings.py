@@ -48,6 +48,8 @@ def check_storage(kind: str, gigabytes: int) -> None:
 )
 def _check(call: Call) -> None:
     params = call.params
+    if "Engine" in params:
+        params["Engine"] = params["Engine"].lower()  # RDS takes any letter case; moto does not
     size = params.get("DBInstanceClass", params.get("DBClusterInstanceClass"))
     if size not in (None, "db.serverless") and not (size.startswith("db.") and is_known_type(size)):
         raise AwsError("InvalidParameterValue", f"Invalid DB Instance class: {size[:100]}")
