@@ -16,6 +16,9 @@ baseline: $(INSTALLED) ## Score the model that MODEL_NAME, API_BASE_URL and the 
 test: lint ## Lint, types, import rules and tests
 	$(BIN)/python -m pytest -n 2
 
+sweep: $(INSTALLED) ## Call every operation of every service with seeded and extreme payloads
+	$(BIN)/python scripts/sweep
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from cloudenv.errors import CloudEnvError, TaskError
-from cloudenv.models import CloudAction, CloudObservation, Grade
+from cloudenv.models import CloudAction, CloudObservation, Grade, Limits
 
 if TYPE_CHECKING:
     from cloudenv.episode import Episode, reference_actions
@@ -25,6 +25,7 @@ __all__ = [
     "CloudObservation",
     "Episode",
     "Grade",
+    "Limits",
     "TaskError",
     "reference_actions",
     "replay",

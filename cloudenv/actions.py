@@ -14,11 +14,8 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.errors import suggestion
 from cloudenv.fleet.account.cooldown import refuse_if_settling
 from cloudenv.fleet.account.shorthand import shorthand_of
-from cloudenv.models import CloudAction, Json, OperationError, OperationResult
+from cloudenv.models import CloudAction, Json, Limits, OperationError, OperationResult
 from cloudenv.scoring.goal import Attempt
-
-MAX_ACTION_BYTES = 8 * 2**20
-MAX_ACTION_DEPTH = 64
 
 SUBMIT, SKIP, INITIALIZE = "Submit", "Skip", "InitializeEnvironment"
 _INTERNAL = {catalog.squash(name): name for name in (SUBMIT, SKIP, INITIALIZE)}
@@ -36,22 +33,24 @@ _MAIN_IDENTIFIERS = (
 )
 
 
-def as_record(action: Any) -> Json:
+def as_record(action: Any, limits: Limits) -> Json:
     """The action as plain JSON of bounded size: the episode's own copy, and all that a replay needs."""
     if isinstance(action, BaseModel):
         action = action.model_dump(exclude_defaults=True)
     if not isinstance(action, dict):
         return {_REFUSED: f"An action is a JSON object, not {type(action).__name__}."}
-    too_deep = {_REFUSED: f"The action is nested deeper than the limit of {MAX_ACTION_DEPTH} levels."}
+    too_deep = {_REFUSED: f"The action is nested deeper than the limit of {limits.action_depth} levels."}
     try:
         text = json.dumps(action, ensure_ascii=False, allow_nan=False, default=_as_json).encode()
     except RecursionError:
         return too_deep
     except (TypeError, ValueError) as error:
         return {_REFUSED: f"The action is not valid JSON text: {ascii(str(error))[1:-1][:200]}"}
-    if len(text) > MAX_ACTION_BYTES:
-        return {_REFUSED: f"The action is larger than the limit of {MAX_ACTION_BYTES:,} bytes."}
-    if text.count(b"{") + text.count(b"[") > MAX_ACTION_DEPTH and _deeper_than(action, MAX_ACTION_DEPTH):
+    if len(text) > limits.action_bytes:
+        return {_REFUSED: f"The action is larger than the limit of {limits.action_bytes:,} bytes."}
+    if text.count(b"{") + text.count(b"[") > limits.action_depth and _deeper_than(
+        action, limits.action_depth
+    ):
         return too_deep
     record: Json = json.loads(text)
     return record

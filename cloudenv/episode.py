@@ -23,6 +23,7 @@ from cloudenv.models import (
     CloudObservation,
     Grade,
     Json,
+    Limits,
     OperationResult,
     Options,
     PipelineState,
@@ -67,6 +68,7 @@ class Episode:
         end_on_solve: bool | None = None,
         episode_id: str | None = None,
         keep_history: bool = True,
+        limits: Limits | None = None,
     ) -> None:
         self.options = _options(
             seed=seed,
@@ -75,6 +77,7 @@ class Episode:
             reward_mode=reward_mode,
             max_steps=max_steps,
             end_on_solve=end_on_solve,
+            limits=limits or Limits(),
         )
         self.episode_id = episode_id or secrets.token_hex(16)
         self._lock = threading.RLock()
@@ -90,14 +93,14 @@ class Episode:
         self._objective = start.objective
         self._step_count = 0
         self._max_steps = self.options.max_steps or task.max_steps
-        self._account = Account(start.snapshot, self.options.seed)
+        self._account = Account(start.snapshot, self.options.seed, self.options.limits)
         self._scorekeeper = start.scorekeeper.copy()
         self._standing = self._scorekeeper.standing(self._account, final=False)
         self.observation = self._observe(result, 0.0, {})
 
     def step(self, action: Json | CloudAction) -> CloudObservation:
         """Takes one action. An agent's mistake is an observation with status `error`, never an exception."""
-        record = actions.as_record(action)
+        record = actions.as_record(action, self.options.limits)
         with self._lock:
             if self._closed:
                 raise CloudEnvError("The episode is closed.")

@@ -32,6 +32,18 @@ class CloudAction(BaseModel):
     new_type: str | None = Field(None, description="The size that a shorthand resizes to")
 
 
+class Limits(BaseModel):
+    """Bounds on size and work, never on time. Past one, the agent gets an error and the episode goes on."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    action_bytes: int = Field(default=8 * 2**20, ge=1, description="An action's size as JSON")
+    action_depth: int = Field(default=64, ge=2, le=128, description="Levels of nesting in an action")
+    resources: int = Field(default=2000, ge=0, description="Resources in the account, of every service")
+    stored_bytes: int = Field(default=64 * 2**20, ge=0, description="All that the account holds")
+    work: int = Field(default=1_500_000, ge=1, description="One call's work, in units of about a microsecond")
+
+
 class Options(BaseModel):
     """Everything besides the task and the actions that an episode depends on."""
 
@@ -43,6 +55,7 @@ class Options(BaseModel):
     reward_mode: RewardMode = "shaped"
     max_steps: int | None = Field(default=None, ge=1)
     end_on_solve: bool | None = None
+    limits: Limits = Limits()
 
 
 class _Shared(BaseModel):

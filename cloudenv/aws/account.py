@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from cloudenv.aws import access, catalog, outbox, payloads, rules, services, support
+from cloudenv.aws import access, catalog, limits, outbox, payloads, rules, services, support
 from cloudenv.aws.catalog import Effect, Operation
-from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.backends import Backends, Key
-from cloudenv.aws.emulator.world import World, current
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.world import Meter, World, current
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
+from cloudenv.aws.limits import Usage
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
 from cloudenv.aws.prices import Prices, price_table
 from cloudenv.errors import suggestion
 from cloudenv.iam import Principal
-from cloudenv.models import Json
+from cloudenv.models import Json, Limits
 
 _T = TypeVar("_T")
+_Entry = tuple[float, int, Usage, Callable[[], Any]]
 _MIN_JOURNAL = 128
 # Given the inventory before a call, reads again the resources that it could have changed. None is gone.
 Part = Callable[[Inventory], Mapping[str, Resource | None]]
+# About the longest that undoing a call may replay for. When state is pickled shows in no result.
+_MAX_JOURNAL_SECONDS = 0.25
 
 
 class Snapshot(NamedTuple):
@@ -34,18 +40,20 @@ class Snapshot(NamedTuple):
     facts: Mapping[str, Any] = {}
     now: float = START_TIME
     writes: int = 0
+    usage: Usage = Usage()
 
     def borrowing(self, other: Snapshot, *packages: str) -> Snapshot:
         """This snapshot with another's state for some of moto's services."""
         borrowed = {key: state for key, state in other.backends.items() if key.package in packages}
-        return self._replace(backends={**self.backends, **borrowed})
+        return self._replace(backends={**self.backends, **borrowed}, usage=self.usage.plus(other.usage))
 
 
 class Account:
     """`facts` is what a task holds true (prices, what functions do), which no call can read or change."""
 
-    def __init__(self, snapshot: Snapshot = Snapshot(), seed: int = 0) -> None:  # noqa: B008
+    def __init__(self, snapshot: Snapshot = Snapshot(), seed: int = 0, limits: Limits = Limits()) -> None:  # noqa: B008
         self.seed = seed
+        self.limits = limits
         self.facts = snapshot.facts
         self.delivers = True  # off while a task is being put together
         self._world = World(Backends(snapshot.backends), snapshot.now)
@@ -53,9 +61,11 @@ class Account:
         self._stale: dict[Key, Part | None] = {}
         self._parts: dict[Key, Part] = {}
         self._writes = snapshot.writes
+        self._usage = snapshot.usage
         self._depth = 0
-        # What ran since the backends were last pickled, with the time and write count that it ran at.
-        self._journal: list[tuple[float, int, Callable[[], Any]]] = []
+        # What ran since the backends were last pickled, with the time and counts that it ran at.
+        self._journal: list[_Entry] = []
+        self._journal_seconds = 0.0
 
     @property
     def prices(self) -> Prices:
@@ -89,6 +99,7 @@ class Account:
                 "InvalidRegion", f"Unknown region {region[:100]!r}.{suggestion(region, catalog.regions())}"
             )
         given = payload or {}
+        size = limits.payload_size(found, given, self.limits)
         params = [payloads.arguments(found, given)]
         access.authorize(self.inventory, caller, found, params[0], region, self.now)
 
@@ -96,13 +107,13 @@ class Account:
             # Rules may edit the parameters, so a replay decodes them again.
             own = params.pop() if params else payloads.arguments(found, given)
             if self._depth:
-                return self._perform(found, own, region, caller)
-            return self._perform_and_deliver(found, own, region, caller)
+                return self._perform(found, own, region, caller, size)
+            return self._perform_and_deliver(found, own, region, caller, size)
 
         return self.atomically(perform, reading=found.effect is Effect.READ)
 
     def _perform_and_deliver(
-        self, operation: Operation, params: Json, region: str, caller: Principal
+        self, operation: Operation, params: Json, region: str, caller: Principal, size: limits.Size
     ) -> Json:
         # Ids depend on the writes so far, so looking around does not change the ids of what is made next.
         reading = operation.effect is Effect.READ
@@ -110,22 +121,31 @@ class Account:
         self._writes += not reading
         before = self.inventory
         self._depth += 1
+        meter = self._world.meter = Meter(self.limits.work)
         try:
-            result = self._perform(operation, params, region, caller)
+            result = self._perform(operation, params, region, caller, size)
             changed = self.inventory is not before  # read within the call, since a reader may refuse it
             if self.delivers:
                 outbox.deliver_all(self, changed=changed)
+            meter.spend(0)  # in case the refusal was caught on its way here
+            if not reading:
+                self._usage = limits.admit(self._usage, operation, meter, self._world.backends, self.limits)
             return result
-        except AwsError:
-            raise
         except Exception as error:
+            meter.spend(0)
+            if isinstance(error, AwsError):
+                raise
             raise _internal_failure(error) from error
         finally:
+            self._world.meter = Meter()
             self._depth -= 1
             self._world.outbox.clear()
 
-    def _perform(self, operation: Operation, params: Json, region: str, caller: Principal) -> Json:
+    def _perform(
+        self, operation: Operation, params: Json, region: str, caller: Principal, size: limits.Size
+    ) -> Json:
         support.require(operation)  # which also loads the service's rules
+        charge(size.work, stored=size.stored)
         backends = self._world.backends
         used_before, backends.used = backends.used, {}
         try:
@@ -146,32 +166,40 @@ class Account:
         if current.get() is self._world:
             return work()
         before = self.inventory
-        entry = self.now, self._writes, work
+        entry = self.now, self._writes, self._usage, work
+        started = time.perf_counter()
         token = current.set(self._world)
         try:
-            ambient.cover_new_modules()
             result = work()
-        except BaseException:
-            if not reading:
+        except BaseException as error:
+            if reading and isinstance(error, AwsError):
+                self._record(entry, started)  # even a read may tidy moto's state, and this is cheaper
+            else:
                 self._undo(before)
-                self._world.now, self._writes, _ = entry
+                self._world.now, self._writes, self._usage, _ = entry
             raise
         else:
-            self._journal.append(entry)
-            # Growing with the account's age keeps the cost of pickling in proportion to the calls made.
-            if len(self._journal) > max(_MIN_JOURNAL, self._writes // 8):
-                self._store()
+            self._record(entry, started)
             return result
         finally:
             current.reset(token)
+
+    def _record(self, entry: _Entry, started: float) -> None:
+        self._journal.append(entry)
+        self._journal_seconds += time.perf_counter() - started
+        # Growing with the account's age keeps the cost of pickling in proportion to the calls made.
+        is_long = len(self._journal) > max(_MIN_JOURNAL, self._writes // 8)
+        if is_long or self._journal_seconds > _MAX_JOURNAL_SECONDS:
+            self._store()
 
     def _undo(self, inventory: Inventory) -> None:
         backends = self._world.backends
         backends.awake.clear()
         self._inventory, self._stale = self._stored_inventory, {}
-        for now, writes, work in self._journal:
-            self._world.now, self._writes = now, writes
-            work()
+        for entry in self._journal:
+            self._world.now, self._writes, self._usage, work = entry
+            with suppress(AwsError):  # a read that failed
+                work()
         self._inventory, self._stale = inventory, {}
         self._store()
 
@@ -179,14 +207,17 @@ class Account:
         self._stored_inventory = self.inventory
         self._world.backends.store()
         self._journal.clear()
+        self._journal_seconds = 0.0
 
     def snapshot(self) -> Snapshot:
         if self._journal:
             self.inspect(self._store)
-        return Snapshot(self._world.backends.stored, self.inventory, self.facts, self.now, self._writes)
+        return Snapshot(
+            self._world.backends.stored, self.inventory, self.facts, self.now, self._writes, self._usage
+        )
 
     def fork(self) -> Account:
-        return Account(self.snapshot(), self.seed)
+        return Account(self.snapshot(), self.seed, self.limits)
 
     def inspect(self, look: Callable[[], _T]) -> _T:
         """Runs `look`, which may read the backends but not change them."""

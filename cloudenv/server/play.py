@@ -3,13 +3,13 @@
 from contextlib import nullcontext
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cloudenv import actions
 from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode
 from cloudenv.errors import TaskError
-from cloudenv.models import CloudObservation, CloudState, Difficulty, Json, Options
+from cloudenv.models import CloudObservation, CloudState, Difficulty, Json, Limits, Options
 from cloudenv.server.errors import Conflict
 from cloudenv.server.splits import pick_task
 from cloudenv.server.table import EpisodeTable, Hosted
@@ -21,6 +21,13 @@ class Reset(Options):
     task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
     difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
     episode_id: str | None = Field(default=None, max_length=255, description="Random unless given")
+
+    @field_validator("limits")
+    @classmethod
+    def _keep_the_servers_limits(cls, given: Limits) -> Limits:
+        if given != Limits():
+            raise ValueError("a client cannot change the limits")
+        return given
 
     @model_validator(mode="before")
     @classmethod
@@ -71,7 +78,7 @@ def state(episode: Episode) -> CloudState:
 def _initialize(table: EpisodeTable, ended: Hosted | None, record: Json) -> Hosted | None:
     """The next episode is the table's to start, not the last one's: it needs a place, an id and a trace."""
     try:
-        action = actions.parse(actions.as_record(record))
+        action = actions.parse(actions.as_record(record, Limits()))
         if actions.internal_operation(action) != actions.INITIALIZE:
             return None
     except AwsError:

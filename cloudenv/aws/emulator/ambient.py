@@ -1,21 +1,18 @@
-"""The clock, randomness and environment that moto's modules see.
-
-moto calls `datetime.now()`, `time.time()`, `os.urandom()` and the like directly. Its modules' own
-references to those are swapped for stand-ins that answer from the current episode, which leaves the
-real ones alone for everybody else.
-"""
+"""The clock, randomness and environment that moto's modules see: the current episode's."""
 
 import calendar
 import datetime
 import os
 import random
-import sys
 import time
 import uuid
-from collections.abc import Callable
-from types import MappingProxyType, ModuleType
+import warnings
+from types import MappingProxyType
 from typing import Any
 
+from cloudenv.aws.emulator import guard
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.stand_ins import Module, either, emulating
 from cloudenv.aws.emulator.world import World, current
 
 # What moto finds in os.environ during an episode, whatever the host has set.
@@ -33,15 +30,27 @@ def world() -> World:
     return found
 
 
-def _either(real: Callable[..., Any], emulated: Callable[..., Any]) -> Callable[..., Any]:
-    def choose(*args: Any, **kwargs: Any) -> Any:
-        return real(*args, **kwargs) if current.get() is None else emulated(*args, **kwargs)
+def draw(bits: int = 0) -> random.Random:
+    """The episode's generator. Each draw is paid for, which ends moto's searches for an unused value."""
+    charge(3 + bits // 500)
+    return world().random
 
-    return choose
+
+class _Moment(datetime.datetime):
+    """Without a time zone it is in UTC, where a plain datetime would be in the host's."""
+
+    def _aware(self) -> datetime.datetime:
+        return self if self.tzinfo else self.replace(tzinfo=datetime.UTC)
+
+    def timestamp(self) -> float:
+        return datetime.datetime.timestamp(self._aware())
+
+    def astimezone(self, tz: datetime.tzinfo | None = None) -> Any:
+        return datetime.datetime.astimezone(self._aware(), tz or datetime.UTC)
 
 
 def _from_timestamp(timestamp: float, tz: datetime.tzinfo | None = None) -> datetime.datetime:
-    moment = datetime.datetime.fromtimestamp(timestamp, tz or datetime.UTC)
+    moment = _Moment.fromtimestamp(timestamp, tz or datetime.UTC)
     return moment if tz else moment.replace(tzinfo=None)
 
 
@@ -56,71 +65,38 @@ class _MatchesRealDatetimes(type):
 
 class _Datetime(datetime.datetime, metaclass=_MatchesRealDatetimes):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return datetime.datetime(*args, **kwargs)
+        return (datetime.datetime if current.get() is None else _Moment)(*args, **kwargs)
 
-    now = staticmethod(_either(datetime.datetime.now, _now))
-    utcnow = staticmethod(_either(datetime.datetime.utcnow, _now))
-    today = staticmethod(_either(datetime.datetime.today, _now))
-    fromtimestamp = staticmethod(_either(datetime.datetime.fromtimestamp, _from_timestamp))
-
-
-class _Module:
-    """A module with some of its attributes replaced."""
-
-    def __init__(self, real: ModuleType, **replaced: Any) -> None:
-        self._real = real
-        vars(self).update(replaced)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._real, name)
+    now = staticmethod(either(datetime.datetime.now, _now))
+    utcnow = staticmethod(either(datetime.datetime.utcnow, _now))
+    today = staticmethod(either(datetime.datetime.today, _now))
+    fromtimestamp = staticmethod(either(datetime.datetime.fromtimestamp, _from_timestamp))
 
 
-class _Os(_Module):
+class _Os(Module):
     @property
     def environ(self) -> Any:
         return os.environ if current.get() is None else _ENVIRONMENT
 
-    def getenv(self, name: str, default: Any = None) -> Any:
-        return self.environ.get(name, default)
 
-
-class _Random(_Module):
+class _Random(Module):
     def __getattr__(self, name: str) -> Any:
-        return getattr(random if current.get() is None else world().random, name)
+        return getattr(random if current.get() is None else draw(), name)
 
 
-_time = _either(time.time, lambda: world().now)
-_uuid4 = _either(uuid.uuid4, lambda: uuid.UUID(int=world().random.getrandbits(128), version=4))
-_STAND_INS = {
-    id(datetime): _Module(datetime, datetime=_Datetime),
-    id(datetime.datetime): _Datetime,
-    id(time): _Module(time, time=_time, mktime=_either(time.mktime, lambda t: float(calendar.timegm(t)))),
-    id(time.time): _time,
-    id(os): _Os(os, urandom=_either(os.urandom, lambda size: world().random.randbytes(size))),
-    id(random): _Random(random),
-    id(uuid): _Module(uuid, uuid4=_uuid4),
-    id(uuid.uuid4): _uuid4,
-}
-# Its only id tells services apart, and is drawn on import: it must neither repeat nor use up an episode's.
-_covered = {"moto.core.base_backend"}
-_modules_seen = 0
-
-
-def cover_new_modules() -> None:
-    """Swaps the references in each moto module that was imported since the last time."""
-    global _modules_seen
-    if len(sys.modules) == _modules_seen:
-        return
-    modules = sys.modules.copy()
-    complete = True
-    for name, module in modules.items():
-        if name.startswith("moto.") and name not in _covered:
-            for attribute, value in list(vars(module).items()):
-                if id(value) in _STAND_INS:
-                    setattr(module, attribute, _STAND_INS[id(value)])
-            if getattr(module.__spec__, "_initializing", False):
-                complete = False  # another thread is still importing it
-            else:
-                _covered.add(name)
-    if complete:
-        _modules_seen = len(modules)
+_getenv = either(os.getenv, _ENVIRONMENT.get)
+STAND_INS = [
+    (datetime, Module(datetime, datetime=_Datetime)),
+    (datetime.datetime, _Datetime),
+    (os, _Os(os, getenv=_getenv, urandom=either(os.urandom, lambda size: draw(8 * size).randbytes(size)))),
+    (os.getenv, _getenv),
+    (random, _Random(random)),
+    *emulating(uuid, uuid4=lambda: uuid.UUID(int=draw().getrandbits(128), version=4)),
+    *emulating(warnings, warn=lambda *_, **__: None),
+    *emulating(
+        time,
+        time=lambda: world().now,
+        mktime=lambda parts: float(calendar.timegm(parts)),
+        sleep=lambda _: guard.refuse("sleep"),
+    ),
+]

@@ -3,6 +3,7 @@
 import builtins
 import importlib.util
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -10,15 +11,18 @@ from types import SimpleNamespace
 from typing import Any
 
 import moto
+from botocore import awsrequest, handlers, parsers
 from moto.core import responses, utils
 from moto.core.authorization import ActionAuthenticatorMixin
 from moto.core.base_backend import BackendDict
 from moto.core.common_models import BaseModel
 from moto.moto_api._internal import mock_random
+from moto.utilities.paginator import Paginator
 
 from cloudenv.aws import catalog, services
-from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator import ambient, census
 from cloudenv.aws.emulator.backends import Key
+from cloudenv.aws.emulator.stand_ins import hush
 from cloudenv.aws.emulator.world import current, override, silence
 
 
@@ -69,7 +73,11 @@ def _isolate_backends() -> None:
     tracked_new = BaseModel.__new__
 
     def untracked_new(cls: type, *args: Any, **kwargs: Any) -> Any:
-        return tracked_new(cls, *args, **kwargs) if current.get() is None else object.__new__(cls)
+        world = current.get()
+        if world is None:
+            return tracked_new(cls, *args, **kwargs)
+        census.note_new(cls, world.meter)
+        return object.__new__(cls)
 
     BaseModel.__new__ = staticmethod(untracked_new)
 
@@ -80,8 +88,21 @@ def _on_accounts(method: str) -> Callable[..., Any]:
 
 def _isolate_ids() -> None:
     """Every other method of a Random draws on these two."""
-    override(type(mock_random), "random")(lambda *_: ambient.world().random.random())
-    override(type(mock_random), "getrandbits")(lambda _, self, bits: ambient.world().random.getrandbits(bits))
+    override(type(mock_random), "random")(lambda *_: ambient.draw().random())
+    override(type(mock_random), "getrandbits")(lambda _, self, bits: ambient.draw(bits).getrandbits(bits))
+
+    # moto puts Python's hash() of the parameters, which changes with the process, in page tokens.
+    override(Paginator, "_calculate_parameter_checksum")(
+        lambda _, self: zlib.crc32(ascii(_in_order(self._param_values_to_check)).encode())
+    )
+
+
+def _in_order(value: Any) -> Any:
+    if isinstance(value, dict):
+        return sorted((key, _in_order(item)) for key, item in value.items()) or None
+    if isinstance(value, list | tuple | set):
+        return [_in_order(item) for item in value] or None
+    return value if value and isinstance(value, str | int | float) else None
 
 
 def _isolate_responses() -> None:
@@ -89,6 +110,9 @@ def _isolate_responses() -> None:
     silence(ActionAuthenticatorMixin, "_authenticate_and_authorize_action")
     silence(ActionAuthenticatorMixin, "_authenticate_and_authorize_normal_action")
     silence(ActionAuthenticatorMixin, "_authenticate_and_authorize_s3_action")
+
+    for logger in (parsers.LOG, handlers.logger, awsrequest.logger):
+        hush(logger)
 
     # moto's own look-up makes a boto3 Session, which would read the user's credentials file.
     by_package = {services.moto_package(service): service for service in catalog.SERVICES}

@@ -21,7 +21,6 @@ from werkzeug.exceptions import HTTPException
 
 from cloudenv.aws import catalog, services
 from cloudenv.aws.catalog import Operation
-from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
@@ -134,7 +133,6 @@ def _handler(service: str, request: Any) -> Any:
 @cache
 def _routes(service: str) -> list[tuple[re.Pattern[str], Callable[..., Any]]]:
     urls = importlib.import_module(f"moto.{services.moto_package(service)}.urls")
-    ambient.cover_new_modules()
     return [(re.compile(path.replace("{0}", "")), handler) for path, handler in urls.url_paths.items()]
 
 

@@ -35,8 +35,9 @@ def moto_package(service: str) -> str:
 
 @cache
 def load(package: str) -> None:
-    if importlib.util.find_spec(f"{__name__}.{package}"):
-        importlib.import_module(f"{__name__}.{package}")
+    for name in (f"{__name__}.{package}", f"cloudenv.aws.containment.{package}"):
+        if importlib.util.find_spec(name):
+            importlib.import_module(name)
 
 
 def load_for(backend_class: type) -> None:

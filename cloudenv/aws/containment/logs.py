@@ -1,0 +1,29 @@
+"""Event ids, which moto counts across the process, and searches that pay for what they read."""
+
+from typing import Any
+
+from moto.logs.models import LogEvent, LogStream
+from moto.logs.utils import EventMessageFilter
+
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.world import override
+
+
+@override(LogEvent, "__init__")
+def _leave_the_shared_count_alone(_: Any, self: Any, ingestion_time: int, event: dict[str, Any]) -> None:
+    self.ingestion_time, self.timestamp, self.message = ingestion_time, event["timestamp"], event["message"]
+
+
+@override(LogStream, "put_log_events")
+def _number_within_the_group(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+    known = len(self.events)
+    result = original(self, *args, **kwargs)
+    for event in self.events[known:]:
+        event.event_id = self.log_group.events_put = getattr(self.log_group, "events_put", 0) + 1
+    return result
+
+
+@override(EventMessageFilter, "__init__")
+def _pay_per_event(original: Any, self: Any, pattern: str) -> None:
+    charge(5 + len(pattern or "") // 4)
+    original(self, pattern)

@@ -1,0 +1,7 @@
+"""moto caches this method's answers by backend, which would keep finished episodes in memory."""
+
+from moto.rds.models import RDSBackend
+
+from cloudenv.aws.emulator.world import override
+
+override(RDSBackend, "db_cluster_options")(lambda original, *args: original.__wrapped__(*args))

@@ -1,0 +1,7 @@
+"""Filter policies that pay for their comparisons."""
+
+from moto.sns.utils import FilterPolicyMatcher
+
+from cloudenv.aws.emulator.meter import metered
+
+metered(FilterPolicyMatcher, "_field_match", "_compute_body_checks", work=15)

@@ -1,0 +1,56 @@
+"""AWS's public parameters, read in place: moto would copy tens of thousands into the account."""
+
+from functools import cache
+from typing import Any
+
+from moto.ssm import models
+
+from cloudenv.aws.emulator.world import outside_episodes, override
+from cloudenv.aws.names import START_TIME
+
+_TREES = {
+    "/aws/service/global-infrastructure/regions": "regions.json",
+    "/aws/service/global-infrastructure/services": "services.json",
+    "/aws/service/ecs/optimized-ami": "ecs/optimized_amis/{region}.json",
+}
+
+
+@cache
+def _published(file: str) -> dict[str, str]:
+    try:
+        with outside_episodes():
+            tree = models.load_resource(f"ssm/resources/{file}")
+            return {each["Name"]: each["Value"] for each in models.convert_to_params(tree)}
+    except FileNotFoundError:
+        return {}
+
+
+def _tree_with(parameters: Any, path: str | None) -> dict[str, str] | None:
+    file = next((file for root, file in _TREES.items() if (path or "").startswith(root)), None)
+    return None if file is None else _published(file.format(region=parameters.region_name))
+
+
+@override(models.ParameterDict, "__contains__")
+def _has(original: Any, self: Any, name: str) -> Any:
+    tree = _tree_with(self, name)
+    return original(self, name) if tree is None else name in tree
+
+
+@override(models.ParameterDict, "__getitem__")
+def _versions(original: Any, self: Any, name: str) -> Any:
+    tree = _tree_with(self, name)
+    if tree is None:
+        return original(self, name)
+    if name not in tree:
+        return []
+    unset = dict.fromkeys(("description", "allowed_pattern", "keyid"))
+    fixed = {"parameter_type": "String", "last_modified_date": START_TIME, "version": 1, "data_type": "text"}
+    return [models.Parameter(account_id=self.account_id, name=name, value=tree[name], **fixed, **unset)]
+
+
+@override(models.ParameterDict, "get_keys_beginning_with")
+def _names_under(original: Any, self: Any, path: str, recursive: bool) -> Any:
+    tree = _tree_with(self, path)
+    if tree is None:
+        return original(self, path, recursive)
+    return [name for name in tree if name.startswith(path) and (recursive or "/" not in name[len(path) :])]

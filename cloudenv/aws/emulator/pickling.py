@@ -1,0 +1,122 @@
+"""Pickles moto's state, which holds locks, lambdas, odd dicts and long chains of references."""
+
+import copyreg
+import io
+import pickle
+import threading
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Reducers = Mapping[type, Callable[[Any], Any]]
+
+
+def all_reducers() -> dict[type, Callable[[Any], Any]]:
+    found = {**copyreg.dispatch_table, **REDUCERS}
+    for kind in (*dict.__subclasses__(), *defaultdict.__subclasses__()):
+        if kind.__module__.startswith("moto."):
+            found[kind] = _reduce_mapping
+    return found
+
+
+def dumps(state: dict[str, Any], reducers: Reducers) -> bytes:
+    try:
+        return _dump(pickle.Pickler, state, reducers)
+    except RecursionError:  # say, 500 queues, each the dead-letter queue of the one before
+        return _dump(_FlatPickler, state, reducers)
+
+
+def loads(pickled: bytes) -> dict[str, Any]:
+    stream = io.BytesIO(pickled)
+    unpickler = pickle.Unpickler(stream)
+    state: dict[str, Any] = unpickler.load()
+    while stream.tell() < len(pickled):
+        hollow, attributes = unpickler.load()
+        vars(hollow).update(attributes)
+    return state
+
+
+def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> bytes:
+    buffer = io.BytesIO()
+    pickler = kind(buffer, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = reducers
+    pickler.dump(state)
+    return buffer.getvalue()
+
+
+class _FlatPickler(pickle.Pickler):
+    """Slower, but never deep: moto's objects are written hollow, and their attributes afterwards."""
+
+    def dump(self, state: Any) -> None:
+        self._hollow: deque[Any] = deque()
+        super().dump(state)
+        while self._hollow:
+            each = self._hollow.popleft()
+            super().dump((each, vars(each)))
+
+    def reducer_override(self, value: Any) -> Any:
+        kind: Any = type(value)
+        ordinary = all(getattr(kind, name) is getattr(object, name) for name in ("__getstate__", "__hash__"))
+        is_model = hasattr(kind, "instances_tracked") and kind not in self.dispatch_table
+        if not (ordinary and is_model):
+            return NotImplemented
+        self._hollow.append(value)
+        return _empty_object, (kind,)
+
+
+def _empty_object(kind: type) -> Any:
+    return object.__new__(kind)
+
+
+def _reduce_defaultdict(mapping: defaultdict[Any, Any]) -> Any:
+    factory: Any = mapping.default_factory
+    if factory and getattr(factory, "__name__", "") == "<lambda>":
+        factory = _Copies(pickle.dumps(factory()))
+    return defaultdict, (factory,), None, None, iter(mapping.items())
+
+
+def _reduce_mapping(mapping: dict[Any, Any]) -> Any:
+    """moto's own kinds of dict redefine getting and setting items, so pickle must go around them."""
+    state = list(dict.items(mapping)), vars(mapping), getattr(mapping, "default_factory", None)
+    return _empty_mapping, (type(mapping),), state, None, None, _fill_mapping
+
+
+def _empty_mapping(kind: type[dict[Any, Any]]) -> dict[Any, Any]:
+    return dict.__new__(kind)
+
+
+def _fill_mapping(mapping: Any, state: Any) -> None:
+    items, attributes, default_factory = state
+    dict.update(mapping, items)
+    vars(mapping).update(attributes)
+    if default_factory:
+        mapping.default_factory = default_factory
+
+
+class _Copies(NamedTuple):
+    """Stands in for a lambda that makes a default value, since a lambda cannot be pickled."""
+
+    pickled: bytes
+
+    def __call__(self) -> Any:
+        return pickle.loads(self.pickled)
+
+
+def _lock() -> Any:
+    return threading.Lock()
+
+
+REDUCERS: dict[type, Callable[[Any], Any]] = {
+    type(threading.Lock()): lambda _: (_lock, ()),
+    type(threading.RLock()): lambda _: (threading.RLock, ()),
+    threading.Condition: lambda _: (threading.Condition, ()),
+    weakref.WeakValueDictionary: lambda values: (
+        weakref.WeakValueDictionary,
+        (),
+        None,
+        None,
+        iter(values.items()),
+    ),
+    defaultdict: _reduce_defaultdict,
+}

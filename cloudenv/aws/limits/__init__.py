@@ -1,0 +1,6 @@
+"""Holds a call's payload, and the account as a whole, to the episode's `Limits`."""
+
+from cloudenv.aws.limits.payload import Size, payload_size
+from cloudenv.aws.limits.usage import Usage, admit
+
+__all__ = ["Size", "Usage", "admit", "payload_size"]
