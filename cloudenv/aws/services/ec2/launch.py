@@ -92,8 +92,6 @@ def _place(backend: Any, options: Json, count: int) -> None:
         subnet = backend.get_subnet(subnet_id)
     elif not (subnet := backend.get_default_subnets().get(zone or f"{backend.region_name}a")):
         raise AwsError("VPCIdNotSpecified", "No default subnet in that zone. Specify a subnet.")
-    if zone not in (None, subnet.availability_zone):
-        raise AwsError("InvalidParameterValue", f"Subnet {subnet.id} is not in {zone}.")
     options["subnet_id"] = subnet.id
     options.setdefault("associate_public_ip", None)
 
