@@ -118,3 +118,13 @@ def test_one_providers_key_is_not_chosen_for_another(no_model, monkeypatch):
 def test_an_endpoint_must_be_a_url(no_model, url):
     with pytest.raises(CloudEnvError, match="must be a URL"):
         LLMSettings.from_environment(base_url=url)
+
+
+def test_the_analysts_advice_is_in_the_prompt_and_can_be_followed(play, model):
+    def follow_the_advice(request):
+        moves = request["messages"][1]["content"].partition("Safe moves, in order:")[2].splitlines()
+        return [*(move for move in moves if move.startswith("{")), SUBMIT]
+
+    assert play(follow_the_advice, task="rightsize", flags=["--tools"]).json["mean_score"] == 0.99
+    assert play(follow_the_advice, task="rightsize", flags=["--no-analyst"]).json["mean_score"] == 0.01
+    assert "SLA arithmetic" not in model.requests[-1]["messages"][1]["content"]

@@ -1,3 +1,5 @@
+import cloudenv
+from cloudenv.agents.llm import narrator as narration
 from cloudenv.agents.llm.narrator import MAX_CHANGES, MAX_RESULT, MAX_STATE, Narrator
 from cloudenv.models import CloudObservation, Edge, Node, OperationResult, PipelineState
 
@@ -65,3 +67,14 @@ def test_a_fleet_names_its_columns_once():
     fleet = {"volumes": [{"volume_id": f"vol-{i}", "size_gb": i} for i in range(2)], "savings_achieved": 0}
     text = Narrator(analyst=False).opening(observe(fleet=fleet))
     assert 'savings_achieved: 0\nvolumes, as ["volume_id","size_gb"]:\n["vol-0",0]\n["vol-1",1]' in text
+
+
+def test_a_briefing_that_is_too_long_keeps_some_of_every_section(monkeypatch):
+    observation = cloudenv.Episode("rightsize").observation
+    without = Narrator(analyst=False).opening(observation)
+    monkeypatch.setattr(narration, "MAX_BRIEFING", 1500)
+    text = Narrator().opening(observation)
+    assert len(text) - len(without) < 1700
+    assert all(
+        part in text for part in ("Advice for", "SLA arithmetic", "Eligibility", '"new_type"', "more lines")
+    )

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,16 @@ def test_a_difficulty_selects_its_part_of_all():
     assert "sandbox" not in everything
     assert (
         select_tasks(["Hard"]) == [task for task in everything if load_task(task).difficulty == "hard"] != []
+    )
+
+
+def test_generated_tasks_are_played_at_their_seed_and_split(cli, tmp_path):
+    assert "gen-repair-easy" in select_tasks(["generated"])
+    outcome = cli("run", "gen-repair-easy", "--split", "test", "--seed", 5, "--out", tmp_path, "--json")
+    header = json.loads((tmp_path / "gen-repair-easy-seed5.jsonl").read_text().splitlines()[0])
+    assert (outcome.json["mean_score"], header["task_digest"]) == (
+        0.99,
+        load_task("gen-repair-easy", 5, "test").digest,
     )
 
 

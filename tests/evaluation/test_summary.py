@@ -44,6 +44,11 @@ def test_repeats_of_a_problem_do_not_narrow_the_interval():
     assert summarise(repeated[:20]).score_interval is None
 
 
+def test_each_seed_of_a_generated_task_is_a_problem_of_its_own():
+    summary = summarise([result("gen-repair-easy", 0.99, seed=0), result("gen-repair-easy", 0.01, seed=1)])
+    assert (summary.pass_k, summary.score_interval) == ({1: 0.5}, (0.01, 0.99))
+
+
 def test_results_are_grouped_by_family_and_by_difficulty():
     grouped = report(
         [result("a", 0.2), result("b", 0.4, family="fleet"), result("c", 0.9, difficulty="hard")]

@@ -10,7 +10,7 @@ MAX_RESULT = 8_000
 MAX_BRIEFING = 16_000
 MAX_STATE = 20_000
 MAX_CHANGES = 6_000
-MAX_LINE = 1_500
+MAX_LINE = 3_000
 
 # A fact about the account: what it is about, and the line that states it.
 _Fact = tuple[str, str]
@@ -43,7 +43,7 @@ class Narrator:
             # The analyst brings the price table and the solver, which other tasks have no need to load.
             from cloudenv.agents.analyst import briefing
 
-            parts.append(_within(briefing(observation).splitlines(), MAX_BRIEFING))
+            parts += _sharing(briefing(observation).split("\n\n"), MAX_BRIEFING)
         return "\n\n".join([*parts, _steps_used(observation)])
 
     def update(self, observation: CloudObservation) -> str:
@@ -81,6 +81,15 @@ def _within(lines: Iterable[str], limit: int) -> str:
                 [*clipped[:index], f"[{len(clipped) - index} more lines; read them with AWS calls]"]
             )
     return "\n".join(clipped)
+
+
+def _sharing(sections: list[str], limit: int) -> list[str]:
+    """Short sections stay whole, and the long ones share what is left."""
+    shortened = {}
+    for index, section in enumerate(sorted(sections, key=len)):
+        shortened[section] = _within(section.splitlines(), limit // (len(sections) - index))
+        limit -= len(shortened[section])
+    return [shortened[section] for section in sections]
 
 
 def _facts(observation: CloudObservation) -> dict[str, str]:
@@ -124,7 +133,7 @@ def _fleet(fleet: Json) -> Iterator[_Fact]:
         name: rows for name, rows in tables.items() if all(isinstance(row, dict) and row for row in rows)
     }
     for name, value in fleet.items():
-        if name not in tables:
+        if name not in tables and not isinstance(value, dict):
             yield name, f"{name}: {compact(value)}"
     # Short tables go first, so that one long table cannot crowd out the rest.
     for name, rows in sorted(tables.items(), key=lambda table: len(table[1])):
@@ -133,3 +142,12 @@ def _fleet(fleet: Json) -> Iterator[_Fact]:
             yield f"all {name}", f"{name}, as {compact(columns)}:"
         for row in rows:
             yield f"{name} {row.get(columns[0])}", compact([row.get(column) for column in columns])
+    for name, value in fleet.items():
+        if isinstance(value, dict):
+            by_region = all(isinstance(part, dict) for part in value.values())
+            parts = (
+                {f"{name} in {region}": part for region, part in value.items()}
+                if by_region
+                else {name: value}
+            )
+            yield from ((about, f"{about}: {compact(part)}") for about, part in parts.items())
