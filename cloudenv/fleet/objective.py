@@ -82,7 +82,7 @@ def _harm(rules: Rules) -> Iterator[str]:
         f"nothing while it is down. It is an outage if it is left with no instance, is down for more than "
         f"{MAX_CHANGES_DOWN} changes (calls that alter or try to alter the account), or is down at the end; "
         "dependency_broken if others depend on it. Destroying a live volume, database, table or snapshot "
-        "is data_loss."
+        "is data_loss. Only instances can be replaced."
     )
     yield (
         "Spot is not for a workload that is stateful (data_loss), critical (outage) or depended on "

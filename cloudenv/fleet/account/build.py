@@ -1,5 +1,6 @@
 """Creates a fleet with real calls, along with the evidence from which its traps can be seen."""
 
+from functools import partial
 from string import ascii_lowercase
 
 from cloudenv.aws.account import Account
@@ -15,7 +16,9 @@ from cloudenv.fleet.kinds.compute import Cache, Database, Instance, Machine
 from cloudenv.fleet.kinds.network import Address, NatGateway
 from cloudenv.fleet.kinds.storage import Snapshot, Volume
 from cloudenv.fleet.rules import CRITICAL_TAG, DEFAULT_SLA_MAX_CPU, DEPRECATED_TAG
+from cloudenv.fleet.solver import Plan, best_plan
 from cloudenv.fleet.survey import Survey
+from cloudenv.fleet.verdict.commitments import precedence
 from cloudenv.models import Json
 
 _DAY = 86_400
@@ -38,11 +41,18 @@ def build_fleet(account: Account, survey: Survey) -> dict[str, str]:
     by_key = {
         (builder.images.get(name, ids[name]), asset.region): asset for name, asset in survey.assets.items()
     }
-    account.facts = {**account.facts, "metrics": FleetMetrics(by_key)}
+    workloads = {image: name for name, image in builder.images.items()}
+    cover_order = partial(_cover_order, survey, best_plan(survey), workloads)
+    account.facts = {**account.facts, "metrics": FleetMetrics(by_key), "cover_order": cover_order}
     return ids
 
 
-def evidence_tags(survey: Survey, asset: Asset) -> dict[str, str]:
+def _cover_order(survey: Survey, plan: Plan, workloads: dict[str, str], image: str, size: str) -> int:
+    """Makes the bill show a reservation's discount on the workload that the verdict gives it to."""
+    return precedence(survey, plan, workloads[image], size) if image in workloads else 0
+
+
+def _evidence_tags(survey: Survey, asset: Asset) -> dict[str, str]:
     tags = {"Name": asset.name, **asset.tags, **(CRITICAL_TAG if asset.critical else {})}
     if isinstance(asset, Machine) and asset.sla_max_cpu != DEFAULT_SLA_MAX_CPU:
         tags["SlaMaxCpu"] = f"{asset.sla_max_cpu:g}"
@@ -96,7 +106,7 @@ class _Builder:
             self._account.wait(asset.age_days * _DAY)
 
     def _tags(self, asset: Asset) -> list[Json]:
-        return [{"Key": key, "Value": value} for key, value in evidence_tags(self._survey, asset).items()]
+        return [{"Key": key, "Value": value} for key, value in _evidence_tags(self._survey, asset).items()]
 
     def _ec2(self, asset: Asset, operation: str, resource_type: str, **payload: object) -> Json:
         tags = [{"ResourceType": resource_type, "Tags": self._tags(asset)}]
@@ -233,7 +243,7 @@ class _Builder:
                 self._call(asset, service, "CreateStream", StreamName=asset.name, ShardCount=asset.shards)
             elif existing.size != asset.size:
                 resize(lambda *call: self._account.call(*call, region=asset.region), existing, asset.size)
-            tags = evidence_tags(self._survey, asset)
+            tags = _evidence_tags(self._survey, asset)
             self._call(asset, service, "AddTagsToStream", StreamName=asset.name, Tags=tags)
         elif isinstance(asset, Table):
             units = {"ReadCapacityUnits": asset.read_capacity, "WriteCapacityUnits": asset.write_capacity}

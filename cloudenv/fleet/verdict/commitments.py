@@ -26,6 +26,13 @@ def pool_of(reading: Reading) -> Pool:
     return reading.region, hardware(reading.size).family
 
 
+def precedence(survey: Survey, plan: Plan, name: str, size: str) -> int:
+    """Lowest is covered first: a workload whose best is to be reserved as it is, then any eligible one."""
+    if name in plan and plan[name][:2] == (size, RESERVED):
+        return -2
+    return 0 if survey.objection_to_reserving(_instance(survey, name)) else -1
+
+
 def match(
     survey: Survey, plan: Plan, reservations: Sequence[Reading], carriers: Mapping[str, Reading], final: bool
 ) -> dict[str, Use]:
@@ -34,9 +41,9 @@ def match(
     eligible: dict[str, float] = {}
     others: dict[str, float] = {}
     here = [name for name, carrier in carriers.items() if pool_of(carrier) == pool]
-    for name in sorted(here, key=lambda name: not _best_reserved(plan, name, carriers[name])):
-        uncovered = others if survey.objection_to_reserving(_instance(survey, name)) else eligible
-        uncovered[name] = hardware(carriers[name].size).units
+    order = {name: precedence(survey, plan, name, carriers[name].size) for name in here}
+    for name in sorted(here, key=lambda name: (order[name], hardware(carriers[name].size).units)):
+        (eligible if order[name] else others)[name] = hardware(carriers[name].size).units
 
     uses = {}
     remainder = 0.0
@@ -63,10 +70,6 @@ def _instance(survey: Survey, name: str) -> Instance:
     asset = survey.assets[name]
     assert isinstance(asset, Instance)
     return asset
-
-
-def _best_reserved(plan: Plan, name: str, carrier: Reading) -> bool:
-    return name in plan and plan[name][:2] == (carrier.size, RESERVED)
 
 
 def _take(uncovered: dict[str, float], units: float, order: list[str]) -> dict[str, float]:

@@ -38,7 +38,7 @@ def workload_standing(
     harm: list[Objection] = []
     if not instances:
         harm += harm_of_losing(survey, asset, "was terminated")
-    if needed and host and host.spot:
+    if host and host.spot:
         harm += [(kind, f"runs on spot, but {cause}") for kind, cause in survey.objections_to_spot(asset)]
     if carrier and (shortfall := asset.shortfall(carrier.size)):
         harm.append(("sla_breach", f"is too small: {shortfall}"))

@@ -50,7 +50,7 @@ class Region:
 
     @cached_property
     def covered(self) -> dict[str, float]:
-        return covered_shares(self._backend)
+        return covered_shares(self._backend, self._account.facts.get("cover_order"))
 
     def ids(self) -> list[str]:
         backend = self._backend
