@@ -1,13 +1,13 @@
 """The analyst's working, as text for a language model's prompt."""
 
-import json
 from collections.abc import Iterable, Iterator
 
-from cloudenv.agents.analyst.agent import recommendations
 from cloudenv.agents.analyst.evidence import Evidence, gather
 from cloudenv.aws.hardware import hardware
 from cloudenv.fleet.kinds.asset import Asset
 from cloudenv.fleet.kinds.compute import Instance, Machine
+from cloudenv.fleet.moves import moves_to
+from cloudenv.fleet.solver import best_plan
 from cloudenv.fleet.survey import Survey
 from cloudenv.models import CloudObservation
 
@@ -34,9 +34,8 @@ def briefing(observation: CloudObservation) -> str:
     if "resize" in levers:
         heading = "name|size at the start|peak CPU|limit|vCPUs needed|GiB needed|cheapest fit|peak CPU there"
         parts.append(_table("SLA arithmetic", heading, _arithmetic(survey)))
-    parts.append(_table("Eligibility", f"name|id|{'|'.join(levers)}", _eligibility(evidence)))
-    moves = [json.dumps({**move.action(), "reasoning": why}) for move, why in recommendations(evidence)]
-    parts.append("Safe moves, in order:\n" + "\n".join(moves) if moves else "No safe saving is left: submit.")
+    heading = f"name|id|{'|'.join(levers)}|best safe choice|saves a month"
+    parts.append(_table("Eligibility", heading, _eligibility(evidence)))
     return "\n\n".join(parts)
 
 
@@ -59,11 +58,16 @@ def _arithmetic(survey: Survey) -> Iterator[list[str]]:
 
 
 def _eligibility(evidence: Evidence) -> Iterator[list[str]]:
-    survey = evidence.survey
+    survey, plan = evidence.survey, best_plan(evidence.survey)
     for name, asset in survey.assets.items():
+        now = evidence.present[name]
         verdicts = [_verdict(survey, asset, lever) for lever in survey.rules.levers]
+        choice = ["leave as it is", "-"]
+        if name in plan and (moves := moves_to(plan[name], name, now.size, now.terms)):
+            steps = (" ".join(filter(None, (move.action_type, move.new_type))) for move in moves)
+            choice = [", then ".join(steps), f"${plan[name].saving:.2f}"]
         if set(verdicts) != {"-"}:
-            yield [name, evidence.present[name].id, *verdicts]
+            yield [name, now.id, *verdicts, *choice]
 
 
 def _verdict(survey: Survey, asset: Asset, lever: str) -> str:

@@ -17,12 +17,12 @@ class Analyst:
     def act(self, observation: CloudObservation) -> Json:
         if self._script is None:
             evidence = gather(observation)
-            advised = recommendations(evidence) if evidence else ()
+            advised = _recommendations(evidence) if evidence else ()
             self._script = ScriptedAgent([{**move.action(), "reasoning": why} for move, why in advised])
         return self._script.act(observation)
 
 
-def recommendations(evidence: Evidence) -> Iterator[tuple[Move, str]]:
+def _recommendations(evidence: Evidence) -> Iterator[tuple[Move, str]]:
     """The moves still to make, each with its reason."""
     plan = best_plan(evidence.survey)
     for asset in in_order(evidence.survey, plan):
