@@ -52,7 +52,7 @@ difficulties:
 - medium
 - hard
 - expert
-max_steps: 80
+max_steps: 100
 tasks:
 - id: easy-task-1
   difficulty: easy
@@ -94,9 +94,21 @@ tasks:
   difficulty: medium
   max_steps: 60
   grader: cloudenv.server.graders.fleet_grader
+- id: fleet-strategy
+  difficulty: hard
+  max_steps: 80
+  grader: cloudenv.server.graders.fleet_grader
 - id: full-optimization
   difficulty: hard
   max_steps: 80
+  grader: cloudenv.server.graders.fleet_grader
+- id: fleet-review
+  difficulty: expert
+  max_steps: 100
+  grader: cloudenv.server.graders.fleet_grader
+- id: reserved-planning
+  difficulty: expert
+  max_steps: 72
   grader: cloudenv.server.graders.fleet_grader
 generated_tasks:
 - gen-repair-easy
