@@ -15,6 +15,9 @@ from cloudenv.iam.operations import request_context, requirements
 from cloudenv.models import Json
 
 ROOT = Principal.of_arn(ROOT_ARN)
+_WHATEVER_ITS_ACCOUNT_LIKES = (
+    Policy.parse({"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}}),
+)
 _SOURCE_IP = "203.0.113.10"
 
 # What using a resource takes from the KMS key that encrypts it.
@@ -144,7 +147,7 @@ def decide(
             own_policy = resource.policy
     if principal == ROOT and (action in _ROOT_KEEPS or (resource is None and action.startswith("kms:"))):
         return Decision("allowed")
-    policies = identity.policies
+    policies = identity.policies if principal.account == ACCOUNT_ID else _WHATEVER_ITS_ACCOUNT_LIKES
     if ignoring:
         policies = tuple(policy.without(ignoring) for policy in policies)
         own_policy = own_policy and own_policy.without(ignoring)

@@ -34,6 +34,7 @@ def create(account: Account, spec: ResourceSpec) -> str:
         "InstanceType": "m5.large",
         "MinCount": 1,
         "MaxCount": 1,
+        "SubnetId": account.call("ec2", "DescribeSubnets")["Subnets"][0]["SubnetId"],
         "SecurityGroupIds": groups,
         "TagSpecifications": [{"ResourceType": "instance", "Tags": tags}],
     }
