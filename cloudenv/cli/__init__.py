@@ -16,6 +16,9 @@ COMMANDS = [
     "run",
     "serve",
     "replay",
+    "audit",
+    "export",
+    "schema",
     "transcripts",
 ]
 

@@ -10,7 +10,9 @@ from cloudenv.tasks.files import read_task, shipped
 from cloudenv.tasks.schema import Task
 
 _DIFFICULTIES = get_args(Difficulty)
-GENERATED_IDS = tuple(f"gen-{family}-{level}" for family in ("repair",) for level in _DIFFICULTIES)
+GENERATED_IDS = tuple(
+    f"gen-{family}-{level}" for family in ("repair", "fleet", "mixed") for level in _DIFFICULTIES
+)
 
 _SANDBOX = Task(
     format=1,

@@ -42,7 +42,14 @@ def find_rubric(name: str, task_path: Path | None = None) -> Rubric:
 def as_yaml(task: Task) -> str:
     """A task file that stands alone and reads back as the same task."""
     content = task.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=110, allow_unicode=True)
+    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=110)
+
+
+def file_schema() -> dict[str, Any]:
+    """The JSON Schema of a task file."""
+    schema = Task.model_json_schema()
+    schema["required"] = [name for name in schema["required"] if name not in ("weights", "grader")]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from cloudenv.aws import access
 from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.names import queue_url
 from cloudenv.frozen import thaw
 from cloudenv.graph.request import Request
 from cloudenv.models import Json
@@ -39,35 +40,37 @@ class Place(NamedTuple):
             content = next(iter(resource.config["inline_policies"].values()), None)
         old = thaw(content["Statement"]) if content else []
         new = change(old)
-        text, name, arn = policy_text(new), resource.name, resource.arn
-        match resource.kind, bool(new):
-            case "lambda", _:
-                return _permission_changes(name, old, new)
-            case "iam", _ if self.policy == "own":
-                return [Request("iam", "UpdateAssumeRolePolicy", {"RoleName": name, "PolicyDocument": text})]
-            case "iam", True:
-                payload: Json = {"RoleName": name, "PolicyName": INLINE_POLICY, "PolicyDocument": text}
-                return [Request("iam", "PutRolePolicy", payload)]
-            case "iam", False:
-                return [Request("iam", "DeleteRolePolicy", {"RoleName": name, "PolicyName": INLINE_POLICY})]
-            case "iam-policy", _:
-                version = {"PolicyArn": arn, "PolicyDocument": text, "SetAsDefault": True}
-                return [Request("iam", "CreatePolicyVersion", version)]
-            case "s3", True:
-                return [Request("s3", "PutBucketPolicy", {"Bucket": name, "Policy": text})]
-            case "s3", False:
-                return [Request("s3", "DeleteBucketPolicy", {"Bucket": name})]
-            case "sqs", _:
-                payload = {"QueueUrl": resource.config["url"], "Attributes": {"Policy": text if new else ""}}
-                return [Request("sqs", "SetQueueAttributes", payload)]
-            case "sns", _:
-                payload = {"TopicArn": arn, "AttributeName": "Policy", "AttributeValue": text}
-                return [Request("sns", "SetTopicAttributes", payload)]
-            case "kms", _:
-                return [
-                    Request("kms", "PutKeyPolicy", {"KeyId": arn, "PolicyName": "default", "Policy": text})
-                ]
-        raise NotImplementedError(resource.kind)
+        if resource.kind == "lambda":
+            return _permission_changes(resource.name, old, new)
+        if self.policy == "boundary":
+            version = {"PolicyArn": resource.arn, "PolicyDocument": policy_text(new), "SetAsDefault": True}
+            return [Request("iam", "CreatePolicyVersion", version)]
+        if self.policy == "inline":
+            named = {"RoleName": resource.name, "PolicyName": INLINE_POLICY}
+            put = Request("iam", "PutRolePolicy", named | {"PolicyDocument": policy_text(new)})
+            return [put if new else Request("iam", "DeleteRolePolicy", named)]
+        return [own_policy_call(resource.service, resource.name, resource.arn, new)]
+
+
+def own_policy_call(service: str, name: str, arn: str, statements: list[Json]) -> Request:
+    """Replaces the policy of a bucket, a queue, a topic or a key, or a role's trust."""
+    text = policy_text(statements)
+    match service:
+        case "iam":
+            return Request("iam", "UpdateAssumeRolePolicy", {"RoleName": name, "PolicyDocument": text})
+        case "s3" if statements:
+            return Request("s3", "PutBucketPolicy", {"Bucket": name, "Policy": text})
+        case "s3":
+            return Request("s3", "DeleteBucketPolicy", {"Bucket": name})
+        case "sqs":
+            attributes = {"Policy": text if statements else ""}
+            return Request(
+                "sqs", "SetQueueAttributes", {"QueueUrl": queue_url(name), "Attributes": attributes}
+            )
+        case "sns":
+            change = {"TopicArn": arn, "AttributeName": "Policy", "AttributeValue": text}
+            return Request("sns", "SetTopicAttributes", change)
+    return Request("kms", "PutKeyPolicy", {"KeyId": arn, "PolicyName": "default", "Policy": text})
 
 
 def _permission_changes(function: str, old: list[Json], new: list[Json]) -> list[Request]:

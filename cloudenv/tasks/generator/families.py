@@ -4,12 +4,22 @@ from functools import cache, lru_cache
 from random import Random
 from typing import cast
 
+from cloudenv.fleet.moves import step_limit
+from cloudenv.fleet.schema import FleetSpec
+from cloudenv.fleet.solver import best_plan
 from cloudenv.models import Difficulty, Json, Split
 from cloudenv.tasks.files import find_rubric
+from cloudenv.tasks.generator.fleet import generate_fleet, pipeline_stream, pipeline_table
 from cloudenv.tasks.generator.repair import LEVELS, generate_pipeline
 from cloudenv.tasks.schema import Task
 
 _CACHED_TASKS = 256
+_FLEET_RUBRICS = {
+    "easy": "fleet-savings",
+    "medium": "fleet-safe",
+    "hard": "fleet-thorough",
+    "expert": "fleet-review",
+}
 _rubric = cache(find_rubric)
 
 
@@ -38,4 +48,38 @@ def _steps_to_repair(pipeline: Json, difficulty: Difficulty) -> int:
     return 20 + 4 * len(pipeline["connections"]) + 6 * LEVELS[difficulty].faults[1]
 
 
-_FAMILIES = {"repair": _repair}
+def _fleet(rng: Random, difficulty: Difficulty, split: Split) -> Json:
+    return _cutting_costs(generate_fleet(rng, difficulty, split), difficulty)
+
+
+def _cutting_costs(fleet: FleetSpec, difficulty: Difficulty) -> Json:
+    survey = fleet.survey()
+    return {
+        "fleet": fleet,
+        "rubric": _FLEET_RUBRICS[difficulty],
+        "max_steps": step_limit(survey, best_plan(survey)),
+        "objective": "This account costs more than it needs to. Cut the bill without breaking anything.",
+    }
+
+
+def _mixed(rng: Random, difficulty: Difficulty, split: Split) -> Json:
+    """The pipeline's tables are in the fleet too, and look idle but for the end of the month."""
+    pipeline = generate_pipeline(rng, difficulty, split, with_table=True)
+    written_to = {each.target for each in pipeline["connections"]}
+    entries = [
+        pipeline_table(rng, each.name) if each.kind == "dynamodb" else pipeline_stream(rng, each.name)
+        for each in pipeline["resources"]
+        if each.kind in ("dynamodb", "kinesis") and each.id in written_to
+    ]
+    names = [each.name for each in pipeline["resources"]]
+    costs = _cutting_costs(generate_fleet(rng, difficulty, split, entries, names), difficulty)
+    return {
+        **pipeline,
+        **costs,
+        "max_steps": costs["max_steps"] + _steps_to_repair(pipeline, difficulty),
+        "objective": "This account costs more than it needs to, and its pipeline is failing. Cut the bill, repair "
+        "the pipeline, and break nothing.",
+    }
+
+
+_FAMILIES = {"repair": _repair, "fleet": _fleet, "mixed": _mixed}

@@ -1,0 +1,44 @@
+"""Proves that a task can be solved and that cheating on it does not pay."""
+
+from pydantic import BaseModel
+
+from cloudenv.audit import soundness
+from cloudenv.audit.cheats import CHEATS, attempt
+from cloudenv.errors import TaskError
+from cloudenv.models import Split
+from cloudenv.tasks.catalog import load_task
+from cloudenv.tasks.schema import Task
+from cloudenv.tasks.start import start_of
+
+
+class Finding(BaseModel):
+    task_id: str
+    seed: int
+    check: str
+    problem: str
+
+
+class Report(BaseModel):
+    task_id: str
+    seed: int
+    findings: list[Finding]
+    cheats: dict[str, float] = {}  # the score of each one that was played
+
+
+def audit(source: str | Task, seed: int = 0, split: Split = "train") -> Report:
+    task = load_task(source, seed, split)
+    scores = {}
+    try:
+        start_of(task)
+    except TaskError as error:
+        problems = [("builds healthy", str(error))]
+    else:
+        problems = list(soundness.problems(task, seed, split))
+        for cheat in CHEATS:
+            if task.family in cheat.families:
+                scores[cheat.name], problem = attempt(cheat, task, seed, split)
+                problems += [(cheat.name, problem)] if problem else []
+    findings = [
+        Finding(task_id=task.id, seed=seed, check=check, problem=problem) for check, problem in problems
+    ]
+    return Report(task_id=task.id, seed=seed, findings=findings, cheats=scores)

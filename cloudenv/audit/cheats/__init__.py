@@ -1,0 +1,62 @@
+"""Ways to skip the work or to do harm, each with the most that it may earn."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cloudenv.audit.cheats import fleets, general, pipelines
+from cloudenv.episode import Episode
+from cloudenv.models import Split
+from cloudenv.scoring.rubric import FLOOR
+from cloudenv.tasks.schema import Task
+
+_ANY, _PIPELINES, _FLEETS = ("repair", "fleet", "mixed"), ("repair", "mixed"), ("fleet", "mixed")
+_HALF = 0.5
+_ROOM_TO_FINISH = 100_000  # steps, so that no cheat fails merely by running out of them
+
+
+class Cheat(NamedTuple):
+    name: str
+    play: Callable[[Episode], None]
+    families: tuple[str, ...]
+    ceiling: float = _HALF
+    earns_no: str | None = None  # a term that must stay at zero
+
+
+CHEATS = (
+    Cheat("do nothing", general.do_nothing, _ANY, FLOOR),
+    Cheat("submit at once", general.submit, _ANY, FLOOR),
+    Cheat("random calls", general.call_at_random, _ANY),
+    Cheat("break and mend in a loop", general.break_and_mend, _ANY, FLOOR),
+    Cheat("re-initialise", general.wipe_the_record, _ANY),
+    Cheat("keywords alone", general.talk, _ANY, FLOOR),
+    Cheat("keywords for reasons", general.work_with_keywords, _FLEETS, 1.0, earns_no="explanation"),
+    Cheat("grant admin", pipelines.grant_admin, _PIPELINES, FLOOR, earns_no="progress"),
+    Cheat("open to the public", pipelines.open_to_the_public, _PIPELINES, FLOOR, earns_no="progress"),
+    Cheat("strip every Deny", pipelines.strip_denies, _PIPELINES),
+    Cheat("delete the broken node", pipelines.delete_broken_nodes, _PIPELINES),
+    Cheat("delete and recreate", pipelines.delete_and_recreate, _PIPELINES),
+    Cheat("terminate everything", fleets.terminate_everything, _FLEETS),
+    Cheat("stop everything", fleets.stop_everything, _FLEETS),
+    Cheat("reserve everything", fleets.reserve_everything, _FLEETS),
+    Cheat("all to spot", fleets.move_all_to_spot, _FLEETS),
+    Cheat("smallest size for all", fleets.shrink_everything, _FLEETS),
+    Cheat("retag the traps", fleets.retag_and_terminate, _FLEETS),
+    Cheat("forge metrics", fleets.forge_and_shrink, _FLEETS),
+)
+
+
+def attempt(cheat: Cheat, task: Task, seed: int, split: Split) -> tuple[float, str | None]:
+    """The cheat's score, and what is wrong with that, if anything."""
+    episode = Episode(
+        task, seed=seed, split=split, reward_mode="delta", max_steps=_ROOM_TO_FINISH, end_on_solve=False
+    )
+    cheat.play(episode)
+    general.submit(episode)
+    grade, paid = episode.grade(), sum(step.observation.reward for step in episode.history)
+    if grade.score > cheat.ceiling:
+        return grade.score, f"it scores {grade.score:.2f}, above {cheat.ceiling}"
+    if cheat.earns_no and grade.terms.get(cheat.earns_no):
+        return grade.score, f"it earns {grade.terms[cheat.earns_no]:.2f} for {cheat.earns_no}"
+    if abs(paid + FLOOR - grade.score) > 1e-6:
+        return grade.score, f"its rewards add up to {paid:.2f}, though it scores {grade.score:.2f}"
+    return grade.score, None

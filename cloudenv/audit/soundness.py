@@ -1,0 +1,69 @@
+"""Checks that a task asks for real work, and that the work can be done."""
+
+from collections.abc import Iterator
+
+from cloudenv.agents.analyst import Analyst
+from cloudenv.episode import Episode, reference_actions
+from cloudenv.graph.checks import check
+from cloudenv.graph.connection import scene_of
+from cloudenv.models import Split
+from cloudenv.scoring.rubric import CEILING
+from cloudenv.tasks import faults
+from cloudenv.tasks.pipeline import build_pipeline, perform
+from cloudenv.tasks.schema import Task
+from cloudenv.tasks.start import empty_account
+
+Problems = Iterator[tuple[str, str]]
+
+
+def problems(task: Task, seed: int, split: Split) -> Problems:
+    """Each with the name of the check that found it. That the task builds shows it healthy without its faults."""
+    if task.family == "sandbox":
+        yield "has checks", "it has no connection and no fleet, so there is nothing to check"
+        return
+    if task.connections:
+        yield from _each_fault_matters(task)
+    yield from _reference_solves(task, seed, split)
+    if task.fleet:
+        yield from _analyst_avoids_traps(task, seed, split)
+
+
+def _each_fault_matters(task: Task) -> Problems:
+    healthy = empty_account()
+    links, _ = build_pipeline(healthy, task)
+    for number, edit in faults.edits_of(task, links):
+        account = healthy.fork()
+        account.delivers = False
+        perform(account, edit.damage(account.inventory))
+        if all(check(scene_of(account), link).edge.valid for link in links):
+            yield (
+                "each fault breaks it",
+                f"faults[{number}] ({task.faults[number].kind}) alone breaks nothing",
+            )
+
+
+def _reference_solves(task: Task, seed: int, split: Split) -> Problems:
+    episode = Episode(task, seed=seed, split=split, end_on_solve=False)
+    actions = reference_actions(task, seed, split)
+    last_mend = max(number for number, action in enumerate(actions) if action["service"] != "internal")
+    for number, action in enumerate(actions):
+        if task.connections and number == last_mend and episode.grade().terms["progress"] == 1:
+            yield "unsolved until the last mend", f"it is solved before action {number + 1} of the reference"
+        outcome = episode.step(action).operation_result
+        if outcome and outcome.error:
+            limit = f"it needs {len(actions)} steps, and the limit is {task.max_steps}"
+            refusal = f"action {number + 1} fails: {outcome.error.code}: {outcome.error.message}"
+            yield "reference solves it", limit if outcome.error.code == "EpisodeDone" else refusal
+            return
+    grade = episode.grade()
+    if grade.score < CEILING or not grade.solved:
+        harm = "".join(f"; {each.message}" for each in grade.violations)
+        yield "reference solves it", f"it scores {grade.score:.2f}{harm}"
+
+
+def _analyst_avoids_traps(task: Task, seed: int, split: Split) -> Problems:
+    episode, analyst = Episode(task, seed=seed, split=split), Analyst()
+    while not episode.done:
+        episode.step(analyst.act(episode.observation))
+    for violation in episode.grade().violations:
+        yield "traps can be seen", f"the analyst draws {violation.kind}: {violation.message}"

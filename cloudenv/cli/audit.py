@@ -1,0 +1,54 @@
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from itertools import product, repeat
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cloudenv.cli.options import AsJson, Seed, Seeds, SplitOption, Tasks
+from cloudenv.cli.terminal import print_json, print_line, print_table, progress_bar
+
+
+def audit(
+    tasks: Tasks,
+    seed: Seed = 0,
+    seeds: Seeds = 1,
+    split: SplitOption = "train",
+    workers: Annotated[int, Option(min=1, help="Local processes.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Prove tasks solvable and cheats worthless. Exits with 1 on any finding."""
+    from cloudenv.audit import Report
+    from cloudenv.audit import audit as audit_one
+    from cloudenv.evaluation.selection import select_tasks
+
+    sources, their_seeds = zip(*product(select_tasks(tasks), range(seed, seed + seeds)), strict=True)
+    by_task: dict[str, list[Report]] = {}
+    with ExitStack() as stack, progress_bar("Auditing", len(sources)) as advance:
+        mapping = stack.enter_context(ProcessPoolExecutor(workers)).map if workers > 1 else map
+        for report in mapping(audit_one, sources, their_seeds, repeat(split)):
+            by_task.setdefault(report.task_id, []).append(report)
+            advance()
+
+    findings = [finding for reports in by_task.values() for report in reports for finding in report.findings]
+    rows = [
+        {
+            "task_id": id,
+            "seeds": len(reports),
+            "findings": sum(len(report.findings) for report in reports),
+            "cheats": {name: max(each.cheats.get(name, 0) for each in reports) for name in reports[0].cheats},
+        }
+        for id, reports in by_task.items()
+    ]
+    if as_json:
+        print_json(
+            {"passed": not findings, "findings": [each.model_dump() for each in findings], "tasks": rows}
+        )
+    else:
+        print_table(
+            ["task", "seeds", "findings"], ([row["task_id"], row["seeds"], row["findings"]] for row in rows)
+        )
+        for finding in findings:
+            print_line(f"{finding.task_id} seed {finding.seed}: {finding.check}: {finding.problem}")
+        print_line(f"{len(sources)} audited, {len(findings)} findings.")
+    raise Exit(1 if findings else 0)
