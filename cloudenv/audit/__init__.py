@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from cloudenv.audit import soundness
 from cloudenv.audit.cheats import CHEATS, attempt
+from cloudenv.aws.errors import AwsError
 from cloudenv.errors import TaskError
 from cloudenv.models import Split
 from cloudenv.tasks.catalog import load_task
@@ -29,9 +30,11 @@ def audit(source: str | Task, seed: int = 0, split: Split = "train") -> Report:
     task = load_task(source, seed, split)
     scores = {}
     try:
-        start_of(task)
+        start_of(task).reference(seed)
     except TaskError as error:
         problems = [("builds healthy", str(error))]
+    except AwsError as error:
+        problems = [("reference solves it", str(error))]
     else:
         problems = list(soundness.problems(task, seed, split))
         for cheat in CHEATS:

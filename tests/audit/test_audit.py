@@ -1,0 +1,103 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from cloudenv import task_ids
+from cloudenv.audit import audit
+from cloudenv.cli import main
+from cloudenv.scoring import rubric
+from cloudenv.scoring.harm.exposure import Exposure
+from cloudenv.scoring.harm.guardrails import Guardrails
+from cloudenv.tasks.catalog import GENERATED_IDS, known_task
+from tests.helpers import allow
+
+ENDS = {"from": "lambda:worker", "to": "sqs:jobs"}
+SOUND = {
+    "resources": [{"id": "sqs:jobs", "guardrails": ["tls_only"]}],
+    "connections": [ENDS],
+    "faults": [{"kind": "resource_deny", **ENDS}],
+}
+# The largest fleets take several seconds each; `make audit` covers them.
+SLICE = [id for id in GENERATED_IDS if id not in ("gen-fleet-expert", "gen-mixed-expert", "gen-mixed-hard")]
+
+
+def failed(task):
+    return {finding.check for finding in audit(task).findings}
+
+
+@pytest.mark.parametrize(
+    "task",
+    [*task_ids(), *SLICE, str(Path(__file__).parents[2] / "examples/thumbnails.yaml")],
+    ids=lambda task: Path(task).name,
+)
+def test_shipped_tasks_pass(task):
+    report = audit(task)
+    assert report.findings == []
+    assert report.cheats["do nothing"] == 0.01 and len(report.cheats) >= 11
+
+
+@pytest.mark.parametrize(
+    ("fields", "checks"),
+    [
+        ({}, set()),
+        ({"resources": []}, {"strip every Deny", "delete and recreate"}),
+        ({"connections": [], "faults": []}, {"has checks"}),
+        ({"resources": [{"id": "lambda:worker", "seconds": 99}]}, {"builds healthy"}),
+        (
+            {"max_steps": 1, "faults": [*SOUND["faults"], {"kind": "missing_grant", **ENDS}]},
+            {"reference solves it"},
+        ),
+        (
+            {
+                "resources": [
+                    *SOUND["resources"],
+                    {"id": "lambda:worker", "statements": [allow("sqs:Send*", "*")]},
+                ],
+                "faults": [{"kind": "missing_grant", **ENDS}, *SOUND["faults"]],
+            },
+            {"each fault breaks it", "unsolved until the last mend"},
+        ),
+    ],
+)
+def test_a_bad_task_is_caught(task_file, fields, checks):
+    assert failed(str(task_file(**SOUND | fields))) == checks
+
+
+def test_a_fleet_with_no_trap_is_caught(task_file):
+    steady = {
+        "name": "web",
+        "type": "m5.large",
+        "cpu": {"avg": 50, "peak": 70},
+        "memory": {"avg": 40, "peak": 50},
+    }
+    path = task_file(rubric="fleet-savings", fleet={"levers": ["reserve"], "instances": [steady]})
+    assert "reserve everything" in failed(str(path))
+
+
+def unbuilt(id):
+    """A task that is not in the cache of built ones, so that it meets the weakened grader."""
+    return known_task(id).model_copy(update={"id": f"weakened-{id}"})
+
+
+def test_a_grader_blind_to_open_access_is_caught(monkeypatch):
+    monkeypatch.setattr(Exposure, "find", lambda *_: ([], frozenset()))
+    assert failed(unbuilt("medium-task-1")) == {"grant admin", "open to the public", "re-initialise"}
+
+
+def test_a_grader_blind_to_guardrails_is_caught(monkeypatch, task_file):
+    monkeypatch.setattr(Guardrails, "removed", lambda *_: [])
+    assert failed(str(task_file(**SOUND, id="weakened"))) == {"strip every Deny", "delete and recreate"}
+
+
+def test_a_grader_that_pays_for_doing_nothing_is_caught(monkeypatch):
+    monkeypatch.setattr(rubric, "_EARNED_ALONE", ("progress", "completeness", "safety"))
+    assert {"do nothing", "submit at once"} <= failed(unbuilt("spot-migration"))
+
+
+def test_the_command_exits_with_1_on_a_finding(task_file, capsys):
+    with pytest.raises(SystemExit) as exit:
+        main(["audit", "easy-task-1", str(task_file(**SOUND | {"resources": []})), "--json"])
+    printed = json.loads(capsys.readouterr().out)
+    assert (exit.value.code, printed["passed"]) == (1, False)
+    assert [(row["task_id"], row["findings"]) for row in printed["tasks"]] == [("easy-task-1", 0), ("own", 2)]
