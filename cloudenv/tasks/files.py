@@ -1,5 +1,6 @@
 """Reads and writes task and rubric files."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +25,8 @@ def shipped(folder: str) -> Path:
 def read_task(path: Path) -> Task:
     content = _read(path)
     rubric = content.get("rubric")
+    if isinstance(rubric, str) and rubric.strip().lower() in _shipped_rubrics():
+        content["rubric"] = rubric = rubric.strip().lower()
     if isinstance(rubric, str) and not {"weights", "grader"} <= content.keys():
         content = find_rubric(rubric, path).model_dump(include={"weights", "grader"}) | content
     elif not isinstance(rubric, str):
@@ -31,9 +34,14 @@ def read_task(path: Path) -> Task:
     return _validate(Task, content, path)
 
 
+@cache
+def _shipped_rubrics() -> dict[str, Path]:
+    return {path.stem: path for path in shipped("graders").glob("*.yaml")}
+
+
 def find_rubric(name: str, task_path: Path | None = None) -> Rubric:
-    known = {path.stem: path for path in shipped("graders").glob("*.yaml")}
-    path = known.get(name.strip().lower()) or (task_path and task_path.parent / name)
+    known = _shipped_rubrics()
+    path = known.get(name) or (task_path and task_path.parent / name)
     if path is None or not path.is_file():
         raise TaskError(f"{task_path}: rubric: no rubric or file is named {name!r}.{suggestion(name, known)}")
     return _validate(Rubric, _read(path), path)

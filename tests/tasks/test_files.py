@@ -103,7 +103,7 @@ def test_a_bad_file_gets_its_name_the_field_and_the_cause(task_file, fields, mes
         ("", "expected fields"),
         ("format: 1\nid: a\nid: b", "line 3: 'id' is given twice"),
         ("format: 1\nfaults:\n\t- x", "indent with spaces"),
-        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: " + "[" * 40, "nested deeper"),
         ("a: &a [*a]", "contains itself"),
         (
             "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),

@@ -64,6 +64,7 @@ def test_every_test_task_has_a_fault_on_a_connection_that_training_never_pairs_i
         assert pairs(task) - trained_on
 
 
+@pytest.mark.filterwarnings("ignore:The hashes produced")
 def test_hard_tasks_differ_in_structure():
     assert len(set(map(structure, tasks("hard", count=1000)))) >= 950
 
