@@ -35,6 +35,10 @@ class _Limits(NamedTuple):
     pattern: re.Pattern[str] | None
 
 
+def error_code(service: str) -> str:
+    return _CODES.get(service, "ValidationException")
+
+
 def require_range(name: str, value: Any, low: int, high: int, code: str) -> None:
     """For a range that only AWS's documentation gives. The value may be absent, or a number as text."""
     if value is not None and not (re.fullmatch(r"-?[0-9]{1,18}", str(value)) and low <= int(value) <= high):
@@ -62,9 +66,7 @@ def _check(service: str, shape: Any, value: Any, path: str) -> None:
     if broken := _broken(service, shape, value):
         shown = f" {str(value)[:100]!r}" if kind not in ("list", "map", "blob") else ""
         where = f"Value{shown} at {path[:200]!r} failed to satisfy constraint"
-        code = (
-            "MalformedXML" if service == "s3" and "." in path else _CODES.get(service, "ValidationException")
-        )
+        code = "MalformedXML" if service == "s3" and "." in path else error_code(service)
         raise AwsError(code, f"1 validation error detected: {where}: Member must {broken}")
     if kind == "list":
         for item in value:
@@ -77,6 +79,8 @@ def _check(service: str, shape: Any, value: Any, path: str) -> None:
 
 def _broken(service: str, shape: Any, value: Any) -> str | None:
     most, choices, pattern = _limits(shape)
+    if service == "route53" and shape.name in ("ResourceId", "ChangeId"):
+        value = value.rpartition("/")[2]  # boto3 takes "/hostedzone/ID" too, and sends only the id
     if most is not None:
         if isinstance(value, int | float):
             return f"have value less than or equal to {most}" if value > most else None

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from cloudenv.aws import lookups
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.emulator import transport
 from cloudenv.aws.inventory import Resource
@@ -34,7 +35,10 @@ class Call:
 
     def moto(self) -> Json:
         """moto's own answer."""
-        return transport.send(self.operation, self.params, self.region)
+        try:
+            return transport.send(self.operation, self.params, self.region)
+        except KeyError as error:
+            raise lookups.explain(error, self.operation, self.params) or error from None
 
 
 Before = Callable[[Call], None]

@@ -583,6 +583,14 @@ BAD_POLICIES = [
     ),
 ]
 MISSING = [
+    ("apigateway DeleteUsagePlan", {"usagePlanId": "absent"}, "NotFoundException"),
+    ("s3 CompleteMultipartUpload", DATA | {"Key": "k", "UploadId": "absent"}, "NoSuchUpload"),
+    ("secretsmanager TagResource", TOKEN | {"Tags": [{"Value": "but no key"}]}, INVALID),
+    (
+        "kinesis RegisterStreamConsumer",
+        {"StreamARN": arn("kinesis", "stream/absent"), "ConsumerName": "c"},
+        NOT_FOUND,
+    ),
     (
         "sqs SendMessage",
         {"QueueUrl": queue_url("absent"), "MessageBody": "m"},

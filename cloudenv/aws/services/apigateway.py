@@ -12,9 +12,10 @@ from cloudenv.aws.emulator.world import silence
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import node_id
-from cloudenv.aws.rules import Call, before
+from cloudenv.aws.rules import Call, before, instead
 from cloudenv.aws.services import reads
 from cloudenv.aws.settings import compact
+from cloudenv.models import Json
 
 
 @reads(APIGatewayBackend)
@@ -106,6 +107,19 @@ def _delete_children_too(call: Call) -> None:
         if resource.parent_id in doomed:
             doomed.add(id)
             del api.resources[id]
+
+
+@instead("apigateway", "GetTags", "TagResource", "UntagResource")
+def _tags(call: Call) -> Json:
+    """moto takes every ARN for a stage's."""
+    if "/stages/" in call.params["resourceArn"]:
+        return call.moto()
+    apis = call.account.backend(APIGatewayBackend, call.region).apis
+    if (api := apis.get(call.params["resourceArn"].rpartition("/restapis/")[2])) is None:
+        raise _not_found("API")
+    tags = {**(api.tags or {}), **call.params.get("tags", {})}
+    api.tags = {key: value for key, value in tags.items() if key not in call.params.get("tagKeys", ())}
+    return {"tags": dict(api.tags)} if call.operation.name == "GetTags" else {}
 
 
 # It would register the stage's URLs with the `requests` library for the whole process.

@@ -50,6 +50,7 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
                 ]
                 == "ENABLED",
                 indexes=" ".join(index.name for index in table.global_indexes),
+                table_class=getattr(table, "table_class", None),
                 stream_view=table.stream_specification.get("StreamViewType"),
             ),
         }
@@ -101,6 +102,13 @@ def _require_table(call: Call) -> None:
     _table(call)
 
 
+@before("dynamodb", "UpdateItem")
+def _default_to_no_updates(call: Call) -> None:
+    """With nothing to update, AWS creates the item from its key, and moto fails."""
+    if not {"UpdateExpression", "ConditionExpression"} & call.params.keys():
+        call.params.setdefault("AttributeUpdates", {})
+
+
 @before("dynamodb", "CreateTable", "UpdateTable")
 def _check_settings(call: Call) -> None:
     name = call.params.get("TableName", "").rpartition(":table/")[2]
@@ -131,6 +139,16 @@ def _check_update(call: Call) -> None:
     if encryption := params.get("SSESpecification"):  # moto ignores it on update
         default = {"SSEType": "KMS", "KMSMasterKeyId": "alias/aws/dynamodb"}
         table.sse_specification = default | encryption if encryption.get("Enabled") else None
+
+
+@after("dynamodb", "CreateTable", "UpdateTable", "DescribeTable")
+def _keep_table_class(call: Call, result: Json) -> None:
+    """moto has no place for it."""
+    table = _table(call)
+    table.table_class = call.params.get("TableClass") or getattr(table, "table_class", None)
+    if table.table_class:
+        description = result.get("Table") or result["TableDescription"]
+        description["TableClassSummary"] = {"TableClass": table.table_class}
 
 
 @after("dynamodb", "DeleteTable")

@@ -175,7 +175,11 @@ def _require_no_rules(call: Call) -> None:
 @before("events", "PutPermission")
 def _check_policy(call: Call) -> None:
     if "Policy" in call.params:
-        policies.for_resource(call, call.params["Policy"], "ValidationException", _MOST_POLICY_CHARACTERS)
+        policy = policies.for_resource(
+            call, call.params["Policy"], "ValidationException", _MOST_POLICY_CHARACTERS
+        )
+        if not all(statement.sid for statement in policy.statements):
+            raise _invalid("Each statement of an event bus's policy needs a Sid.")
 
 
 @before("events", "PutEvents")

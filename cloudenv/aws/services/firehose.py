@@ -62,6 +62,23 @@ def _check_references(call: Call) -> None:
             raise _invalid(f"The stream {source} does not exist, or the role may not describe it.")
 
 
+@override(FirehoseBackend, "start_delivery_stream_encryption", "stop_delivery_stream_encryption")
+def _with_a_place_for_the_status(
+    original: Any, self: Any, stream_name: str, *args: Any, **kwargs: Any
+) -> None:
+    """moto has none on a stream that was created without encryption."""
+    if stream := self.delivery_streams.get(stream_name):
+        stream.delivery_stream_encryption_configuration = (
+            stream.delivery_stream_encryption_configuration or {}
+        )
+    original(self, stream_name, *args, **kwargs)
+
+
+@before("firehose", "StartDeliveryStreamEncryption")
+def _default_key(call: Call) -> None:
+    call.params.setdefault("DeliveryStreamEncryptionConfigurationInput", {"KeyType": "AWS_OWNED_CMK"})
+
+
 @override(FirehoseBackend, "update_destination")
 def _update_both_views(original: Any, self: Any, name: str, *args: Any, **kwargs: Any) -> None:
     """A bucket is described twice, as S3 and as ExtendedS3, and moto loses the fields that are not given."""

@@ -8,7 +8,7 @@ from moto.kinesis.models import KinesisBackend, Shard, Stream
 
 from cloudenv.aws import outbox, policies, references, targets
 from cloudenv.aws.account import Account
-from cloudenv.aws.constraints import require_range
+from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
@@ -69,16 +69,31 @@ def _check_policy(call: Call) -> None:
     policies.for_resource(call, call.params["Policy"], "InvalidArgumentException", 20_480)
 
 
+@before("kinesis", "CreateStream")
+def _default_to_on_demand(call: Call) -> None:
+    if "ShardCount" not in call.params:
+        mode = call.params.setdefault("StreamModeDetails", {"StreamMode": "ON_DEMAND"})
+        if mode["StreamMode"] != "ON_DEMAND":
+            raise AwsError("InvalidArgumentException", "A provisioned stream needs a ShardCount.")
+
+
+@before("kinesis", "RegisterStreamConsumer")
+def _require_stream(call: Call) -> None:
+    if call.account.inventory.at(call.params["StreamARN"]) is None:
+        raise AwsError("ResourceNotFoundException", f"Stream {call.params['StreamARN']} not found.")
+
+
 @before("kinesis", "StartStreamEncryption")
 def _check_key(call: Call) -> None:
     references.require_key(call, call.params["KeyId"], "KMS{}Exception")
 
 
 @before("kinesis", "PutRecord", "PutRecords")
-def _check_sizes(call: Call) -> None:
+def _check_records(call: Call) -> None:
     """The model allows the ten times larger records that a stream can be set up for, which moto cannot."""
     for record in call.params.get("Records", [call.params]):
         require_range("the size of a record", len(record["Data"]), 0, 2**20, "ValidationException")
+        require_pattern("ExplicitHashKey", record.get("ExplicitHashKey"), r"\d{1,39}", "ValidationException")
 
 
 @before("kinesis", "GetRecords")

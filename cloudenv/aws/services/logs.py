@@ -85,7 +85,7 @@ def _sender(account: Account, group: Any, destination: str, role_arn: str | None
 
 @before("logs", "PutSubscriptionFilter")
 def _check_destination(call: Call) -> None:
-    group, destination = _group(call), call.params["destinationArn"]
+    group, destination = _group(call), call.params.get("destinationArn", "")
     if _sender(call.account, group, destination, call.params.get("roleArn")) is None:
         message = (
             f"Could not deliver a test message to {destination}: check that it exists, and its permissions."

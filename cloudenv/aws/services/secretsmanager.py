@@ -52,3 +52,12 @@ def _check_value(call: Call) -> None:
     references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")
     # boto3 makes one up, and moto takes two calls without one for the same request.
     params.setdefault("ClientRequestToken", call.account.new_id())
+
+
+@before("secretsmanager", "PutSecretValue", "PutResourcePolicy", "TagResource", "UpdateSecretVersionStage")
+def _require_live_secret(call: Call) -> None:
+    name = call.params["SecretId"]
+    secret = call.account.inventory.at(name) or call.resource("secretsmanager", name)
+    if secret and secret.config.get("marked_for_deletion"):
+        message = "You can't perform this operation on the secret because it was marked for deletion."
+        raise AwsError("InvalidRequestException", message)

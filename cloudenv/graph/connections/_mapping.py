@@ -72,7 +72,7 @@ class Mapping(Connection):
         """Feeds the function what is waiting. Raises AwsError if the role may not read it."""
 
     def created(self, account: Account, route: Route) -> None:
-        """Called once for a new mapping. Raising AwsError refuses it."""
+        """Called for a mapping that is new, or enabled again. Raising AwsError refuses it."""
         if error := self.refusal(scene_of(account), route, {}):
             message = f"The function's execution role cannot read from the event source: {error.message}"
             raise AwsError("InvalidParameterValueException", message)

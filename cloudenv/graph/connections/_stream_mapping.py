@@ -28,7 +28,8 @@ class StreamMapping(Mapping):
         super().created(account, route)
         if route.config["starting_position"] == "LATEST":
             for shard, records in self.shards(account, route.source).items():
-                account.backend(_Positions).by_mapping_and_shard[route.config["uuid"], shard] = len(records)
+                positions = account.backend(_Positions).by_mapping_and_shard
+                positions.setdefault((route.config["uuid"], shard), len(records))
 
     def poll(self, account: Account, route: Route, invoke: Invoke, *, with_failed: bool) -> None:
         positions = account.backend(_Positions).by_mapping_and_shard

@@ -51,8 +51,10 @@ outbox.listen(
 outbox.after_changes.append(lambda account: _poll(account, _mapped_sources(account), with_failed=True))
 
 
-@after("lambda", "CreateEventSourceMapping")
+@after("lambda", "CreateEventSourceMapping", "UpdateEventSourceMapping")
 def _start(call: Call, result: Json) -> None:
+    if "FunctionName" not in call.params and not call.params.get("Enabled"):
+        return  # an update that starts no new reading
     account = call.account
     routes = list(_routes(account, _mapped_sources(account)))
     for kind, route in routes:

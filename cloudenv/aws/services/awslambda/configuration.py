@@ -10,8 +10,9 @@ from moto.awslambda.models import LambdaBackend, LambdaFunction
 from cloudenv.aws import references
 from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.world import override
+from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import arn
-from cloudenv.aws.rules import Call, after, before
+from cloudenv.aws.rules import Call, after, before, instead
 from cloudenv.aws.services.awslambda.destinations import invalid, require_reachable
 from cloudenv.aws.services.awslambda.names import required_function
 from cloudenv.models import Json
@@ -23,7 +24,7 @@ _RESERVED_VARIABLES = re.compile(
     r"|AWS_LAMBDA_(FUNCTION_(NAME|MEMORY_SIZE|VERSION)|LOG_(GROUP|STREAM)_NAME|RUNTIME_API|INITIALIZATION_TYPE)"
 )
 _MOST_ENVIRONMENT_BYTES = 4096
-_RESERVABLE_CONCURRENCY = 900  # of an account's default 1,000, a hundred must stay unreserved
+_CONCURRENCY, _ALWAYS_UNRESERVED = 1000, 100
 
 
 @before("lambda", "CreateFunction", "UpdateFunctionConfiguration")
@@ -97,13 +98,23 @@ def _require_function(call: Call) -> None:
     required_function(call, call.params["FunctionName"])
 
 
+@instead("lambda", "GetAccountSettings")
+def _account_settings(call: Call) -> Json:
+    functions = _functions(call)
+    reserved = sum(each.config["concurrency"] or 0 for each in functions)
+    limit = {"ConcurrentExecutions": _CONCURRENCY, "UnreservedConcurrentExecutions": _CONCURRENCY - reserved}
+    return {"AccountLimit": limit, "AccountUsage": {"FunctionCount": len(functions)}}
+
+
+def _functions(call: Call) -> list[Resource]:
+    return [each for each in call.account.inventory.of_kind("lambda") if each.region == call.region]
+
+
 @before("lambda", "PutFunctionConcurrency")
 def _leave_some_unreserved(call: Call) -> None:
     function = required_function(call, call.params["FunctionName"])
-    functions = call.account.inventory.of_kind("lambda")
-    others = (each for each in functions if each.region == call.region and each is not function)
-    reserved = sum(each.config["concurrency"] or 0 for each in others)
-    if reserved + call.params["ReservedConcurrentExecutions"] > _RESERVABLE_CONCURRENCY:
+    reserved = sum(each.config["concurrency"] or 0 for each in _functions(call) if each is not function)
+    if reserved + call.params["ReservedConcurrentExecutions"] > _CONCURRENCY - _ALWAYS_UNRESERVED:
         raise invalid("That would take the account's UnreservedConcurrentExecution below its minimum of 100.")
 
 

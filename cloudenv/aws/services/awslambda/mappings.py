@@ -93,4 +93,9 @@ def _unhook_from_source(call: Call, result: Json) -> None:
         *account.backend(KinesisBackend, region).streams.values(),
     ):
         source.lambda_event_source_mappings.clear()
-    account.mark_changed(LambdaBackend, region)  # now, because the poller starts before this call ends
+
+
+@after("lambda", "CreateEventSourceMapping", "UpdateEventSourceMapping")
+def _show_at_once(call: Call, result: Json) -> None:
+    """The poller starts before this call ends."""
+    call.account.mark_changed(LambdaBackend, call.region)

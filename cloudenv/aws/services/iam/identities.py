@@ -86,6 +86,16 @@ def _keep_what_is_not_given(call: Call) -> None:
         call.params.setdefault("MaxSessionDuration", int(role.max_session_duration))
 
 
+@before("iam", "RemoveRoleFromInstanceProfile")
+def _require_role_in_profile(call: Call) -> None:
+    role, profile = (
+        call.account.inventory.get(f"iam:{call.params['RoleName']}"),
+        call.params["InstanceProfileName"],
+    )
+    if role and profile not in role.config["instance_profiles"]:
+        raise AwsError("NoSuchEntity", f"The role {role.name} is not in the instance profile {profile}.", 404)
+
+
 @before("iam", "DeleteUser")
 def _require_bare_user(call: Call) -> None:
     user = call.account.inventory.get(f"iam-user:{call.params['UserName']}")

@@ -28,6 +28,12 @@ def _check_upload(call: Call) -> None:
     _check_encryption(call.params.get("ServerSideEncryption", ""), call.params.get("SSEKMSKeyId"))
 
 
+@before("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration", "PutBucketVersioning", "PutBucketAcl")
+def _require_a_setting(call: Call) -> None:
+    if not any(value for name, value in call.params.items() if name != "Bucket"):
+        raise AwsError("MalformedXML", "The request has no configuration.")
+
+
 @before("s3", "PutBucketEncryption")
 def _check_default_encryption(call: Call) -> None:
     """As on AWS, the key itself is not looked at until an object needs it."""

@@ -117,6 +117,8 @@ def _differ(given: Json, current: Json) -> bool:
 
 @before("sns", "Publish", "PublishBatch")
 def _check_messages(call: Call) -> None:
+    if not {"TopicArn", "TargetArn", "PhoneNumber"} & call.params.keys():
+        raise _invalid("TopicArn or TargetArn Reason: no value for required parameter")
     for entry in call.params.get("PublishBatchRequestEntries", [call.params]):
         if not entry.get("Message"):
             raise _invalid("Empty message")
