@@ -54,9 +54,16 @@ def _check_value(call: Call) -> None:
     params.setdefault("ClientRequestToken", call.account.new_id())
 
 
-@before("secretsmanager", "PutSecretValue", "PutResourcePolicy", "TagResource", "UpdateSecretVersionStage")
+@before(
+    "secretsmanager",
+    "CreateSecret",
+    "PutSecretValue",
+    "PutResourcePolicy",
+    "TagResource",
+    "UpdateSecretVersionStage",
+)
 def _require_live_secret(call: Call) -> None:
-    name = call.params["SecretId"]
+    name = call.params.get("SecretId") or call.params["Name"]
     secret = call.account.inventory.at(name) or call.resource("secretsmanager", name)
     if secret and secret.config.get("marked_for_deletion"):
         message = "You can't perform this operation on the secret because it was marked for deletion."

@@ -113,6 +113,13 @@ def _notice_objects(call: Call, result: Json) -> None:
         call.account.mark_changed(S3Backend, "aws")
 
 
+@after("s3", "DeleteBucket")
+def _drop_tags(call: Call, result: Json) -> None:
+    """moto would hand them on to the next bucket of that name."""
+    tagger = call.account.backend(S3Backend, "aws").tagger
+    tagger.delete_all_tags_for_resource(f"arn:aws:s3:::{call.params['Bucket']}")
+
+
 @after("s3", "PutBucketNotificationConfiguration")
 def _keep_eventbridge_setting(call: Call, result: Json) -> None:
     """moto reads the empty XML element as absent."""
