@@ -12,6 +12,7 @@ from cloudenv.aws.emulator.world import override
 @override(LogEvent, "__init__")
 def _leave_the_shared_count_alone(_: Any, self: Any, ingestion_time: int, event: dict[str, Any]) -> None:
     self.ingestion_time, self.timestamp, self.message = ingestion_time, event["timestamp"], event["message"]
+    self.event_id = None  # moto reads it before it is numbered, when the group has a subscription filter
 
 
 @override(LogStream, "put_log_events")
