@@ -1,7 +1,8 @@
 """Whether a write costs more as data piles up: python benchmarks/growth.py
 
 Each kind of write is timed in an account that holds 10,000 items and in one that holds almost none,
-turn about, so that both see the same load on the machine. It exits 1 if a ratio is above 2.
+turn about, so that both see the same load on the machine. It exits 1 if a ratio of medians is
+above 2. The ratio of means also takes in the occasional call that pickles the account's state.
 """
 
 import statistics
@@ -14,7 +15,7 @@ import cloudenv.graph  # noqa: F401 (switches deliveries on)
 from cloudenv.aws.account import Account
 from cloudenv.aws.names import queue_url
 
-STORED, TIMED, TARGET = 10_000, 100, 2.0
+STORED, TIMED, TARGET = 10_000, 500, 2.0
 Write = Callable[[Account, int], object]
 
 
@@ -79,7 +80,7 @@ def milliseconds(write: Write, account: Account, number: int) -> float:
 
 def main() -> int:
     worst = 0.0
-    print(f"{'Median CPU time':32}{'first':>10}{'10,000th':>10}{'ratio':>8}")
+    print(f"{'Median CPU time':32}{'first':>10}{'10,000th':>10}{'ratio':>8}{'of means':>10}")
     for group in GROUPS:
         empty, full = furnished(), furnished()
         for number in range(STORED):
@@ -88,8 +89,11 @@ def main() -> int:
             numbers = range(STORED, STORED + TIMED)
             pairs = [[milliseconds(write, each, number) for each in (empty, full)] for number in numbers]
             first, last = map(statistics.median, zip(*pairs, strict=True))
+            of_means = sum(pair[1] for pair in pairs) / sum(pair[0] for pair in pairs)
             worst = max(worst, last / first)
-            print(f"{name:32}{first:>7.2f} ms{last:>7.2f} ms{last / first:>8.2f}", flush=True)
+            print(
+                f"{name:32}{first:>7.2f} ms{last:>7.2f} ms{last / first:>8.2f}{of_means:>10.2f}", flush=True
+            )
     return int(worst > TARGET)
 
 
