@@ -63,7 +63,7 @@ def encrypt_bucket(aws, alias):
         ("sns Subscribe", NEWS | {"Protocol": "email", "Endpoint": "ann@example.com"}),
         (
             "lambda UpdateFunctionConfiguration",
-            WORK | {"Timeout": 900, "Runtime": "python3.99", "Environment": {}},
+            WORK | {"Timeout": 1800, "Runtime": "python3.99", "Environment": {}},
         ),
         ("lambda PutFunctionConcurrency", WORK | {"ReservedConcurrentExecutions": 900}),
         ("lambda GetAccountSettings", {}),
@@ -517,3 +517,38 @@ def test_updating_a_role_keeps_what_is_not_given(shop):
     shop("iam UpdateRole", RoleName="bare", MaxSessionDuration=7200)
     shop("iam UpdateRole", RoleName="bare", Description="d")
     assert shop.config("iam:bare")["max_session"] == 7200
+
+
+def test_a_topic_refuses_messages_above_its_own_maximum(shop):
+    shop("sns SetTopicAttributes", **NEWS, AttributeName="MaximumMessageSize", AttributeValue="1024")
+    errors = [shop.error("sns Publish", **NEWS, Message="x" * size) for size in (1024, 1025)]
+    assert errors == [None, "InvalidParameter"]
+
+
+def test_a_bucket_whose_owner_is_enforced_takes_no_acls(shop):
+    enforced = {"Rules": [{"ObjectOwnership": "BucketOwnerEnforced"}]}
+    shop("s3 PutBucketOwnershipControls", **DATA, OwnershipControls=enforced)
+    errors = [shop.error("s3 PutObject", **DATA, Key="k", ACL=acl) for acl in ("private", "public-read")]
+    assert errors == [None, "AccessControlListNotSupported"]
+
+
+def test_quotas_count_what_is_already_there(shop):
+    def attach(number):
+        made = shop("iam CreatePolicy", PolicyName=f"p{number}", PolicyDocument=shop.policy("s3:*"))
+        return shop.error("iam AttachRolePolicy", RoleName="bare", PolicyArn=made["Policy"]["Arn"])
+
+    def put(name):
+        half = shop.policy("s3:*", OBJECTS + "x" * 5200)
+        return shop.error("iam PutRolePolicy", RoleName="bare", PolicyName=name, PolicyDocument=half)
+
+    def permit(number):
+        grant = {
+            "Action": "lambda:InvokeFunction",
+            "Principal": "s3.amazonaws.com",
+            "SourceArn": OBJECTS + "x" * 900,
+        }
+        return shop.error("lambda AddPermission", **WORK, StatementId=f"s{number}", **grant)
+
+    assert [attach(number) for number in range(11)] == [None] * 10 + ["LimitExceeded"]
+    assert [put(name) for name in "aab"] == [None, None, "LimitExceeded"]
+    assert {permit(number) for number in range(20)} == {None, "PolicyLengthExceededException"}

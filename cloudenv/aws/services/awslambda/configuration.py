@@ -31,7 +31,7 @@ _CONCURRENCY, _ALWAYS_UNRESERVED = 1000, 100
 def _check_configuration(call: Call) -> None:
     params, name = call.params, call.params["FunctionName"].rpartition("function:")[2]
     # The model's own maximums are higher, since they cover functions on managed instances.
-    require_range("Timeout", params.get("Timeout"), 1, 900, "ValidationException")
+    require_range("Timeout", params.get("Timeout"), 1, 1800, "ValidationException")
     require_range("MemorySize", params.get("MemorySize"), 128, 10_240, "ValidationException")
     storage = params.get("EphemeralStorage", {}).get("Size")
     require_range("EphemeralStorage", storage, 512, 10_240, "ValidationException")

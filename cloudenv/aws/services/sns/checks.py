@@ -6,6 +6,7 @@ from typing import Any
 from moto.sns.models import SNSBackend
 
 from cloudenv.aws import policies
+from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import document
@@ -41,6 +42,7 @@ _ENDPOINTS = {
     "sqs": r"arn:[^:]+:sqs:[^:]+:\d{12}:.+",
 }
 _MOST_POLICY_CHARACTERS = 30_720
+_USUAL_MESSAGE_BYTES = 262_144
 
 
 def _invalid(reason: str) -> AwsError:
@@ -68,6 +70,7 @@ def _check_topic(call: Call) -> None:
     for name in attributes:
         if name not in patterns and not _FREE_TOPIC_ATTRIBUTES.fullmatch(name):
             raise _invalid(f"AttributeName: {name[:100]} is unknown or cannot be set")
+    require_range("MaximumMessageSize", attributes.get("MaximumMessageSize"), 1024, 2**20, "InvalidParameter")
     if "Policy" in attributes:
         policy = policies.for_resource(
             call, attributes["Policy"], "InvalidParameter", _MOST_POLICY_CHARACTERS
@@ -119,9 +122,15 @@ def _differ(given: Json, current: Json) -> bool:
 def _check_messages(call: Call) -> None:
     if not {"TopicArn", "TargetArn", "PhoneNumber"} & call.params.keys():
         raise _invalid("TopicArn or TargetArn Reason: no value for required parameter")
+    topic = call.account.inventory.at(call.params.get("TopicArn") or call.params.get("TargetArn", ""))
+    most = int(
+        (topic.config.get("settings", {}) if topic else {}).get("maximum_message_size", _USUAL_MESSAGE_BYTES)
+    )
     for entry in call.params.get("PublishBatchRequestEntries", [call.params]):
         if not entry.get("Message"):
             raise _invalid("Empty message")
+        if len(entry["Message"].encode()) > most:
+            raise _invalid("Message too long")
         if entry.get("MessageStructure") == "json":
             content = document(entry["Message"])
             if not (isinstance(content, dict) and isinstance(content.get("default"), str)):
