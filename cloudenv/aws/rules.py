@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from moto.core.exceptions import ServiceException
+
 from cloudenv.aws import lookups
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.emulator import transport
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import node_id
 from cloudenv.iam import Principal
@@ -73,6 +76,13 @@ def answered(service: str, operation: str) -> bool:
 
 
 def run(call: Call) -> Json:
+    try:
+        return _run(call)
+    except ServiceException as error:  # from one of moto's own methods that a rule called
+        raise AwsError(error.code, error.message) from None
+
+
+def _run(call: Call) -> Json:
     key = call.operation.service, call.operation.name
     for check in _before.get(key, ()):
         check(call)

@@ -383,3 +383,38 @@ def test_a_finished_episode_leaves_nothing_in_the_process(new_client):
     aws = None
     gc.collect()
     assert backend() is None
+
+
+def test_tags_given_at_launch_are_checked_alike(aws):
+    def tagged(**tag):
+        return {"TagSpecifications": [{"ResourceType": "instance", "Tags": [tag]}]}
+
+    assert refusal(aws, **tagged(Key="aws:a", Value="1")) == "InvalidParameterValue"
+    assert aws.config(f"ec2:{aws.launch(**tagged(Key='a'))}")["tags"] == {"a": ""}
+
+
+@pytest.mark.parametrize(
+    ("operation", "payload", "code"),
+    [
+        ("DeleteFleets", {"FleetIds": ["fleet-1"], "TerminateInstances": True}, "InvalidFleetId.NotFound"),
+        ("DeleteNetworkInterface", {"NetworkInterfaceId": "eni-1"}, "InvalidNetworkInterfaceID.NotFound"),
+        (
+            "CreateSubnetCidrReservation",
+            {"SubnetId": "s", "Cidr": "2400::/64", "ReservationType": "prefix"},
+            "InvalidParameterValue",
+        ),
+        (
+            "AuthorizeSecurityGroupIngress",
+            {"GroupName": "default", "IpProtocol": "tcp"},
+            "InvalidParameterValue",
+        ),
+    ],
+)
+def test_calls_that_moto_would_fail_or_hang_on(aws, operation, payload, code):
+    assert aws.error(f"ec2 {operation}", **payload) == code
+
+
+def test_instance_types_come_a_page_at_a_time(aws):
+    first = aws("ec2 DescribeInstanceTypes", MaxResults=5)
+    second = aws("ec2 DescribeInstanceTypes", MaxResults=5, NextToken=first["NextToken"])
+    assert len({each["InstanceType"] for page in (first, second) for each in page["InstanceTypes"]}) == 10

@@ -124,6 +124,8 @@ def test_a_database_holds_its_groups_without_a_copy_of_ec2s_objects(aws):
     assert [each["SubnetIdentifier"] for each in described["DBSubnetGroup"]["Subnets"]] == subnets
     assert aws.error("rds DeleteDBSubnetGroup", DBSubnetGroupName="net") == "InvalidDBSubnetGroupStateFault"
     assert aws.error("ec2 DeleteSecurityGroup", GroupId=group) == "DependencyViolation"
+    aws("rds DeleteDBInstance", **ORDERS, SkipFinalSnapshot=True)
+    assert not aws.account.inventory.of_kind("secretsmanager")
 
 
 def test_a_global_cluster_lets_go_of_another_regions_member_after_a_snapshot(aws):

@@ -10,6 +10,7 @@ from cloudenv.aws.services.ec2 import (  # noqa: F401
     instances,
     launch,
     limits,
+    missing,
     networks,
     peering,
     reservations,

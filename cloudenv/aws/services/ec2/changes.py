@@ -18,7 +18,7 @@ _CHANGES = [
     name for name in catalog.operation_names("ec2") if catalog.effect_of("ec2", name) is Effect.CHANGE
 ]
 _LOCAL = """
-    CreateTags DeleteTags RunInstances StartInstances StopInstances RebootInstances TerminateInstances
+    CreateTags DeleteTags RunInstances StartInstances StopInstances TerminateInstances
     ModifyInstanceAttribute ModifyInstanceMetadataOptions PurchaseReservedInstancesOffering
     CreateVolume ModifyVolume AttachVolume DetachVolume DeleteVolume CreateSnapshot DeleteSnapshot
     AllocateAddress AssociateAddress ReleaseAddress CreateNatGateway DeleteNatGateway

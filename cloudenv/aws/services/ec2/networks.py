@@ -1,6 +1,7 @@
 """VPCs, subnets, interfaces and routes: what depends on what."""
 
-from ipaddress import ip_address
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from cloudenv.aws.rules import Call, before
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
 
 _RESERVED_AT_START, _RESERVED = 4, 5  # the addresses of each subnet that AWS keeps
+_MAX_RESERVED = 4096
 
 
 @override(Subnet, "_base_avail_ip_iterator")
@@ -65,6 +67,14 @@ def _require_free_addresses(call: Call) -> None:
     wanted = len(interface.private_ip_addresses) + call.params.get("SecondaryPrivateIpAddressCount", 0)
     if wanted > interface.subnet.cidr.num_addresses - _RESERVED:
         raise AwsError("InsufficientFreeAddressesInSubnet", "The subnet does not have that many addresses.")
+
+
+@before("ec2", "CreateSubnetCidrReservation")
+def _bound_reservation(call: Call) -> None:
+    """moto goes through the reserved addresses one by one."""
+    with suppress(ValueError):
+        if ip_network(call.params["Cidr"], strict=False).num_addresses > _MAX_RESERVED:
+            raise AwsError("InvalidParameterValue", f"A reservation holds {_MAX_RESERVED} addresses at most.")
 
 
 @before("ec2", "AttachNetworkInterface")

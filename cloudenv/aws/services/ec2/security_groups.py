@@ -10,6 +10,8 @@ from cloudenv.aws.rules import Call, after, before
 from cloudenv.aws.services.ec2.lookups import backend_of
 from cloudenv.models import Json
 
+_MAX_PORT = 65_535
+
 
 def find_group(backend: Any, name_or_id: str, code: str = "InvalidGroup.NotFound") -> Any:
     group = backend.get_security_group_by_name_or_id(name_or_id)
@@ -48,10 +50,27 @@ def _follow_interface(call: Call, _: Json) -> None:
         set_groups(backend_of(call).enis[call.params["NetworkInterfaceId"]], ids)
 
 
+@before(
+    "ec2", *(f"{verb}SecurityGroup{way}" for verb in ("Authorize", "Revoke") for way in ("Ingress", "Egress"))
+)
+def _check_ports(call: Call) -> None:
+    for rule in call.params.get("IpPermissions") or [call.params]:
+        protocol, ports = rule.get("IpProtocol", "-1").lower(), (rule.get("FromPort"), rule.get("ToPort"))
+        if protocol in ("tcp", "udp", "6", "17"):
+            if None in ports or not 0 <= ports[0] <= ports[1] <= _MAX_PORT:
+                cause = (
+                    f"A TCP or UDP rule needs a FromPort and a ToPort, in that order, from 0 to {_MAX_PORT}."
+                )
+                raise AwsError("InvalidParameterValue", cause)
+        elif protocol != "-1":
+            rule.update({"FromPort": -1, "ToPort": -1} | rule)
+
+
 @before("ec2", "DeleteSecurityGroup")
 def _refuse_in_use(call: Call) -> None:
     backend = backend_of(call)
     group = find_group(backend, call.params.get("GroupId") or call.params.get("GroupName", ""))
+    call.params["GroupId"] = group.id
     if group.name == "default":
         raise AwsError("CannotDelete", f'the specified group: "{group.id}" name: "default" cannot be deleted')
     others = (each for each in backend.groups[group.vpc_id].values() if each is not group)

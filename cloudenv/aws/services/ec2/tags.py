@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models import validate_resource_ids
 
+from cloudenv.aws import catalog
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.rules import Call, instead
+from cloudenv.aws.rules import Call, before, instead
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_of
 from cloudenv.models import Json
 
@@ -15,11 +15,10 @@ _MAX_TAGS, _MAX_KEY, _MAX_VALUE, _MAX_RESOURCES = 50, 128, 256, 1000
 
 @instead("ec2", "CreateTags")
 def _create(call: Call) -> Json:
-    backend, given = backend_of(call), _given(call, "")
+    backend, given = backend_of(call), _checked(call.params["Tags"], "")
     for id in _existing(call):
         tags = {**tags_of(backend, id), **given}
-        if sum(not key.startswith("aws:") for key in tags) > _MAX_TAGS:
-            raise AwsError("TagLimitExceeded", f"A resource takes {_MAX_TAGS} tags at most.")
+        _require_room(tags)
         backend.tags[id] = tags
     return {}
 
@@ -27,7 +26,7 @@ def _create(call: Call) -> Json:
 @instead("ec2", "DeleteTags")
 def _delete(call: Call) -> Json:
     """A tag given with a value goes only if it has that value. With no tag given, all of them go."""
-    backend, given = backend_of(call), _given(call, None)
+    backend, given = backend_of(call), _checked(call.params.get("Tags", []), None)
     for id in _existing(call):
         backend.tags[id] = {
             key: value
@@ -37,8 +36,31 @@ def _delete(call: Call) -> Json:
     return {}
 
 
-def _given(call: Call, default: str | None) -> Json:
-    tags = {tag.get("Key", ""): tag.get("Value", default) for tag in call.params.get("Tags", ())}
+@before("ec2", *catalog.operation_names("ec2"))
+def _check_on_creation(call: Call) -> None:
+    _fill_specifications(call.params)
+
+
+def _fill_specifications(params: Json) -> None:
+    """A tag's value is optional, and moto expects one."""
+    for name in ("LaunchTemplateData", "SpotFleetRequestConfig"):
+        if name in params:
+            _fill_specifications(params[name])
+    for specification in params.get("TagSpecifications", ()):
+        tags = _checked(specification.get("Tags", []), "")
+        if not tags or "ResourceType" not in specification:
+            raise AwsError("InvalidParameterValue", "A tag specification needs a ResourceType and a tag.")
+        _require_room(tags)
+        specification["Tags"] = [{"Key": key, "Value": value} for key, value in tags.items()]
+
+
+def _require_room(tags: Json) -> None:
+    if sum(not key.startswith("aws:") for key in tags) > _MAX_TAGS:
+        raise AwsError("TagLimitExceeded", f"A resource takes {_MAX_TAGS} tags at most.")
+
+
+def _checked(given: list[Json], default: str | None) -> Json:
+    tags = {tag.get("Key", ""): tag.get("Value", default) for tag in given}
     for key, value in tags.items():
         if key.lower().startswith("aws:"):
             raise AwsError(
@@ -69,15 +91,12 @@ def _require(backend: Any, id: str) -> None:
     )
     if any(id in table for table in tables) or backend.get_security_group_from_id(id):
         return
-    try:
-        validate_resource_ids([id])
-        if id.startswith("i-"):
-            find_instance(backend, id)
-        elif id.startswith("eipalloc-"):
-            backend.address_by_allocation([id])
-        elif id.startswith(("nat-", "sir-")):
-            raise AwsError("InvalidID", f"The ID '{id}' is not valid")
-        else:
-            backend.do_resources_exist([id])
-    except EC2ClientError as error:
-        raise AwsError(error.code, error.message) from None
+    validate_resource_ids([id])
+    if id.startswith("i-"):
+        find_instance(backend, id)
+    elif id.startswith("eipalloc-"):
+        backend.address_by_allocation([id])
+    elif id.startswith(("nat-", "sir-")):
+        raise AwsError("InvalidID", f"The ID '{id}' is not valid")
+    else:
+        backend.do_resources_exist([id])

@@ -2,6 +2,7 @@
 
 from moto.ec2.models import EC2Backend
 
+from cloudenv.aws import catalog
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.rules import Call, before
@@ -66,3 +67,14 @@ def _check_new_storage(call: Call) -> None:
     if "DBClusterIdentifier" not in params and not params["Engine"].startswith("aurora"):
         kind = params.get("StorageType", "io1" if params.get("Iops") else "gp2")
         check_storage(kind, params.setdefault("AllocatedStorage", 100 if kind.startswith("io") else 20))
+
+
+@before("rds", *catalog.operation_names("rds"))
+def _check_tags(call: Call) -> None:
+    """A tag's value is optional, and moto expects one."""
+    for tag in call.params.get("Tags", ()):
+        if not tag.get("Key") or tag["Key"].lower().startswith(("aws:", "rds:")):
+            raise AwsError(
+                "InvalidParameterValue", "A tag needs a key, which cannot start with aws: or rds:."
+            )
+        tag.setdefault("Value", "")

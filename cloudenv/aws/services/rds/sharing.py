@@ -34,6 +34,13 @@ def _copy_secret(original: Any, self: Any, *args: Any) -> _Secret:
     return _Secret(secret.arn, secret.kms_key_id)
 
 
+@override(MasterUserSecret, "delete_secret", "rotate_secret")
+def _find_secrets_again(original: Any, self: Any) -> None:
+    """Only a backend that a call looks up is read into the inventory after it."""
+    self.secretsmanager = self.resource.backend.secretsmanager
+    original(self)
+
+
 @before("rds", "DescribeGlobalClusters", "RemoveFromGlobalCluster", "DeleteGlobalCluster", "DeleteDBCluster")
 def _find_members_again(_: Call) -> None:
     regions = rds_backends[ACCOUNT_ID]

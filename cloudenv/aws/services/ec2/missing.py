@@ -1,0 +1,31 @@
+"""AWS's error for an id that names nothing, where moto would fail on the look-up."""
+
+from cloudenv.aws import catalog
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.rules import Call, before
+from cloudenv.aws.services.ec2.lookups import backend_of
+
+# By parameter, singular or plural: moto's table, and the error.
+_TABLES = {
+    "FleetId": ("fleets", "InvalidFleetId.NotFound"),
+    "HostId": ("hosts", "InvalidHostID.NotFound"),
+    "NetworkAclId": ("network_acls", "InvalidNetworkAclID.NotFound"),
+    "SpotFleetRequestId": ("spot_fleet_requests", "InvalidSpotFleetRequestId.NotFound"),
+    "TransitGatewayAttachmentId": (
+        "transit_gateway_attachments",
+        "InvalidTransitGatewayAttachmentID.NotFound",
+    ),
+    "TransitGatewayId": ("transit_gateways", "InvalidTransitGatewayID.NotFound"),
+    "TransitGatewayRouteTableId": ("transit_gateways_route_tables", "InvalidRouteTableID.NotFound"),
+    "VpcEndpointId": ("vpc_end_points", "InvalidVpcEndpointId.NotFound"),
+}
+
+
+@before("ec2", *catalog.operation_names("ec2"))
+def _require_named(call: Call) -> None:
+    for parameter, given in call.params.items():
+        if found := _TABLES.get(parameter.removesuffix("s")):
+            table, code = found
+            for id in given if isinstance(given, list) else [given]:
+                if id not in getattr(backend_of(call), table):
+                    raise AwsError(code, f"The ID '{id[:100]}' does not exist")
