@@ -418,3 +418,13 @@ def test_instance_types_come_a_page_at_a_time(aws):
     first = aws("ec2 DescribeInstanceTypes", MaxResults=5)
     second = aws("ec2 DescribeInstanceTypes", MaxResults=5, NextToken=first["NextToken"])
     assert len({each["InstanceType"] for page in (first, second) for each in page["InstanceTypes"]}) == 10
+
+
+def test_a_fleet_is_billed_on_its_own_terms_until_it_is_deleted(billed):
+    capacity = {"TotalTargetCapacity": 2, "OnDemandTargetCapacity": 1, "DefaultTargetCapacityType": "spot"}
+    configs = [{"LaunchTemplateSpecification": template(billed, InstanceType="m5.large")}]
+    fleet = billed("ec2 CreateFleet", LaunchTemplateConfigs=configs, TargetCapacitySpecification=capacity)
+    spot = billed.account.prices.instance("us-east-1", "m5.large", "spot")
+    assert billed.cost() == round(69.12 + spot + 2 * ROOT_AND_ADDRESS, 2)
+    billed("ec2 DeleteFleets", FleetIds=[fleet["FleetId"]], TerminateInstances=True)
+    assert billed.cost() == 0

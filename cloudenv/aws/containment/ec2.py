@@ -12,7 +12,6 @@ from moto.ec2 import utils
 from moto.ec2.models import key_pairs, vpcs
 from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend
 from moto.ec2.responses.instances import InstanceResponse
-from moto.ec2.responses.spot_instances import SpotInstances
 
 from cloudenv.aws import catalog
 from cloudenv.aws.containment import _keys
@@ -100,4 +99,3 @@ def _page(original: Any, self: Any) -> Any:
 
 
 override(InstanceResponse, "describe_instance_types", "describe_instance_type_offerings")(_page)
-override(SpotInstances, "describe_spot_price_history")(_page)

@@ -125,7 +125,7 @@ def _series(sources: Sources, asked: Json, start: float, end: float) -> Series:
     by_unit = sources.samples(Identity.of(asked["Metric"].get("Namespace", ""), asked["Metric"]), start, end)
     samples = chain(*(each for unit, each in by_unit.items() if asked.get("Unit", unit) == unit))
     periods = by_period(samples, start, asked["Period"])
-    sources.spend(2 * len(periods))
+    sources.spend(3 * len(periods))  # a point costs about that many samples to work out and send
     return {
         time: float(value) for time, within in periods.items() if (value := statistic(within)) is not None
     }

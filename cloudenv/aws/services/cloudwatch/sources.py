@@ -13,7 +13,7 @@ from cloudenv.aws.metrics import Metric, Metrics
 from cloudenv.aws.rules import Call
 from cloudenv.aws.services.cloudwatch.publishing import Identity, Sample, published
 
-MAX_SAMPLES = 1_000_000  # that one call may go through
+MAX_SAMPLES = 750_000  # that one call may go through
 
 
 class Sources:

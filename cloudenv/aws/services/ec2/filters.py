@@ -7,16 +7,10 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.rules import Call
 from cloudenv.models import Json
 
-_MAX_VALUES, _MAX_LENGTH = 200, 255
-
 
 def filtered(call: Call, rows: Iterable[Json], fields: Mapping[str, str]) -> list[Json]:
     """`fields` gives the path in a row, such as `Status.Code`, for each name that a filter may have."""
     filters, kept = call.params.get("Filters", ()), list(rows)
-    values = [value for each in filters for value in each.get("Values", ())]
-    if max(len(filters), len(values)) > _MAX_VALUES or any(len(value) > _MAX_LENGTH for value in values):
-        cause = f"Filters take {_MAX_VALUES} values at most, of up to {_MAX_LENGTH} characters."
-        raise AwsError("FilterLimitExceeded", cause)
     for each in filters:
         name = each.get("Name", "")
         if name not in fields and name != "tag-key" and not name.startswith("tag:"):

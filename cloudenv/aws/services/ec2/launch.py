@@ -82,6 +82,9 @@ def _place(backend: Any, options: Json, count: int) -> None:
         if "DeviceIndex" not in asked or ("NetworkInterfaceId" in asked and count > 1):
             cause = "Each interface needs a DeviceIndex, and an existing one serves one instance."
             raise AwsError("InvalidParameterValue", cause)
+        if asked.get("AssociatePublicIpAddress") and len(options["nics"]) > 1:
+            cause = "An instance with several interfaces cannot be given a public address at launch."
+            raise AwsError("InvalidParameterCombination", cause)
         for id in asked.get("Groups", ()):
             find_group(backend, id)
         if "NetworkInterfaceId" in asked:

@@ -1,7 +1,5 @@
 """Keeps RDS from holding objects of other backends, which a snapshot would turn into stale copies."""
 
-from functools import lru_cache
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from moto.rds.models import MasterUserSecret, RDSBackend, rds_backends
@@ -48,14 +46,3 @@ def _find_members_again(_: Call) -> None:
         for each in backend.global_clusters.values():
             found = (regions[old.region].clusters.get(old.db_cluster_identifier) for old in each.members)
             each.members = list(filter(None, found))
-
-
-@override(RDSBackend, "db_cluster_options")
-def _options_for_all(original: Any, _: Any, engine: str) -> Any:
-    """moto's own cache is by backend, and would keep finished episodes alive."""
-    return _options(original.__wrapped__, engine)
-
-
-@lru_cache(maxsize=4)
-def _options(load: Any, engine: str) -> Any:
-    return load(SimpleNamespace(), engine)
