@@ -126,14 +126,3 @@ def _refuse_in_use(call: Call, code: str, name: str, attribute: str) -> None:
     for database in backend_of(call).databases.values():
         if (vars(database).get(attribute) or "").lower() == name:
             raise AwsError(code, f"{name} is in use by database {database.db_instance_identifier}.")
-
-
-@before("rds", "DeleteGlobalCluster", "DeleteDBProxy", "RegisterDBProxyTargets", "DeregisterDBProxyTargets")
-def _require_named(call: Call) -> None:
-    backend = backend_of(call)
-    for parameter, table, code in (
-        ("GlobalClusterIdentifier", backend.global_clusters, "GlobalClusterNotFoundFault"),
-        ("DBProxyName", backend.db_proxies, "DBProxyNotFoundFault"),
-    ):
-        if parameter in call.params and call.params[parameter] not in table:
-            raise AwsError(code, f"{call.params[parameter][:100]} not found.", 404)
