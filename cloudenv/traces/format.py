@@ -22,7 +22,7 @@ class Header(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     task: str
-    seed: int = Field(0, ge=0, strict=True)
+    seed: int = Field(0, ge=0)
     options: Json = Field(default_factory=dict)
     task_digest: str | None = None
     task_definition: Json | None = None

@@ -28,7 +28,15 @@ _NEXT_LINE = re.compile(r"\n(?=[{\[])")
 _NEXT_ELEMENT = re.compile(r"[,\n]\s{0,200}(?=\{)")
 # Only whole records have these keys, which tells them from the objects inside a broken one.
 _RECORD_KEYS = {"eventName", "CloudTrailEvent", "detail-type", "operation", "action_type"}
+_NOT_UTF8 = "cloudenv.windows-1252"
 _decode = json.JSONDecoder().raw_decode
+
+
+def _as_windows_text(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_NOT_UTF8, _as_windows_text)
 
 
 class Record(NamedTuple):
@@ -77,7 +85,7 @@ class _Text:
                 data += piece
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             self.damage = f"the gzip data is damaged, and the rest is lost ({error})"
-        self._decoder = self._decoder or codecs.getincrementaldecoder(json.detect_encoding(data))("replace")
+        self._decoder = self._decoder or codecs.getincrementaldecoder(json.detect_encoding(data))(_NOT_UTF8)
         return self._decoder.decode(data, final=not data)
 
 
@@ -166,15 +174,18 @@ class _Scanner:
                 return _decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
                 cut_off = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
+                broken = _Broken(
+                    f"not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')})"
+                )
                 if not cut_off:
-                    raise _Broken(f"not valid JSON ({error.msg.removesuffix(' at')})") from None
+                    raise broken from None
             except (RecursionError, ValueError):
                 raise _Broken("nested too deeply, or holds a number too long to read") from None
             held = len(self._buffer) - self._at
             if held > MAX_RECORD_CHARACTERS:
                 raise _Broken(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
             if not self._fill(max(held, _CHUNK)):
-                raise _Broken("not valid JSON (it ends early)")
+                raise broken
 
     def _peek(self) -> str:
         """The next character that is not space, with enough read after it to tell what it starts."""

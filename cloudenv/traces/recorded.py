@@ -81,7 +81,12 @@ class Recording:
         """The user's own task, which the trace carries."""
         if self.header is None or self.header.task_definition is None:
             return None
-        return _validated(Task, self.header.task_definition, f"{self.path}, the task in its header")
+        task = _validated(Task, self.header.task_definition, f"{self.path}, the task in its header")
+        if task.id != self.header.task:
+            raise CloudEnvError(
+                f"{self.path}: it names the task {self.header.task!r} but carries {task.id!r}."
+            )
+        return task
 
     def check_unchanged(self, task: Task) -> None:
         if self.header and self.header.task != task.id:

@@ -123,3 +123,8 @@ def test_a_file_that_cannot_be_replayed_says_why(tmp_path, text, cause):
     (tmp_path / "log").write_text(text)
     with pytest.raises(CloudEnvError, match=cause):
         find_sources([tmp_path / "log"])
+
+
+def test_a_file_saved_as_windows_text_keeps_its_letters(tmp_path, event):
+    (tmp_path / "log").write_bytes(json.dumps(event("s3", "Café"), ensure_ascii=False).encode("cp1252"))
+    assert read(tmp_path / "log") == (["Café"], [])

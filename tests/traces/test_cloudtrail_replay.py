@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -224,3 +225,36 @@ def test_every_create_event_of_the_public_samples_is_replayed(replayed, shared_d
     for path in sorted((shared_data / "cloudtrail" / "eventbridge-envelopes").glob("*.json")):
         (detail,) = replayed(path)["details"]
         assert detail["ours"] == "success", path.name
+
+
+def test_a_link_that_is_older_than_the_log_gets_a_stand_in(replayed, log_file, event):
+    detach = {"roleName": "old", "policyArn": "arn:aws:iam::aws:policy/ReadOnlyAccess"}
+    trust = {
+        "Version": "2012-10-17",
+        "Statement": [
+            {"Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}
+        ],
+    }
+    events = [
+        event("iam", "DetachRolePolicy", detach),
+        event("iam", "CreateRole", {"roleName": "new", "assumeRolePolicyDocument": trust}),
+        event("iam", "DetachRolePolicy", detach | {"roleName": "new"}),
+    ]
+    result = replayed(log_file(events))
+    assert statuses(result) == ["matched", "matched", "differed"]
+    assert stand_ins(result) == [("iam role", "old"), ("iam link", "old")]
+
+
+def test_a_stand_in_in_a_task_is_no_violation(replayed, log_file, event):
+    tag = event("iam", "TagRole", {"roleName": "elsewhere", "tags": [{"key": "a", "value": "b"}]})
+    result = replayed(log_file([tag]), "--task", "medium-task-1")
+    assert result["matched"] == 1 and result["replays"][0]["grade"]["violations"] == []
+
+
+def test_real_activity_matches(replayed, log_file, shared_data):
+    """Without KMS, which is the harder figure, and without EC2's catalogue of types, which takes seconds."""
+    with gzip.open(shared_data / "cloudtrail" / "account-activity" / "cloudtrail.json.gz") as file:
+        events = json.load(file)["Records"]
+    kept = [e for e in events if "kms" not in e["eventSource"] and "InstanceType" not in e["eventName"]]
+    result = replayed(log_file(kept))
+    assert result["replayed"] > 450 and result["matched"] >= 0.95 * result["replayed"]

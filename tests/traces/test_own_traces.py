@@ -79,7 +79,9 @@ def test_a_grader_runs_as_a_module_without_openenv(record, fix):
     assert "openenv" not in run.stderr
 
 
+@pytest.mark.filterwarnings("ignore:.*(has changed since|first differs)")
 def test_a_trace_of_format_1_opens():
+    """The file is never recorded anew. Tasks and observations may move on; it must still open and score."""
     with cloudenv.replay(Path(__file__).with_name("version-1.jsonl")) as episode:
         assert (episode.task.id, episode.options.seed, len(episode.history)) == (TASK, 7, 3)
         assert episode.grade().score == 0.99
@@ -191,3 +193,18 @@ def test_a_folder_of_traces_is_replayed_one_by_one(record, replayed, command, fi
     assert replayed(tmp_path)["score"] == 0.5
     code, _, err = command(path, "--out", path)
     assert code == 2 and "overwrite" in err
+
+
+def test_a_carried_task_cannot_hide_a_written_id_behind_another(record, own_task):
+    path = record(cloudenv.reference_actions("easy-task-2"), task=own_task("hard-task-1"))
+    with pytest.raises(CloudEnvError, match="names the task 'mine' but carries 'hard-task-1'"):
+        hard_grader.grade(edit(path, lambda lines: lines[0].update(task="mine")))
+
+
+def test_an_episode_without_history_can_be_recorded_but_not_saved(tmp_path):
+    with Episode(TASK, keep_history=False) as episode, episode.recording(tmp_path / "live.jsonl"):
+        episode.step(LOOK)
+        episode.fork().step(LOOK)
+        assert episode.history == [] and len((tmp_path / "live.jsonl").read_text().splitlines()) == 2
+        with pytest.raises(CloudEnvError, match="keeps no history"):
+            episode.save(tmp_path / "late.jsonl")

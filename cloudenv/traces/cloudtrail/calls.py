@@ -65,6 +65,8 @@ def _operation_names(service: str) -> set[str]:
 
 def same_error(service: str, first: str | None, second: str | None) -> bool:
     """Whether two codes name one error. None is success."""
+    if {first, second} in ({"404", "NoSuchKey"}, {"404", "NoSuchBucket"}):
+        return True  # The answer to HEAD has no body, so boto3 sees only its status
     return _error_name(service, first) == _error_name(service, second)
 
 

@@ -118,11 +118,18 @@ class _Stage:
             rehearsed = self.rehearse(request)
             if rehearsed.error is None:
                 return rehearsed
+        result = self._costed_step(action)
+        if result.error and request.changed_account:
+            link = request.call.operation, action["payload"], request.references, request.region
+            result = self._costed_step(action) if self.stand_ins.make_link(*link) else result
+        if result.error is None:
+            self._remember(request, result)
+        return result
+
+    def _costed_step(self, action: Json) -> OperationResult:
         before = monthly_cost(self.episode)
         result = _step(self.episode, action)
         self.cost_change += monthly_cost(self.episode) - before
-        if result.error is None:
-            self._remember(request, result)
         return result
 
     def rehearse(self, request: _Request) -> OperationResult:
@@ -183,12 +190,15 @@ def _traits(log: EventLog) -> Traits:
     traits: Traits = {}
     names = {name.lower() for name in TRAITS}
     for event in log:
-        telling = event.error_code is None and not names.isdisjoint(map(str.lower, event.parameters))
-        if telling and isinstance(request := _prepare(event), _Request):
+        # A federated call's token is a trait too, though it is never logged.
+        telling = event.name.startswith("AssumeRoleWith") or not names.isdisjoint(
+            map(str.lower, event.parameters)
+        )
+        if telling and event.error_code is None and isinstance(request := _prepare(event), _Request):
             payload = request.call.arguments.payload
             shown = {name: payload[name] for name in TRAITS if name in payload}
             for reference in request.references:
-                traits.setdefault(reference.key, shown)
+                traits[reference.key] = shown | traits.get(reference.key, {})
     return traits
 
 

@@ -20,7 +20,7 @@ _FREE_TEXT = re.compile(
 )
 _HOLDS_IDS = re.compile(r".*(Ids?|Identifier)|Resources|Groups|AliasName")
 # Many types share these, so they count only in an operation that is named after the type.
-_GENERAL_MEMBERS = {"Name", "Names", "name"}
+_GENERAL_MEMBERS = {"Name", "Names", "name", "Id"}
 _GLOBAL_SERVICES = {"iam", "s3", "route53"}
 
 

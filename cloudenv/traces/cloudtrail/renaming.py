@@ -11,7 +11,7 @@ _ACCOUNT = re.compile(r"(?<![0-9A-Za-z])\d{12}(?![0-9A-Za-z])")
 _ARN = re.compile(r"arn:aws[^\s\"',\\]+")
 _IDENTIFYING_MEMBER = re.compile(r"(?<!Request)(?<!Message)(?<!Owner)(?<!Zone)(Id|Arn|ARN|Url)$|^id$")
 _SHORTEST_ID = 6
-_ZONE_PREFIX = "/hostedzone/"
+_ZONE_PREFIX = "/hostedzone/"  # Route 53 answers /hostedzone/Z123, and is asked about Z123
 
 
 class Renaming:
@@ -23,7 +23,7 @@ class Renaming:
         return recorded in self._ours
 
     def add(self, recorded: str, ours: str) -> None:
-        self._ours[recorded] = ours
+        self._ours[recorded] = ours.removeprefix(_ZONE_PREFIX)
 
     def learn(self, recorded: Any, ours: Any, member: str = "") -> None:
         """Pairs the ids in a recorded response with those at the same places in ours."""
@@ -34,7 +34,6 @@ class Renaming:
             for pair in zip(recorded, ours, strict=False):
                 self.learn(*pair, member=member)
         elif _is_id(recorded) and _is_id(ours) and _IDENTIFYING_MEMBER.search(member):
-            # Route 53 answers /hostedzone/Z123 and is asked about Z123.
             self._ours.setdefault(recorded.removeprefix(_ZONE_PREFIX), ours.removeprefix(_ZONE_PREFIX))
 
     def apply(self, value: Any) -> Any:

@@ -12,13 +12,13 @@
 s3 bucket:
   members: [Bucket]
   pattern: 'arn:aws:s3:::([^/*]+)'
-  missing: [NoSuchBucket, "404"]
+  missing: [NoSuchBucket]
   create: CreateBucket
   payload: {Bucket: "${name}", CreateBucketConfiguration: "${location}"}
 s3 object:
   members: [Key]
   parent: Bucket
-  missing: [NoSuchKey, "404"]
+  missing: [NoSuchKey]
   create: PutObject
   payload: {Bucket: "${parent}", Key: "${name}"}
 sqs queue:
@@ -108,7 +108,7 @@ kms key:
   payload: {KeySpec: "${key_spec}", KeyUsage: "${key_usage}"}
   ours: KeyMetadata.KeyId
 kms alias:
-  pattern: '(?:arn:aws:kms:[^:]+:\d+:)?(alias/.+)'
+  pattern: '(?:arn:aws:kms:[^:]+:\d+:)?(alias/(?!aws/).+)'
   missing: [NotFound]
   create: CreateAlias
   payload: {AliasName: "${name}", TargetKeyId: "${key}"}
@@ -166,7 +166,7 @@ stepfunctions state machine:
   pattern: 'arn:aws:states:[^:]+:\d+:stateMachine:([^:]+)'
   missing: [StateMachineDoesNotExist]
   create: CreateStateMachine
-  payload: {name: "${name}", roleArn: "${role}", definition: '{"StartAt": "End", "States": {"End": {"Type": "Succeed"}}}'}
+  payload: {name: "${name}", roleArn: "${role}", definition: "${definition}"}
 
 ec2 instance:
   pattern: '(?:arn:aws:ec2:[^:]+:\d+:instance/)?(i-[0-9a-f]{8,17})'
@@ -286,6 +286,12 @@ rds cluster:
   missing: [DBClusterNotFound]
   create: CreateDBCluster
   payload: {DBClusterIdentifier: "${name}", Engine: aurora-mysql, MasterUsername: standin, MasterUserPassword: stand-in-password}
+rds snapshot:
+  members: [DBSnapshotIdentifier]
+  pattern: 'arn:aws:rds:[^:]+:\d+:snapshot:(.+)'
+  missing: [DBSnapshotNotFound]
+  create: CreateDBSnapshot
+  payload: {DBSnapshotIdentifier: "${name}", DBInstanceIdentifier: "${database}"}
 rds subnet group:
   members: [DBSubnetGroupName]
   pattern: 'arn:aws:rds:[^:]+:\d+:subgrp:(.+)'
@@ -311,7 +317,7 @@ ecs cluster:
   create: CreateCluster
   payload: {clusterName: "${name}"}
 route53 zone:
-  members: [HostedZoneId]
+  members: [HostedZoneId, Id]
   missing: [NoSuchHostedZone]
   create: CreateHostedZone
   payload: {Name: stand-in.example.com, CallerReference: "${name}"}
@@ -347,7 +353,7 @@ cognito-idp user:
   create: AdminCreateUser
   payload: {UserPoolId: "${parent}", Username: "${name}"}
 glue database:
-  members: [DatabaseName, DatabaseInput.Name]
+  members: [DatabaseName, DatabaseInput.Name, Name]
   missing: [EntityNotFound]
   create: CreateDatabase
   payload: {DatabaseInput: {Name: "${name}"}}

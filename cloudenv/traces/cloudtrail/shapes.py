@@ -64,7 +64,8 @@ class _Fitter:
         members: Json = {}
         strays = []
         for key, value in recorded.items():
-            if value is None or _PROTOCOL_KEYS.fullmatch(key):
+            numbers_an_element = key == "tag" and isinstance(value, int)  # EC2's way, beside a real `Tag`
+            if value is None or numbers_an_element or _PROTOCOL_KEYS.fullmatch(key):
                 continue
             name = _names(shape).get(_plain(key))
             if name is None:
@@ -93,7 +94,7 @@ class _Fitter:
         elif holder := _holder(key, shape):
             if isinstance(members.setdefault(holder, {}), dict):
                 members[holder] = {key: value} | members[holder]
-        elif key != "tag":  # EC2 numbers the elements of a list with it
+        else:
             self._notes.ignored.append(key)
 
     def _value(self, value: Any, shape: Shape, name: str) -> Any:
@@ -117,8 +118,8 @@ class _Fitter:
 
     def _nested(self, value: Any, shape: Shape) -> Any:
         if _is_blank(value):
-            # Empty stands for hidden, as in Lambda's `environment`, unless empty is all it can be.
-            return _NOTHING if shape.members else {}
+            # "" is an empty XML element, but {} stands for a hidden value, as in Lambda's `environment`.
+            return {} if value == "" or not shape.members else _NOTHING
         if not isinstance(value, dict):
             value = dict.fromkeys(list(shape.members)[:1], value)
         return self.structure(value, shape)

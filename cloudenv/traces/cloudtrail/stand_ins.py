@@ -7,13 +7,20 @@ from typing import Any, NamedTuple
 
 import jmespath
 
+from cloudenv.aws.catalog import Operation, find_operation
 from cloudenv.aws.hardware import hardware, is_known_type
 from cloudenv.aws.names import DEFAULT_REGION, ROOT_ARN, arn, role_arn
+from cloudenv.aws.support import supported
 from cloudenv.models import Json, OperationResult
-from cloudenv.traces.cloudtrail.hidden import FUNCTION_CODE
+from cloudenv.traces.cloudtrail.hidden import FUNCTION_CODE, STATE_MACHINE
 from cloudenv.traces.cloudtrail.references import Reference, resource_types
 from cloudenv.traces.cloudtrail.renaming import Renaming
+from cloudenv.traces.cloudtrail.shapes import fit
 
+_FEDERATIONS = {
+    "WebIdentityToken": ("sts:AssumeRoleWithWebIdentity", "oidc-provider"),
+    "SAMLAssertion": ("sts:AssumeRoleWithSAML", "saml-provider"),
+}
 # Parameters that, used with a resource anywhere in the log, say what it must be like.
 TRAITS = (
     "SigningAlgorithm",
@@ -22,11 +29,19 @@ TRAITS = (
     "CidrBlock",
     "EventBusName",
     "InstanceType",
+    *_FEDERATIONS,
 )
 Traits = dict[tuple[str | None, ...], Json]
 
 _HELPER_NAME = "cloudenv-stand-in"
 _TRUSTED_SERVICES = ("ec2", "ecs-tasks", "events", "firehose", "glue", "lambda", "logs", "rds", "states")
+_HELPERS = {
+    "bucket": "s3 bucket",
+    "database": "rds database",
+    "transit_gateway": "ec2 transit gateway",
+    "volume": "ec2 volume",
+}
+_UNDOES = {"Detach": "Attach", "Disassociate": "Associate", "Remove": "Add", "Revoke": "Authorize"}
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -47,6 +62,7 @@ class StandIns:
         self._call = call
         self._renaming = renaming
         self._traits = traits
+        # A stand-in's id, ARN or name; None for a resource that came about in another way.
         self._known: dict[tuple[str | None, ...], str | None] = {}
         self._lookups: dict[tuple[str, str], Json] = {}
 
@@ -84,6 +100,21 @@ class StandIns:
         self.note(reference)
         return self._known[reference.key] or reference.name
 
+    def make_link(self, operation: Operation, payload: Json, named: list[Reference], region: str) -> bool:
+        """For a call that undoes a link of a stand-in, such as DetachRolePolicy: makes that link."""
+        verb = next((verb for verb in _UNDOES if operation.name.startswith(verb)), None)
+        if verb is None or not any(self._known.get(reference.key) for reference in named):
+            return False
+        opposite = operation.name.replace(verb, _UNDOES[verb]).replace("From", "To")
+        if not supported(operation.service, opposite):
+            return False
+        shape = find_operation(operation.service, opposite).model.input_shape
+        if self._call(operation.service, opposite, fit(payload, shape).payload, region).error:
+            return False
+        ends = " and ".join(reference.name for reference in named)
+        self.made.append(StandIn(f"{operation.service} link", ends, opposite, region))
+        return True
+
     def match_zones(self, payload: Json, region: str) -> None:
         """Each account has its own letters for a region's zones, so a recorded one may not exist here."""
         for zone in re.findall(rf"'({re.escape(region)}[a-z])'", repr(payload)):
@@ -116,8 +147,10 @@ class StandIns:
                 return {variable.title().replace("_", ""): "true"} if name.endswith(".fifo") else None
             case "code":
                 return FUNCTION_CODE
+            case "definition":
+                return STATE_MACHINE
             case "trust":
-                return _trust_policy()
+                return _trust_policy(traits)
             case "key_spec" | "key_usage":
                 return _key_for(traits)[variable == "key_usage"]
             case "role":
@@ -127,10 +160,8 @@ class StandIns:
                 key = Reference(resource_types()["kms key"], f"{_HELPER_NAME} for {name}", "", region)
                 self._traits[key.key] = traits
                 return self.make(key)
-            case "bucket":
-                return self._helper("s3 bucket", region)
-            case "volume" | "transit_gateway":
-                return self._helper(f"ec2 {variable.replace('_', ' ')}", region)
+            case _ if variable in _HELPERS:
+                return self._helper(_HELPERS[variable], region)
             case "root_resource":
                 api = {"restApiId": self._renaming.apply(reference.parent)}
                 resources = self._call("apigateway", "GetResources", api, region).result
@@ -171,13 +202,13 @@ class StandIns:
         return jmespath.search(query, self._lookups[operation, region])
 
 
-def _trust_policy() -> Json:
-    principal = {"AWS": ROOT_ARN, "Service": [f"{service}.amazonaws.com" for service in _TRUSTED_SERVICES]}
-    trusted = {
-        "sts:AssumeRole": principal,
-        "sts:AssumeRoleWithWebIdentity": {"Federated": arn("iam", f"oidc-provider/{_HELPER_NAME}", "")},
-        "sts:AssumeRoleWithSAML": {"Federated": arn("iam", f"saml-provider/{_HELPER_NAME}", "")},
-    }
+def _trust_policy(traits: Json) -> Json:
+    """An identity provider is trusted only if the log needs it, since a task counts that as public access."""
+    services = [f"{service}.amazonaws.com" for service in _TRUSTED_SERVICES]
+    trusted: Json = {"sts:AssumeRole": {"AWS": ROOT_ARN, "Service": services}}
+    for proof, (action, provider) in _FEDERATIONS.items():
+        if proof in traits:
+            trusted[action] = {"Federated": arn("iam", f"{provider}/{_HELPER_NAME}", "")}
     statements = [
         {"Effect": "Allow", "Principal": who, "Action": [action, "sts:TagSession", "sts:SetSourceIdentity"]}
         for action, who in trusted.items()
