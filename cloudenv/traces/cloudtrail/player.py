@@ -196,6 +196,7 @@ def _traits(log: EventLog) -> Traits:
         )
         if telling and event.error_code is None and isinstance(request := _prepare(event), _Request):
             payload = request.call.arguments.payload
+            payload = payload | payload.get("Placement", {})
             shown = {name: payload[name] for name in TRAITS if name in payload}
             for reference in request.references:
                 traits[reference.key] = shown | traits.get(reference.key, {})

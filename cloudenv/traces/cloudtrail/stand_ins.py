@@ -29,6 +29,7 @@ TRAITS = (
     "CidrBlock",
     "EventBusName",
     "InstanceType",
+    "AvailabilityZone",
     *_FEDERATIONS,
 )
 Traits = dict[tuple[str | None, ...], Json]
@@ -184,6 +185,9 @@ class StandIns:
             # The upper half of the default VPC is free.
             number = sum(made.type == "ec2 subnet" for made in self.made) % 512
             return f"{ip_network('172.31.128.0/17')[number * 64]}/26"
+        if variable == "zone" and "AvailabilityZone" in traits:
+            self.match_zones(traits, region)
+            return self._renaming.apply(traits["AvailabilityZone"])
         query = {
             "zone": "[0].AvailabilityZone",
             "default_vpc": "[0].VpcId",
