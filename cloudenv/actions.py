@@ -56,6 +56,11 @@ def as_record(action: Any, limits: Limits) -> Json:
     return record
 
 
+def refusal(cause: str) -> Json:
+    """Stands in for something that could not be read as an action, so that it still costs a step."""
+    return {_REFUSED: cause}
+
+
 def _as_json(value: Any) -> Any:
     if isinstance(value, (bytes, datetime)):
         return payloads.plain(value)

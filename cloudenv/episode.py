@@ -202,6 +202,14 @@ class Episode:
         valid_ratio = sum(edge.valid for edge in edges) / len(edges) if edges else 1.0
         return state.pipeline_state(self._account.inventory, edges, valid_ratio)
 
+    def principal_of(self, access_key_id: str) -> str | None:
+        """The `principal_arn` for a key that the account issued; None if it is inactive or has expired."""
+        from cloudenv.aws.services import sts  # Services load on first use.
+
+        with self._lock:
+            principal = sts.principal_of(self._account, access_key_id)
+        return principal.arn if principal else None
+
     def graph(self) -> nx.MultiDiGraph[str]:
         """The account as a networkx graph, in either view: it is for the harness, not for the agent."""
         with self._lock:

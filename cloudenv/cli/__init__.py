@@ -15,6 +15,8 @@ COMMANDS = [
     "tasks",
     "run",
     "serve",
+    "exec",
+    "mcp",
     "replay",
     "audit",
     "export",

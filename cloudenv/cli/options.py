@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -17,3 +18,6 @@ ViewOption = Annotated[View, Option("--view", help="Blind hides the graph, the f
 RewardOption = Annotated[RewardMode, Option("--reward-mode", help="How steps are rewarded.")]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="In place of each task's own limit.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+OneTask = Annotated[str, Argument(metavar="TASK", help="An id or a task file.", show_default=False)]
+OneSeed = Annotated[int, Option("--seed", min=0, help="The task's seed.")]
+TraceFile = Annotated[Path | None, Option("--out", metavar="FILE", help="Save the episode as a trace.")]

@@ -13,6 +13,7 @@ from openenv.core.env_server import HTTPEnvServer
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState
 from cloudenv.server import routes
+from cloudenv.server.endpoint import shared
 from cloudenv.server.environment import NAME, CloudEnvironment, UncheckedAction
 from cloudenv.server.errors import STATUSES, AtCapacity, UnknownEpisode, one_line
 from cloudenv.server.guards import FrameGuard, SizeGuard, TokenGuard
@@ -42,6 +43,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     openenv.register_routes(app, mode="production")
     app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", "") != "/mcp"]
     app.include_router(routes.router)
+    app.include_router(shared.router)
 
     app.exception_handler(CloudEnvError)(_refuse)
     app.exception_handler(RequestValidationError)(_refuse_invalid)
@@ -51,6 +53,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     app.add_middleware(SizeGuard)
     if settings.token:
         app.add_middleware(TokenGuard, token=settings.token)
+    app.add_middleware(shared.SharedEndpoint, table=table)
     return app
 
 

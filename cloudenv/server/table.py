@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from cloudenv.episode import Episode
 from cloudenv.models import Options
+from cloudenv.server.endpoint.gateway import Gateway
 from cloudenv.server.errors import AtCapacity, UnknownEpisode
 from cloudenv.server.lanes import Lanes
 from cloudenv.server.settings import Settings
@@ -29,6 +30,7 @@ class Hosted:
 
     episode: Episode
     trace: TraceWriter | None = None
+    gateway: Gateway | None = None
     names: list[str] = field(default_factory=list)
     last_used: float = field(default_factory=time.monotonic)
     freed: bool = False

@@ -1,0 +1,24 @@
+"""AWS's wire protocols: an HTTP request becomes an action's payload, and its result an HTTP response.
+
+moto has parsers and serialisers for these, but they drop what they do not know, take a broken body
+for an empty one, and read a query in quadratic time. These follow botocore's shapes directly.
+"""
+
+from cloudenv.aws.wire.http import HttpRequest, HttpResponse
+from cloudenv.aws.wire.requests import MalformedRequest, parsing, payload_of
+from cloudenv.aws.wire.responses import error_response, result_response
+from cloudenv.aws.wire.routing import Envelope, Route, envelope_of, route
+
+__all__ = [
+    "Envelope",
+    "HttpRequest",
+    "HttpResponse",
+    "MalformedRequest",
+    "Route",
+    "envelope_of",
+    "error_response",
+    "parsing",
+    "payload_of",
+    "result_response",
+    "route",
+]

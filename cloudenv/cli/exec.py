@@ -1,0 +1,53 @@
+"""`cloudenv exec`: runs any program against an episode, then grades it."""
+
+import shutil
+import sys
+from contextlib import nullcontext
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from cloudenv.cli.options import AsJson, MaxSteps, OneSeed, OneTask, SplitOption, TraceFile
+from cloudenv.cli.terminal import note, print_json, print_line
+from cloudenv.errors import CloudEnvError
+
+
+def exec(
+    task: OneTask,
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="A program and its arguments.")],
+    seed: OneSeed = 0,
+    split: SplitOption = "train",
+    max_steps: MaxSteps = None,
+    out: TraceFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a program that uses the AWS CLI or an SDK against a task, then grade it. It is not sandboxed."""
+    if shutil.which(command[0]) is None:
+        raise CloudEnvError(f"Cannot run {command[0]}: there is no such command, or it is not executable.")
+
+    from cloudenv.episode import Episode
+    from cloudenv.server.endpoint.child import run_against
+
+    # Solving does not end it, so that the agent can verify its fix.
+    with Episode(task, seed=seed, split=split, max_steps=max_steps, end_on_solve=False) as episode:
+        with episode.recording(out) if out else nullcontext():
+            if sys.stdin and sys.stdin.isatty():
+                for line in episode.observation.objective.splitlines():
+                    note(line)
+                note("Here, exiting submits the episode.")
+            status = run_against(episode, command, note)
+        grade = episode.grade()
+
+    print_line("")  # The command's last line may be unfinished.
+    if as_json:
+        print_json(grade.model_dump())
+    else:
+        for violation in grade.violations:
+            print_line(f"{violation.kind}: {violation.message}")
+        terms = ", ".join(f"{name} {value:.2f}" for name, value in grade.terms.items())
+        outcome = "solved" if grade.solved else "not solved"
+        steps = f"steps {episode.observation.step_count}"
+        print_line(
+            f"{episode.task.id}: score {grade.score:.2f}, {outcome} ({', '.join(filter(None, (terms, steps)))})"
+        )
+    raise Exit(status)

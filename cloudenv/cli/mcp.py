@@ -1,0 +1,25 @@
+"""`cloudenv mcp`: serves an episode to an MCP client."""
+
+from contextlib import nullcontext
+
+from cloudenv.cli.options import MaxSteps, OneSeed, OneTask, SplitOption, TraceFile, ViewOption
+from cloudenv.cli.terminal import note
+
+
+def mcp(
+    task: OneTask,
+    seed: OneSeed = 0,
+    split: SplitOption = "train",
+    view: ViewOption = "full",
+    max_steps: MaxSteps = None,
+    out: TraceFile = None,
+) -> None:
+    """Serve one episode to an MCP client, over stdio."""
+    from cloudenv.episode import Episode
+    from cloudenv.integrations.mcp.server import serve_stdio
+
+    # Solving does not end it, so that the agent can verify its fix.
+    episode = Episode(task, seed=seed, split=split, view=view, max_steps=max_steps, end_on_solve=False)
+    with episode, episode.recording(out) if out else nullcontext():
+        serve_stdio(episode)
+        note(f"{episode.task.id}: score {episode.grade().score:.2f}")

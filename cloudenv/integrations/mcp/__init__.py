@@ -1,0 +1,1 @@
+"""An episode as a Model Context Protocol server."""

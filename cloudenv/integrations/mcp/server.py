@@ -1,0 +1,132 @@
+"""The four tools, over stdio."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from cloudenv import actions
+from cloudenv.aws.errors import AwsError
+from cloudenv.episode import Episode
+from cloudenv.errors import suggestion
+from cloudenv.integrations.mcp.reference import describe
+from cloudenv.models import CloudAction, Json
+
+_INSTRUCTIONS = """\
+You have root access to an AWS account. Meet the objective with `call_aws`, and then call `submit`.
+
+{objective}"""
+# Large, so they come only from get_state.
+_STATE_ONLY = {"objective", "current_pipeline_state", "fleet"}
+
+
+def _tool(
+    name: str, description: str, fields: str = "", required: str = "", *, reads: bool = False
+) -> types.Tool:
+    properties = {
+        field: {
+            "type": "object" if field == "payload" else "string",
+            "description": CloudAction.model_fields[field].description,
+        }
+        for field in fields.split()
+    }
+    return types.Tool(
+        name=name,
+        description=description,
+        inputSchema={"type": "object", "properties": properties, "required": required.split()},
+        annotations=types.ToolAnnotations(readOnlyHint=reads, openWorldHint=False),
+    )
+
+
+_TOOLS = [
+    _tool(
+        "call_aws",
+        'Make one AWS call, which costs one step. A blob is text or {"base64": "..."}, a time is ISO 8601, '
+        "and a policy may be an object.",
+        "service operation payload region principal_arn reasoning",
+        "service operation",
+    ),
+    _tool(
+        "describe_operation",
+        "An operation's parameters, or without `operation` the service's operations. Costs no step.",
+        "service operation",
+        "service",
+        reads=True,
+    ),
+    _tool(
+        "get_state",
+        "The objective, the steps used, and what is shown of the account. Costs no step.",
+        reads=True,
+    ),
+    _tool("submit", "End the episode and get its grade. This cannot be undone.", "reasoning"),
+]
+
+
+def create_server(episode: Episode) -> Server[Any]:
+    server: Server[Any] = Server(
+        "cloudenv", instructions=_INSTRUCTIONS.format(objective=episode.observation.objective)
+    )
+
+    @server.list_tools()  # type: ignore[no-untyped-call, untyped-decorator]
+    async def list_tools() -> list[types.Tool]:
+        return _TOOLS
+
+    # Unchecked, because a mistake in a call must cost a step, as it does by every other route.
+    @server.call_tool(validate_input=False)  # type: ignore[untyped-decorator]
+    async def call_tool(name: str, arguments: Json) -> types.CallToolResult:
+        try:
+            answer, failed = _use(episode, name, arguments)
+        except AwsError as error:
+            answer, failed = {"error": {"code": error.code, "message": error.message}}, True
+        text = types.TextContent(type="text", text=json.dumps(answer, ensure_ascii=False))
+        return types.CallToolResult(content=[text], structuredContent=answer, isError=failed)
+
+    return server
+
+
+def _use(episode: Episode, tool: str, arguments: Json) -> tuple[Json, bool]:
+    """The answer, and whether it tells of a failure."""
+    match tool:
+        case "call_aws":
+            if episode.done:  # The episode itself would let InitializeEnvironment wipe its record.
+                raise AwsError("EpisodeDone", "The episode has ended. `submit` gives its grade.")
+            return _step(episode, arguments)
+        case "describe_operation":
+            return describe(str(arguments.get("service", "")), str(arguments.get("operation") or "")), False
+        case "get_state":
+            hidden = {"episode_id", "operation_result"}
+            return episode.observation.model_dump(mode="json", exclude=hidden, exclude_none=True), False
+        case "submit":
+            if not episode.done:
+                answer, failed = _step(
+                    episode, {**arguments, "service": "internal", "operation": actions.SUBMIT}
+                )
+                if failed:
+                    return answer, failed
+            return episode.grade().model_dump(mode="json"), False
+    raise AwsError(
+        "UnknownTool", f"There is no tool {tool[:100]!r}.{suggestion(tool, (each.name for each in _TOOLS))}"
+    )
+
+
+def _step(episode: Episode, action: Json) -> tuple[Json, bool]:
+    observation = episode.step(action)
+    answer = observation.model_dump(mode="json", exclude={"episode_id", *_STATE_ONLY}, exclude_none=True)
+    return answer, "error" in answer["operation_result"]
+
+
+def serve_stdio(episode: Episode) -> None:
+    """Returns when the client closes the connection."""
+    server = create_server(episode)
+
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            with redirect_stdout(sys.stderr):  # A stray print would break the protocol.
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)

@@ -1,0 +1,1 @@
+"""Episodes behind AWS's own wire protocols, for any SDK or CLI. Nothing here imports openenv."""

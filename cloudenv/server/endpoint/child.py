@@ -1,0 +1,99 @@
+"""Runs a program against an episode."""
+
+import codecs
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cloudenv import actions
+from cloudenv.episode import Episode
+from cloudenv.errors import CloudEnvError
+from cloudenv.server.endpoint.private import private_endpoint
+from cloudenv.server.endpoint.surroundings import child_environment
+
+MAX_REPORT_BYTES = 256 * 2**10
+
+_PASSED_ON = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def run_against(episode: Episode, command: Sequence[str], warn: Callable[[str], None]) -> int:
+    """Runs the command, submits its report, and returns its exit status as a shell would give it."""
+    with TemporaryDirectory(prefix="cloudenv-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        report = folder / "report.txt"
+        report.touch()
+        with private_endpoint(episode, lambda: _reasoning(report, warn)) as variables:
+            own = {"CLOUDENV_OBJECTIVE": episode.observation.objective, "CLOUDENV_REPORT": str(report)}
+            status = _run(command, {**child_environment(variables, folder), **own})
+        if episode.done:
+            warn(
+                f"The episode reached its limit of {episode.observation.max_steps} steps; later calls were refused."
+            )
+        else:
+            submit = {"service": "internal", "operation": actions.SUBMIT}
+            reasoning = _reasoning(report, warn)
+            episode.step({**submit, "reasoning": reasoning} if reasoning else submit)
+    return status if status >= 0 else 128 - status
+
+
+def _run(command: Sequence[str], environment: Mapping[str, str]) -> int:
+    children: list[subprocess.Popen[bytes]] = []
+    early: list[int] = []
+
+    def pass_on(number: int, _: object) -> None:
+        if not children:
+            early.append(number)
+        elif number != signal.SIGINT or not _has_the_terminal():  # which sends Ctrl-C to the child as well
+            children[0].send_signal(number)
+
+    with _handling(pass_on):
+        try:
+            children.append(subprocess.Popen(command, env=environment))
+        except OSError as error:
+            raise CloudEnvError(f"Cannot run {command[0]}: {error.strerror}.") from None
+        for number in early:
+            children[0].send_signal(number)
+        return children[0].wait()
+
+
+@contextmanager
+def _handling(handler: Callable[[int, object], None]) -> Iterator[None]:
+    """The child decides what a signal means, and the episode is graded either way. `nohup` stays in force."""
+    heeded = (number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN)
+    previous = {number: signal.signal(number, handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, restored in previous.items():
+            signal.signal(number, restored)
+
+
+def _has_the_terminal() -> bool:
+    if os.name == "nt":
+        return True
+    for descriptor in range(3):
+        with suppress(OSError):
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+    return False
+
+
+def _reasoning(report: Path, warn: Callable[[str], None]) -> str:
+    """A bad report must not cost the agent its grade."""
+    try:
+        if not report.is_file():  # Opening a pipe would wait for ever.
+            return ""
+        with report.open("rb") as file:
+            data = file.read(MAX_REPORT_BYTES + 1)
+    except OSError as error:
+        warn(f"The report is left out: {error.strerror}.")
+        return ""
+    if len(data) > MAX_REPORT_BYTES:
+        warn(f"Only the first {MAX_REPORT_BYTES // 2**10} KiB of the report count.")
+    # Appending from a shell, or the cut above, can leave a few bad bytes in good text.
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data[:MAX_REPORT_BYTES].decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+    return "\n".join(text.splitlines()).strip()

@@ -1,0 +1,119 @@
+"""One episode's endpoint: a request is a step."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from cloudenv import actions
+from cloudenv.aws import catalog, wire
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.aws.wire import Envelope, HttpRequest, HttpResponse
+from cloudenv.episode import Episode
+from cloudenv.models import Json
+from cloudenv.server.endpoint.keys import Keys, Register
+
+_REMEMBERED_ERRORS = 64
+_USUAL_LIFETIME = 3600
+# The CLI keeps longer-lived credentials in ~/.aws/cli/cache, and would offer them to the next episode.
+_CLI_LIFETIME = 900
+
+
+class Gateway:
+    """Not for two threads at once. `report` gives the agent's reasoning, which has no place on the wire."""
+
+    def __init__(
+        self,
+        episode: Episode,
+        url: str,
+        register: Register = lambda draw: draw(),
+        report: Callable[[], str] = str,
+    ) -> None:
+        self._episode = episode
+        self._report = report
+        self._keys = Keys(episode, register)
+        self._hosts = {"localhost", urlsplit(url).hostname}
+        self._errors: dict[tuple[str, str], HttpResponse] = {}
+        self.variables = {
+            "AWS_ENDPOINT_URL": url,
+            "AWS_ACCESS_KEY_ID": self._keys.root,
+            "AWS_SECRET_ACCESS_KEY": secrets.token_hex(20),
+            "AWS_REGION": DEFAULT_REGION,
+            "AWS_DEFAULT_REGION": DEFAULT_REGION,
+            # Or Step Functions' synchronous calls would go to the host sync-127.0.0.1.
+            "AWS_DISABLE_HOST_PREFIX_INJECTION": "true",
+            "AWS_MAX_ATTEMPTS": "1",
+        }
+
+    def answer(self, request: HttpRequest, envelope: Envelope) -> HttpResponse:
+        """SDKs retry some codes whatever their status. A retry gets the first answer, and costs no step."""
+        invocation = request.headers.get("amz-sdk-invocation-id", "")[:100]
+        attempt = envelope.access_key or "", invocation
+        if attempt in self._errors:
+            return self._errors[attempt]
+        try:
+            return self._call(self._in_path_style(request, envelope), envelope)
+        except AwsError as error:
+            response = wire.error_response(envelope, error.code, error.message)
+        if invocation:
+            self._errors[attempt] = response
+            if len(self._errors) > _REMEMBERED_ERRORS:
+                del self._errors[next(iter(self._errors))]
+        return response
+
+    def _in_path_style(self, request: HttpRequest, envelope: Envelope) -> HttpRequest:
+        host = request.headers.get("host", "").partition(":")[0]
+        for own in self._hosts if envelope.service == "s3" and host not in self._hosts else ():
+            if host.endswith(f".{own}"):
+                return replace(request, path=f"/{host.removesuffix(f'.{own}')}{request.path}")
+        return request
+
+    def _call(self, request: HttpRequest, envelope: Envelope) -> HttpResponse:
+        principal_arn = self._keys.principal_arn(envelope.access_key) if envelope.access_key else None
+        action = self._action(request, envelope)
+        if envelope.access_key is None and not _needs_no_signature(action):
+            raise AwsError("MissingAuthenticationToken", "Sign the request with the episode's access key.")
+        result = self._step({**action, "principal_arn": principal_arn} if principal_arn else action)
+        operation = catalog.find_operation(action["service"], action["operation"])
+        if operation.service in ("iam", "sts"):
+            by_cli = request.headers.get("user-agent", "").startswith("aws-cli/")
+            asked = action["payload"].get("DurationSeconds", _USUAL_LIFETIME)
+            result = self._keys.outward(result, _CLI_LIFETIME if by_cli else asked)
+        return wire.result_response(request, envelope.protocol, operation, result)
+
+    def _action(self, request: HttpRequest, envelope: Envelope) -> Json:
+        if catalog.squash(envelope.service) == "internal":
+            return actions.refusal("The endpoint serves AWS's services only.")
+        try:
+            with wire.parsing():
+                name, labels = wire.route(request, envelope)
+                action: Json = {"service": envelope.service, "operation": name[:200]}
+                with suppress(AwsError):  # The episode says what it does not know.
+                    operation = catalog.find_operation(envelope.service, name)
+                    payload = wire.payload_of(request, envelope.protocol, operation, labels)
+                    action["payload"] = self._keys.inward(payload)
+        except wire.MalformedRequest as error:
+            return actions.refusal(str(error))
+        return action if envelope.region == DEFAULT_REGION else {**action, "region": envelope.region}
+
+    def _step(self, action: Json) -> Json:
+        seen = self._episode.observation
+        if self._episode.done:
+            why = "reached its step limit" if seen.step_count == seen.max_steps else "ended"
+            raise AwsError("EpisodeDone", f"The episode has {why}, after {seen.step_count} steps.")
+        # No step will be left to submit the report with.
+        if seen.step_count + 1 == seen.max_steps and "service" in action and (report := self._report()):
+            action = {**action, "reasoning": report}
+        outcome = self._episode.step(action).operation_result
+        assert outcome is not None
+        if outcome.error:
+            raise AwsError(outcome.error.code, outcome.error.message)
+        return outcome.result or {}
+
+
+def _needs_no_signature(action: Json) -> bool:
+    if "payload" not in action:
+        return False
+    return bool(catalog.find_operation(action["service"], action["operation"]).model.auth_type == "none")

@@ -1,0 +1,52 @@
+"""One episode's own endpoint, on loopback."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Thread
+
+import uvicorn
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from cloudenv.aws.wire import Envelope, HttpRequest
+from cloudenv.episode import Episode
+from cloudenv.server.endpoint.asgi import exchange, to_asgi
+from cloudenv.server.endpoint.gateway import Gateway
+from cloudenv.server.listening import base_url, listen
+
+# An agent may think for a long time between two calls, and a dropped connection is not retried.
+_KEEP_ALIVE_SECONDS = 24 * 3600
+
+
+@contextmanager
+def private_endpoint(episode: Episode, report: Callable[[], str] = str) -> Iterator[dict[str, str]]:
+    """Serves from a thread, and yields the environment variables that point an SDK at the episode."""
+    with listen("127.0.0.1", 0) as listener, ThreadPoolExecutor(max_workers=1) as in_turn:
+        gateway = Gateway(episode, base_url(listener), report=report)
+
+        async def answer(request: HttpRequest, envelope: Envelope) -> Response:
+            response = await asyncio.wrap_future(in_turn.submit(gateway.answer, request, envelope))
+            return to_asgi(response, request.method)
+
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            await exchange(scope, receive, send, answer)
+
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=2,
+        )
+        server = uvicorn.Server(config)
+        thread = Thread(target=server.run, args=([listener],), name="cloudenv-endpoint", daemon=True)
+        thread.start()
+        try:
+            yield gateway.variables
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,85 @@
+"""The server's endpoint, which all its episodes share: the access key says which is meant."""
+
+import re
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cloudenv.aws import wire
+from cloudenv.aws.wire import Envelope, HttpRequest
+from cloudenv.episode import Episode
+from cloudenv.server.endpoint.asgi import exchange, to_asgi
+from cloudenv.server.endpoint.gateway import Gateway
+from cloudenv.server.endpoint.keys import unknown_key
+from cloudenv.server.errors import UnknownEpisode
+from cloudenv.server.table import EpisodeTable, Hosted
+
+# The ticket selects the episode for the few calls that SDKs never sign, such as Cognito's SignUp.
+_PREFIX = re.compile(r"/aws(?:/(?P<ticket>[0-9a-f]{32}))?(?=/|$)")
+
+router = APIRouter(tags=["Episodes"])
+
+
+@router.get("/credentials")
+async def credentials(request: Request, response: Response, episode_id: str) -> dict[str, str]:
+    """The environment variables that point an AWS SDK or CLI at an episode."""
+    table: EpisodeTable = request.app.state.table
+    hosted = table.find(episode_id)
+    register = partial(_register, table, hosted)
+
+    def variables(episode: Episode) -> dict[str, str]:
+        if hosted.gateway is None:
+            url = f"{request.base_url}aws/{register(lambda: secrets.token_hex(16))}"
+            hosted.gateway = Gateway(episode, url, register)
+        return hosted.gateway.variables
+
+    response.headers["Cache-Control"] = "no-store"
+    return await table.call(hosted, variables)
+
+
+def _register(table: EpisodeTable, hosted: Hosted, draw: Callable[[], str]) -> str:
+    name = table.peers.mint(lambda: _in_table(draw()))
+    table.add_name(hosted, name)
+    return name.removeprefix(_in_table(""))
+
+
+def _in_table(key: str) -> str:
+    """Apart from the episodes' ids, which clients may choose and which open other routes."""
+    return f"\0aws {key}"
+
+
+@dataclass
+class SharedEndpoint:
+    """Middleware that takes the requests under /aws, whose access key stands in for the server's token."""
+
+    app: ASGIApp
+    table: EpisodeTable
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (prefix := _PREFIX.match(scope["path"])):
+            await exchange(scope, receive, send, partial(self._answer, scope, prefix["ticket"]), prefix[0])
+        else:
+            await self.app(scope, receive, send)
+
+    async def _answer(
+        self, scope: Scope, ticket: str | None, request: HttpRequest, envelope: Envelope
+    ) -> Response:
+        name = _in_table(envelope.access_key or ticket or "")
+        with suppress(UnknownEpisode):
+            hosted = self.table.find(name)
+            if gateway := hosted.gateway:
+                answer = await self.table.call(hosted, lambda _: gateway.answer(request, envelope))
+                return to_asgi(answer, request.method)
+
+        async def body() -> Message:
+            return {"type": "http.request", "body": request.body}
+
+        if forwarded := await self.table.peers.forward(Request(scope, body), name):
+            return forwarded
+        error = unknown_key()
+        return to_asgi(wire.error_response(envelope, error.code, error.message), request.method)
