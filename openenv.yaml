@@ -115,6 +115,14 @@ generated_tasks:
 - gen-repair-medium
 - gen-repair-hard
 - gen-repair-expert
+- gen-fleet-easy
+- gen-fleet-medium
+- gen-fleet-hard
+- gen-fleet-expert
+- gen-mixed-easy
+- gen-mixed-medium
+- gen-mixed-hard
+- gen-mixed-expert
 validation:
   reward:
     range:
