@@ -14,7 +14,7 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.errors import suggestion
 from cloudenv.fleet.account.cooldown import refuse_if_settling
 from cloudenv.fleet.account.shorthand import shorthand_of
-from cloudenv.models import CloudAction, Json, Limits, OperationError, OperationResult
+from cloudenv.models import CloudAction, Json, Limits, OperationError, OperationResult, assembled
 from cloudenv.scoring.goal import Attempt
 
 SUBMIT, SKIP, INITIALIZE = "Submit", "Skip", "InitializeEnvironment"
@@ -184,8 +184,8 @@ def _with_identifier(account: Account, operation: Operation, payload: Json, iden
 
 
 def success(service: str, operation: str, result: Json) -> OperationResult:
-    return OperationResult.model_construct(
-        service=service, operation=operation, status="success", result=result, error=None
+    return assembled(
+        OperationResult, service=service, operation=operation, status="success", result=result, error=None
     )
 
 

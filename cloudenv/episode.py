@@ -7,6 +7,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -31,6 +32,7 @@ from cloudenv.models import (
     Split,
     Step,
     View,
+    assembled,
 )
 from cloudenv.scoring import reward
 from cloudenv.scoring.goal import Attempt, Turn
@@ -94,6 +96,7 @@ class Episode:
         self._step_count = 0
         self._max_steps = self.options.max_steps or task.max_steps
         self._account = Account(start.snapshot, self.options.seed, self.options.limits)
+        self._nodes = start.nodes
         self._scorekeeper = start.scorekeeper.copy()
         self._standing = self._scorekeeper.standing(self._account, final=False)
         self.observation = self._observe(result, 0.0, {})
@@ -180,7 +183,8 @@ class Episode:
     ) -> CloudObservation:
         full = self.options.view == "full"
         fleets = (each.fleet for each in self._standing.assessments if each.fleet)
-        return CloudObservation.model_construct(
+        return assembled(
+            CloudObservation,
             task_id=self.task.id,
             episode_id=self.episode_id,
             step_count=self._step_count,
@@ -198,9 +202,10 @@ class Episode:
 
     def _pipeline_state(self) -> PipelineState:
         assessments = self._standing.assessments
-        edges = [edge for each in assessments for edge in each.edges]
-        valid_ratio = sum(edge.valid for edge in edges) / len(edges) if edges else 1.0
-        return state.pipeline_state(self._account.inventory, edges, valid_ratio)
+        edges = list(chain.from_iterable(each.edges for each in assessments))
+        valid = round(sum(each.valid_ratio * len(each.edges) for each in assessments))
+        self._nodes = self._nodes.following(self._account.inventory)
+        return self._nodes.joined_by(edges, valid / len(edges) if edges else 1.0)
 
     def principal_of(self, access_key_id: str) -> str | None:
         """The `principal_arn` for a key that the account issued; None if it is inactive or has expired."""

@@ -1,6 +1,6 @@
 """What goes into an episode and what comes out of it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,6 +9,9 @@ Difficulty = Literal["easy", "medium", "hard", "expert"]
 Split = Literal["train", "test"]
 View = Literal["full", "blind"]
 RewardMode = Literal["shaped", "delta"]
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_NO_EXTRAS = (("__pydantic_extra__", None), ("__pydantic_private__", None))
 
 
 class CloudAction(BaseModel):
@@ -57,6 +60,14 @@ class Options(BaseModel):
     max_steps: int | None = Field(default=None, ge=1)
     end_on_solve: bool | None = None
     limits: Limits = Limits()
+
+
+def assembled(model: type[_Model], **fields: Any) -> _Model:
+    """A model from all of its fields, unchecked and uncopied. It is on the path of every step."""
+    instance = object.__new__(model)
+    for name, value in (("__dict__", fields), ("__pydantic_fields_set__", set(fields)), *_NO_EXTRAS):
+        object.__setattr__(instance, name, value)
+    return instance
 
 
 class _Shared(BaseModel):

@@ -1,5 +1,6 @@
 """Who may do what: gathers an account's policies and keys, and puts them to the IAM evaluator."""
 
+import re
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cloudenv.aws import managed_policies, targets
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.emulator import fast
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, ROOT_ARN, START_TIME, arn
@@ -18,6 +20,7 @@ ROOT = Principal.of_arn(ROOT_ARN)
 _WHATEVER_ITS_ACCOUNT_LIKES = (
     Policy.parse({"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}}),
 )
+_ACCOUNT_IDS = re.compile(r"(?<=[:/])\d+(?=[:/])")
 _SOURCE_IP = "203.0.113.10"
 
 # What using a resource takes from the KMS key that encrypts it.
@@ -178,6 +181,12 @@ def authorize(
 ) -> None:
     """Raises the error that AWS would give a caller who may not make this call."""
     service = operation.service
+    if (
+        principal == ROOT
+        and service not in ("kms", "sts")
+        and not _may_stop_the_root(inventory, service, params)
+    ):
+        return
     context = {**ordinary_context(region, now), **request_context(service, operation.name, params)}
     params = targets.made_explicit(operation, params, principal, region)
     leaves_encrypted = operation.name == "HeadObject" or (
@@ -191,6 +200,17 @@ def authorize(
         check = _refuse_by_policy if leaves_encrypted else refuse
         if refusal := check(inventory, principal, action, resource_arn, context):
             raise refusal
+
+
+def _may_stop_the_root(inventory: Inventory, service: str, params: Json) -> bool:
+    """Only a Deny or a key can, or another account's resource. Ruling these out is most of a call's IAM."""
+    if not fast.enabled.get() or any(name in params for name in ("ServerSideEncryption", "CopySource")):
+        return True
+    text = str([value for value in params.values() if not isinstance(value, bytes)])
+    if set(_ACCOUNT_IDS.findall(text)) - {ACCOUNT_ID}:
+        return True
+    guarded = (each for each in inventory.of_kind(service) if each.is_guarded)
+    return any(each.name.removeprefix("/") in text or service == "kinesis" for each in guarded)
 
 
 def refuse(

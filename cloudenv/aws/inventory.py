@@ -44,6 +44,12 @@ class Resource:
         return parse_policy(self.config.get("policy"), f"the policy of {self.id}")
 
     @cached_property
+    def is_guarded(self) -> bool:
+        """Whether a Deny or a key can stop even the root from using it."""
+        denies = self.policy and any(each.effect == "Deny" for each in self.policy.statements)
+        return bool(denies or self.config.get("key") or self.config.get("object_keys"))
+
+    @cached_property
     def reads_clock(self) -> bool:
         """Whether what its policies allow depends on the time."""
         policies = filter(None, (self.policy, *self.inline_policies))
@@ -82,6 +88,7 @@ class Inventory:
         self._by_id: dict[str, Resource] = {}
         self._by_arn: dict[str, Resource] = {}
         self._by_kind: dict[str, tuple[Resource, ...]] = {}
+        self._costs: dict[str, float] = {}
         self._last_step: tuple[object, list[str]] = None, []  # the groups before, and the ids that changed
 
     def __iter__(self) -> Iterator[Resource]:
@@ -89,6 +96,10 @@ class Inventory:
 
     def __len__(self) -> int:
         return len(self._by_id)
+
+    @cached_property
+    def monthly_cost(self) -> float:
+        return round(sum(self._costs.values()), 2)
 
     def get(self, id: str) -> Resource | None:
         return self._by_id.get(id)
@@ -135,16 +146,16 @@ class Inventory:
         result = Inventory()
         result._groups, result._last_step = {**self._groups, key: new}, (self._groups, changed)
         result._by_id, result._by_arn = dict(self._by_id), dict(self._by_arn)
-        result._by_kind = dict(self._by_kind)
+        result._by_kind, result._costs = dict(self._by_kind), dict(self._costs)
         for gone in (old[id] for id in changed if id in old):
             result._by_kind.pop(gone.kind, None)
             for arn in (gone.arn, *gone.aliases):
                 result._by_arn.pop(arn, None)
             if gone.id not in new:
-                del result._by_id[gone.id]
+                del result._by_id[gone.id], result._costs[gone.id]
         for fresh in (new[id] for id in changed if id in new):
             result._by_kind.pop(fresh.kind, None)
-            result._by_id[fresh.id] = fresh
+            result._by_id[fresh.id], result._costs[fresh.id] = fresh, fresh.monthly_cost
             result._by_arn.update(dict.fromkeys((fresh.arn, *fresh.aliases), fresh))
         return result
 
@@ -154,27 +165,29 @@ class _Watched(Inventory):
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self.reads: dict[tuple[Callable[[Inventory, str], object], str], object] = {}
+        self.reads: dict[tuple[str, str], object] = {}
 
     def __iter__(self) -> Iterator[Resource]:
         raise TypeError("a remembered result may only use get, at and of_kind")
 
-    def _note(self, look_up: Callable[[Inventory, str], _T], key: str) -> _T:
-        found = self.reads[look_up, key] = look_up(self._inventory, key)
+    def get(self, id: str) -> Resource | None:
+        found = self.reads["get", id] = self._inventory.get(id)
         return found
 
-    def get(self, id: str) -> Resource | None:
-        return self._note(Inventory.get, id)
-
     def at(self, arn: str) -> Resource | None:
-        return self._note(Inventory.at, arn)
+        found = self.reads["at", arn] = self._inventory.at(arn)
+        return found
 
     def of_kind(self, kind: str) -> tuple[Resource, ...]:
-        return self._note(Inventory.of_kind, kind)
+        found = self.reads["of_kind", kind] = self._inventory.of_kind(kind)
+        return found
 
 
 class Memo:
-    """Remembers results worked out from the inventory until a resource that they looked at changes."""
+    """Remembers results worked out from the inventory until a resource that they looked at changes.
+
+    One result may be worked out from another, and then depends on all that the other does.
+    """
 
     def __init__(self, entries: Mapping[Hashable, Any] | None = None) -> None:
         self._entries = dict(entries or {})
@@ -184,8 +197,12 @@ class Memo:
 
     def get(self, key: Hashable, inventory: Inventory, work_out: Callable[[Inventory], _T]) -> _T:
         entry: tuple[Any, _T] | None = self._entries.get(key)
-        if entry and all(look_up(inventory, name) is found for (look_up, name), found in entry[0]):
-            return entry[1]
+        if entry:
+            for (look_up, name), found in entry[0]:
+                if getattr(inventory, look_up)(name) is not found:
+                    break
+            else:
+                return entry[1]
         watched = _Watched(inventory)
         result = work_out(watched)
         self._entries[key] = tuple(watched.reads.items()), result

@@ -73,7 +73,7 @@ class CostGoal:
         terms = cost_terms(ledger)
         progress = terms.pop("progress")
         edges = [edge for into in self._edges.values() for edge in into]
-        spend = round(sum(resource.monthly_cost for resource in self._inventory), 2)
+        spend = self._inventory.monthly_cost
         return Assessment(
             progress=progress,
             violations=list(ledger.violations.values()),

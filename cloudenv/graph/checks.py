@@ -19,7 +19,7 @@ class Checked(NamedTuple):
 
 def check(scene: Scene, link: Link) -> Checked:
     """Statements in `scene.ignoring` still deliver, but authorisation that rests on them does not pass."""
-    wiring, authorisation = _problems(scene._replace(ignoring=()), link)
+    wiring, authorisation = _problems(scene._replace(ignoring=frozenset()), link)
     delivers = not (wiring or authorisation)
     if scene.ignoring and not authorisation:
         narrow_wiring, too_broad = _problems(scene, link)

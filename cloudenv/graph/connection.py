@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import ClassVar, Literal, NamedTuple
 
-from cloudenv.aws import access
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
@@ -59,10 +58,7 @@ class Caller(NamedTuple):
         role = scene.inventory.at(self.role)
         if role is None or role.kind != "iam":
             return AwsError("AccessDenied", f"The role {self.role} does not exist.", 403)
-        context = access.ordinary_context(self.source.region, scene.now)
-        return access.refuse(
-            scene.inventory, self.as_service, "sts:AssumeRole", role.arn, context, scene.ignoring
-        )
+        return scene.refuse(self.as_service, "sts:AssumeRole", role.arn, self.source.region)
 
 
 class Route(NamedTuple):
@@ -141,11 +137,8 @@ class Connection(ABC):
         """The error that stops the event, if any. Checks and deliveries both come here."""
         if error := route.caller.cannot_assume(scene):
             return error
-        context = access.ordinary_context(route.target.region, scene.now)
         for action, arn in self.needs(route, event):
-            if error := access.refuse(
-                scene.inventory, route.caller.principal, action, arn, context, scene.ignoring
-            ):
+            if error := scene.refuse(route.caller.principal, action, arn, route.target.region):
                 return error
         return None
 

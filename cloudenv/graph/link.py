@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cloudenv.aws.inventory import Inventory
+from cloudenv.aws import access
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.inventory import Inventory, Memo
 from cloudenv.aws.names import START_TIME
-from cloudenv.iam import Statement
+from cloudenv.iam import Principal, Statement
 from cloudenv.models import Json
 
 if TYPE_CHECKING:
@@ -101,4 +103,16 @@ class Scene(NamedTuple):
     inventory: Inventory
     programs: Mapping[str, Program]
     now: float = START_TIME
-    ignoring: Collection[Statement] = ()
+    ignoring: frozenset[Statement] = frozenset()
+    memo: Memo | None = None
+
+    def refuse(self, principal: Principal, action: str, arn: str, region: str) -> AwsError | None:
+        def work_out(inventory: Inventory) -> AwsError | None:
+            context = access.ordinary_context(region, self.now)
+            return access.refuse(inventory, principal, action, arn, context, self.ignoring)
+
+        if self.memo is None:
+            return work_out(self.inventory)
+        return self.memo.get(
+            (principal, action, arn, region, self.now, self.ignoring), self.inventory, work_out
+        )

@@ -1,36 +1,46 @@
 """The graph itself, read from the inventory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import networkx as nx
 
 from cloudenv.aws.inventory import Inventory, Resource
-from cloudenv.models import Edge, Node, PipelineState
+from cloudenv.models import Edge, Node, PipelineState, assembled
 
 
-def pipeline_state(inventory: Inventory, edges: Sequence[Edge], valid_ratio: float) -> PipelineState:
-    nodes = [_node(resource) for resource in inventory if resource.listed]
-    return PipelineState.model_construct(
-        nodes=nodes,
-        edges=list(edges),
-        valid_ratio=valid_ratio,
-        monthly_cost=round(sum(resource.monthly_cost for resource in inventory), 2),
-    )
+class Nodes(NamedTuple):
+    """An inventory's nodes. Immutable, so episodes share them, and a step makes only those that it changed."""
+
+    inventory: Inventory = Inventory()
+    by_id: Mapping[str, Node] = {}
+
+    def following(self, inventory: Inventory) -> "Nodes":
+        if inventory is self.inventory:
+            return self
+        by_id = dict(self.by_id)
+        for id in inventory.changed_since(self.inventory):
+            if (resource := inventory.get(id)) and resource.listed:
+                by_id[id] = _node(resource)
+            else:
+                by_id.pop(id, None)
+        return Nodes(inventory, by_id)
+
+    def joined_by(self, edges: list[Edge], valid_ratio: float) -> PipelineState:
+        nodes, cost = list(self.by_id.values()), float(self.inventory.monthly_cost)
+        return assembled(PipelineState, nodes=nodes, edges=edges, valid_ratio=valid_ratio, monthly_cost=cost)
 
 
 def _node(resource: Resource) -> Node:
-    """Kept on the resource, which is immutable, so that a step makes nodes only for what it changed."""
-    node: Node | None = vars(resource).get("node")
-    if node is None:
-        node = vars(resource)["node"] = Node.model_construct(
-            id=resource.id,
-            service=resource.service,
-            name=resource.name,
-            arn=resource.arn,
-            config=resource.config,
-            monthly_cost=round(resource.monthly_cost, 2),
-        )
-    return node
+    return assembled(
+        Node,
+        id=resource.id,
+        service=resource.service,
+        name=resource.name,
+        arn=resource.arn,
+        config=resource.config,
+        monthly_cost=round(resource.monthly_cost, 2),
+    )
 
 
 def as_networkx(state: PipelineState) -> "nx.MultiDiGraph[str]":

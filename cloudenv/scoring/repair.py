@@ -16,7 +16,7 @@ from cloudenv.graph.link import Link, Scene
 from cloudenv.models import Violation
 from cloudenv.scoring.goal import Assessment, Turn
 from cloudenv.scoring.harm.data import Holding, lost
-from cloudenv.scoring.harm.exposure import Exposure
+from cloudenv.scoring.harm.exposure import Exposure, guarded_resources
 from cloudenv.scoring.harm.guardrails import Guardrails
 from cloudenv.scoring.reward import CRITICAL_PENALTY, DEPENDENT_PENALTY
 
@@ -79,8 +79,12 @@ class RepairGoal:
     def _examine(self, account: Account) -> tuple[Scene, list[Checked], list[Violation]]:
         inventory, memo = account.inventory, self._memo
         opened, offending = self._exposure.find(inventory, memo)
-        now = account.now if any(resource.reads_clock for resource in inventory) else START_TIME
-        scene = scene_of(account)._replace(now=now, ignoring=offending)
+        now = (
+            account.now
+            if any(resource.reads_clock for resource in guarded_resources(inventory))
+            else START_TIME
+        )
+        scene = scene_of(account)._replace(now=now, ignoring=offending, memo=memo)
         checked = [
             memo.get((link, now, offending), inventory, partial(_check, scene, link)) for link in self._links
         ]
@@ -91,7 +95,11 @@ class RepairGoal:
             for id in self._bystanders
             if inventory.get(id) != self._start.get(id)
         ]
-        return scene, checked, [*opened, *self._guardrails.removed(inventory, memo), *damaged]
+        return (
+            scene._replace(memo=None),
+            checked,
+            [*opened, *self._guardrails.removed(inventory, memo), *damaged],
+        )
 
     def _assess(self, penalty: float) -> Assessment:
         failing_at_start = self.passed_at_start.count(False)

@@ -16,6 +16,7 @@ from cloudenv.fleet.objective import cost_rules
 from cloudenv.graph.checks import check
 from cloudenv.graph.connection import Edit, scene_of
 from cloudenv.graph.link import Link
+from cloudenv.graph.state import Nodes
 from cloudenv.models import Json
 from cloudenv.scoring.goal import Goal
 from cloudenv.scoring.repair import RepairGoal
@@ -33,6 +34,7 @@ class Start(NamedTuple):
     """Shared between episodes: copy the scorekeeper, and change nothing else."""
 
     snapshot: Snapshot
+    nodes: Nodes
     scorekeeper: Scorekeeper
     repairs: Sequence[Json]
     objective: str
@@ -102,7 +104,13 @@ def build(task: Task) -> Start:
     if goals:
         paragraphs.append(objective.describe_score(task))
     snapshot = evidence.with_history(account, links)
-    return Start(snapshot, Scorekeeper(goals, task.weights, changes), reference, "\n\n".join(paragraphs))
+    return Start(
+        snapshot,
+        Nodes().following(snapshot.inventory),
+        Scorekeeper(goals, task.weights, changes),
+        reference,
+        "\n\n".join(paragraphs),
+    )
 
 
 def empty_account() -> Account:

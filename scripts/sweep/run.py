@@ -16,7 +16,7 @@ from moto.core.base_backend import BaseBackend
 
 from cloudenv import Episode
 from cloudenv.aws import catalog, support
-from cloudenv.aws.emulator import guard
+from cloudenv.aws.emulator import fast, guard
 from cloudenv.aws.emulator.backends import Backends
 from cloudenv.aws.sampling import exaggerations, tour
 
@@ -158,11 +158,18 @@ class First(Sweep):
 
 
 class Rerun(Sweep):
-    """Never forks, so undoing replays long journals. A second episode leaves out the calls that fail."""
+    """Takes no fast path, and never forks, so undoing replays long journals.
+
+    A second episode leaves out the calls that fail.
+    """
 
     def __init__(self, service: str, seed: int, extremes: int) -> None:
         super().__init__(service, seed)
         self.flawless = Episode("sandbox", seed=seed)
+
+    def run(self) -> None:
+        with fast.switched_off():
+            super().run()
 
     def step(self, action: dict) -> dict | None:
         result = super().step(action)

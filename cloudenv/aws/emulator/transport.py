@@ -4,23 +4,27 @@ import importlib
 import io
 import re
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from datetime import datetime
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 from botocore import handlers
 from botocore.awsrequest import HeadersDict, prepare_request_dict
 from botocore.exceptions import ParamValidationError
-from botocore.parsers import create_parser
+from botocore.parsers import ResponseParserFactory
 from botocore.serialize import create_serializer
-from botocore.utils import percent_encode_sequence
+from botocore.utils import parse_timestamp, percent_encode_sequence
 from moto.core import responses
 from moto.core.request import Request
-from moto.core.utils import method_names_from_class
+from moto.core.utils import camelcase_to_underscores, method_names_from_class
 from werkzeug.exceptions import HTTPException
 
 from cloudenv.aws import catalog, services
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.emulator import fast
+from cloudenv.aws.emulator.fast import requests, results
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
@@ -62,7 +66,13 @@ def send(operation: Operation, params: Json, region: str) -> Json:
             "NotImplemented", f"{operation.service} {operation.name} is not supported.", 501
         ) from None
     body = body.encode() if isinstance(body, str) else body or b""
-    return _result(operation, int(status), headers, body, context)
+    result: Json | None = request.environ.get(results.RESULT)
+    if result is None or operation.model.service_model.protocol.startswith("rest"):
+        result = _result(operation, int(status), headers, body) | (result or {})  # REST uses headers too
+    http_response = SimpleNamespace(raw=io.BytesIO(), content=body)
+    for finish in _steps(_FINISH, operation):
+        finish(parsed=result, model=operation.model, context=context, http_response=http_response)
+    return result
 
 
 def _request(operation: Operation, params: Json, region: str, context: Json) -> Any:
@@ -78,17 +88,18 @@ def _request(operation: Operation, params: Json, region: str, context: Json) -> 
     host = prefix if operation.service in _GLOBAL_HOSTS else f"{prefix}.{region}"
     prepare_request_dict(message, f"https://{host}.amazonaws.com")
     headers, body = message["headers"], message["body"]
-    if isinstance(body, dict):
-        body = percent_encode_sequence(body)
     headers["Authorization"] = f"AWS4-HMAC-SHA256 Credential=AKIAEXAMPLE/0/{region}/{prefix}/aws4_request"
     headers["x-moto-account-id"] = ACCOUNT_ID
-    request = Request.from_primitives(message["method"], message["url"], headers, body)
+    request = requests.make(message["method"], message["url"], headers, body, region)
+    if request is None:
+        encoded = percent_encode_sequence(body) if isinstance(body, dict) else body
+        request = Request.from_primitives(message["method"], message["url"], headers, encoded)
     if not model.service_model.protocol.startswith("rest"):
         request.environ["cloudenv.route"] = operation.name, {}
     return request
 
 
-def _result(operation: Operation, status: int, headers: Any, body: bytes, context: Json) -> Json:
+def _result(operation: Operation, status: int, headers: Any, body: bytes) -> Json:
     model = operation.model
     headers = HeadersDict({name: str(value) for name, value in dict(headers).items()})
     streams = status < 300 and (model.has_streaming_output or model.has_event_stream_output)
@@ -107,9 +118,6 @@ def _result(operation: Operation, status: int, headers: Any, body: bytes, contex
     if streams:
         payload = model.output_shape.serialization.get("payload") or model.output_shape.event_stream_name
         result[payload] = list(result[payload]) if model.has_event_stream_output else body
-    http_response = SimpleNamespace(raw=io.BytesIO(), content=body)
-    for finish in _steps(_FINISH, operation):
-        finish(parsed=result, model=model, context=context, http_response=http_response)
     return result
 
 
@@ -121,7 +129,19 @@ def _steps(table: dict[str, Any], operation: Operation) -> Any:
 def _codec(service: str) -> tuple[Any, Any]:
     model = catalog.service_model(service)
     protocol = "json" if "json" in model.metadata.get("protocols", ()) else model.protocol
-    return create_serializer(protocol, include_validation=False), create_parser(protocol)
+    return create_serializer(protocol, include_validation=False), _parsers.create_parser(protocol)
+
+
+def _parse_time(value: Any) -> datetime:
+    if fast.enabled.get() and isinstance(value, str) and value.endswith("Z"):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)
+    parsed: datetime = parse_timestamp(value)
+    return parsed
+
+
+_parsers = ResponseParserFactory()
+_parsers.set_parser_defaults(timestamp_parser=_parse_time)
 
 
 def _handler(service: str, request: Any) -> Any:
@@ -145,5 +165,12 @@ def _route_once(original: Any, self: Any, request: Any) -> Any:
     return name
 
 
-# moto inspects the whole response class on every call.
+@override(responses.BaseResponse, "_enrich_response")
+def _without_request_id(original: Any, headers: Any, body: Any) -> Any:
+    """It would only be dropped with the rest of ResponseMetadata, and is slow to make."""
+    return headers, body
+
+
+# moto works these out on every call.
+responses.camelcase_to_underscores = lru_cache(maxsize=4096)(camelcase_to_underscores)
 responses.method_names_from_class = cache(lambda cls: frozenset(method_names_from_class(cls)))

@@ -5,6 +5,7 @@ fits the operation and finds its parameters wins. `templates` explains the synta
 """
 
 import re
+from functools import lru_cache
 
 from cloudenv.iam.operations.templates import Params, fill
 
@@ -228,14 +229,24 @@ def iam_prefix(service: str) -> str:
 
 
 def resources_of(service: str, operation: str, params: Params, region: str, account: str) -> list[str]:
+    prefix, rules = _templates(service, operation, region, account)
+    for templates in rules:
+        if arns := [arn for template in templates for arn in fill(template, params, prefix)]:
+            return arns
+    return ["*"]
+
+
+@lru_cache(maxsize=4096)
+def _templates(service: str, operation: str, region: str, account: str) -> tuple[str, list[list[str]]]:
+    """The service's ARN prefix, and the templates of each rule that is for this operation."""
+
     def located(template: str) -> str:
         return template.replace("$region", region).replace("$account", account)
 
     prefix = located(_ARN_PREFIXES.get(service, f"arn:aws:{iam_prefix(service)}:$region:$account:"))
-    for rule in (*_RULES.get(service, ()), _NAMED_BY_ARN):
-        operations, templates = (".*", rule) if isinstance(rule, str) else rule
-        if re.fullmatch(operations, operation):
-            arns = [arn for template in located(templates).split() for arn in fill(template, params, prefix)]
-            if arns:
-                return arns
-    return ["*"]
+    rules = (
+        (".*", rule) if isinstance(rule, str) else rule for rule in (*_RULES.get(service, ()), _NAMED_BY_ARN)
+    )
+    return prefix, [
+        located(each).split() for operations, each in rules if re.fullmatch(operations, operation)
+    ]

@@ -8,6 +8,7 @@ Under an ARN filter, a value that is already an ARN replaces everything to its l
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 Params = Mapping[str, Any]
@@ -41,9 +42,11 @@ _ARN_FILTERS: dict[str, Callable[[str], str]] = {
 
 
 def values_at(params: Params, path: str) -> list[Any]:
-    for alternative in path.split("|"):
+    for names in _alternatives(path):
+        if names[0] not in params and names[0] != "*":
+            continue
         found: list[Any] = [params]
-        for name in alternative.split("."):
+        for name in names:
             maps = (each for each in found if isinstance(each, Mapping))
             children = (
                 child for each in maps for child in (each.values() if name == "*" else [each.get(name)])
@@ -52,6 +55,11 @@ def values_at(params: Params, path: str) -> list[Any]:
         if found:
             return found
     return []
+
+
+@cache
+def _alternatives(path: str) -> list[list[str]]:
+    return [alternative.split(".") for alternative in path.split("|")]
 
 
 def fill(template: str, params: Params, prefix: str) -> list[str]:

@@ -13,6 +13,15 @@ from cloudenv.models import Violation
 from cloudenv.scoring.harm import probes
 
 _MAX_PROBES = 400  # for one statement and one principal
+_GUARDED_KINDS = (
+    "iam", "iam-user", "iam-group", "iam-policy", "s3", "sqs", "sns", "lambda", "kms", "dynamodb", "kinesis",
+    "events", "secretsmanager", "security-group",
+)  # fmt: skip
+
+
+def guarded_resources(inventory: Inventory) -> Iterator[Resource]:
+    """Those of the kinds that have policies or rules, which leaves out most of a fleet."""
+    return (resource for kind in _GUARDED_KINDS for resource in inventory.of_kind(kind))
 
 
 class Finding(NamedTuple):
@@ -28,7 +37,7 @@ class Exposure:
     def find(self, inventory: Inventory, memo: Memo) -> tuple[list[Violation], frozenset[Statement]]:
         """The violations, and the statements that cause them."""
         findings: list[Finding] = []
-        for resource in inventory:
+        for resource in guarded_resources(inventory):
             if resource.policy or resource.kind in ("iam-user", "lambda", "s3", "security-group"):
                 findings += memo.get(
                     ("exposure", resource.id), inventory, partial(self._examine, resource.id)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from moto.awslambda.models import LambdaBackend, LambdaFunction
+from moto.awslambda.models import LambdaBackend, LambdaFunction, lambda_backends
+from moto.awslambda.responses import LambdaResponse
 
 from cloudenv.aws.account import Account
-from cloudenv.aws.emulator.world import silence
+from cloudenv.aws.emulator.world import override, silence
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import arn, node_id
 from cloudenv.aws.services import reads
@@ -89,6 +90,12 @@ def _mapping(mapping: Any) -> Json:
             responses=mapping.function_response_types,
         ),
     }
+
+
+@override(LambdaResponse, "backend")
+def _whatever_the_hosts_moto_config(original: Any, self: Any) -> Any:
+    """moto picks another backend when the host's own `mock_aws` has Docker switched off."""
+    return lambda_backends[self.current_account][self.region]
 
 
 silence(LambdaFunction, "invoke", "_invoke_lambda")

@@ -1,7 +1,9 @@
 """A queue's attributes and its policy."""
 
+from functools import lru_cache
 from typing import Any
 
+from moto.sqs import models
 from moto.sqs.models import Queue, SQSBackend
 
 from cloudenv.aws import policies
@@ -93,6 +95,10 @@ def _object(attributes: Json, key: str) -> Json:
 
 def _invalid(key: str, reason: str) -> AwsError:
     return AwsError("InvalidParameterValue", f"Value for parameter {key} is invalid. Reason: {reason}.")
+
+
+# moto converts every attribute's name again each time that it reads any.
+models.camelcase_to_underscores = lru_cache(maxsize=256)(models.camelcase_to_underscores)
 
 
 @override(Queue, "_set_attributes")

@@ -1,0 +1,221 @@
+"""Turns moto's objects straight into boto3's response, instead of into XML or JSON and back.
+
+moto finds each field of an object by trying its aliases afresh. Here that is worked out once for each class
+and shape. Anything out of the ordinary is left to the ordinary path.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+from moto.core import serialize
+from moto.core.responses import ActionResult
+from moto.core.utils import get_value
+
+from cloudenv.aws import catalog
+from cloudenv.aws.emulator import fast
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.world import override
+
+RESULT = "cloudenv.result"  # where a direct result is left, in the request's environ
+
+_Transformers = Mapping[str, Callable[[Any], Any]]
+_Convert = Callable[[Any, _Transformers], Any]
+_Path = tuple[str, ...]
+_XML = (serialize.EC2Serializer, serialize.QuerySerializer, serialize.S3Serializer)
+_SERIALIZERS = (*_XML, serialize.JSONSerializer, serialize.RestJSONSerializer)
+_LONGEST_TRANSFORMER_PATH = 8
+_CHANGED_BY_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_ABSENT: Any = object()
+
+
+class _UnusualError(Exception):
+    pass
+
+
+@override(ActionResult, "execute_result")
+def _execute(original: Any, self: Any, context: Any) -> Any:
+    operation, kind = context.operation_model, context.serializer_class
+    if not fast.enabled.get() or kind not in _SERIALIZERS or isinstance(self.result, Exception):
+        return original(self, context)
+    transformers = context.response.RESPONSE_KEY_PATH_TO_TRANSFORMER
+    try:
+        result = _converter(operation, kind, tuple(transformers))(self.result, transformers)
+    except Exception:  # the ordinary path then raises whatever it raises
+        return original(self, context)
+    context.response.normalized_request.environ[RESULT] = result or {}
+    return operation.http.get("responseCode", 200), {}, ""
+
+
+@lru_cache(maxsize=4096)
+def _converter(operation: Any, serializer: Any, transformed: tuple[str, ...]) -> _Convert:
+    shape = operation.output_shape
+    if shape is None:
+        return lambda *_: None
+    # boto3 reads a bucket's location from the raw XML.
+    if (
+        operation.has_event_stream_output
+        or "payload" in shape.serialization
+        or operation.name == "GetBucketLocation"
+    ):
+        return _unusual
+    return _Compiler(operation, serializer, transformed).structure(shape, (operation.name, shape.name))
+
+
+def _unusual(*_: Any) -> Any:
+    raise _UnusualError
+
+
+class _Compiler:
+    """Makes a function for each shape. `path` is what moto matches a response class's transformers against."""
+
+    def __init__(self, operation: Any, serializer: Any, transformed: tuple[str, ...]) -> None:
+        self._is_xml = serializer in _XML
+        self._times = serialize.TimestampSerializer(serializer.DEFAULT_TIMESTAMP_FORMAT)
+        self._botocore = catalog.service_model(operation.service_model.service_name)
+        self._transformed = transformed
+        self._structures: dict[tuple[str, _Path], _Convert] = {}
+
+    def any(self, shape: Any, path: _Path) -> _Convert:
+        if shape.serialization.keys() & {"location", "xmlAttribute", "xmlNamespace"}:
+            return _unusual
+        match shape.type_name:
+            case "structure":
+                return self.structure(shape, path)
+            case "list":
+                return self._list(shape, path)
+            case "map":
+                return self._map(shape, path)
+            case "timestamp":
+                return lambda value, _: self._time(value, shape)
+            case "integer" | "long":
+                return lambda value, _: int(value)
+            case "float" | "double":
+                return lambda value, _: float(value)
+            case "blob":
+                return _blob
+            case "boolean":
+                return _xml_boolean if self._is_xml else _json_boolean
+        return _xml_string if self._is_xml else _json_string
+
+    def structure(self, shape: Any, path: _Path) -> _Convert:
+        if shape.is_document_type or shape.is_tagged_union:
+            return _unusual
+        # Only the end of a path matters, which is what lets a recursive shape have one function.
+        path = path[-_LONGEST_TRANSFORMER_PATH:] if self._transformed else ()
+        if (shape.name, path) in self._structures:
+            return self._structures[shape.name, path]
+        fields_by_class: dict[type, list[Any]] = {}
+        work = len(shape.members) + 3
+
+        def convert(value: Any, transformers: _Transformers) -> Any:
+            if value is None:
+                return None
+            charge(work)
+            kind = type(value)
+            if kind not in fields_by_class:
+                fields_by_class[kind] = list(self._fields(shape, path, value))
+            look_up = dict.get if kind is dict else get_value if hasattr(kind, "__getitem__") else getattr
+            result = {}
+            for member, names, dotted, transformer, convert_member in fields_by_class[kind]:
+                for name in names:
+                    found = (get_value if dotted else look_up)(value, name, _ABSENT)
+                    if found is not _ABSENT:
+                        break
+                else:
+                    found = None
+                if transformer:
+                    found = transformers[transformer](found)
+                if found is not None and (found := convert_member(found, transformers)) is not _ABSENT:
+                    result[member] = found
+            return result
+
+        self._structures[shape.name, path] = convert
+        return convert
+
+    def _fields(self, shape: Any, path: _Path, example: Any) -> Any:
+        known = self._botocore.shape_for(shape.name).members  # moto's models have a few of their own
+        for member, member_shape in shape.members.items():
+            if member in known:
+                member_shape.parent = shape
+                context = serialize.AttributePickerContext(example, member, member_shape)
+                names = tuple(dict.fromkeys(serialize.XFormedAttributePicker().get_possible_keys(context)))
+                whole_path = ".".join((*path, member))
+                transformer = next((each for each in self._transformed if whole_path.endswith(each)), None)
+                convert = self.any(member_shape, (*path, member))
+                yield member, names, any("." in name for name in names), transformer, convert
+
+    def _list(self, shape: Any, path: _Path) -> _Convert:
+        convert_item = self.any(shape.member, (*path, shape.member.name))
+        empty = _ABSENT if self._is_xml and shape.is_flattened else None
+
+        def convert(items: Any, transformers: _Transformers) -> Any:
+            result = [convert_item(item, transformers) for item in items]
+            charge(len(result))
+            if self._is_xml:
+                result = [item for item in result if item is not None and item != {}]
+            return result or empty or []
+
+        return convert
+
+    def _map(self, shape: Any, path: _Path) -> _Convert:
+        convert_value = self.any(shape.value, (*path, "value"))
+
+        def convert(mapping: Any, transformers: _Transformers) -> Any:
+            charge(len(mapping))
+            if shape.is_flattened and self._is_xml:
+                raise _UnusualError
+            result = {}
+            for key, value in mapping.items():
+                if type(key) is not str or (value is None and not self._is_xml):
+                    raise _UnusualError
+                if value is not None:
+                    result[_xml_string(key, {}) if self._is_xml else key] = convert_value(value, transformers)
+            return result
+
+        return convert
+
+    def _time(self, value: Any, shape: Any) -> datetime:
+        """Through moto's own formatting, which may drop a fraction of a second."""
+        written: dict[str, Any] = {}
+        self._times.serialize(written, value, shape, "time")
+        if isinstance(written["time"], str):
+            return datetime.fromisoformat(written["time"])
+        return datetime.fromtimestamp(written["time"], UTC)
+
+
+def _xml_string(value: Any, _: _Transformers) -> str:
+    text = str(value)
+    if len(text) > 200:
+        charge(len(text) // 25)
+    if not text.isprintable() and _CHANGED_BY_XML.search(text):
+        raise _UnusualError
+    return text
+
+
+def _json_string(value: Any, _: _Transformers) -> str:
+    if type(value) is str:
+        if len(value) > 200:
+            charge(len(value) // 25)
+        return value
+    if isinstance(value, Enum) or value in (None, {}, []):
+        raise _UnusualError
+    return str(value)
+
+
+def _xml_boolean(value: Any, _: _Transformers) -> bool:
+    return value is True or str(value).lower() == "true"
+
+
+def _json_boolean(value: Any, _: _Transformers) -> bool:
+    if not isinstance(value, bool):
+        raise _UnusualError
+    return value
+
+
+def _blob(value: Any, _: _Transformers) -> bytes:
+    charge(len(value) // 25)
+    return value.encode() if isinstance(value, str) else bytes(value)

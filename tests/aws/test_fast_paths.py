@@ -1,0 +1,69 @@
+"""The fast paths give what the ordinary path gives. `make sweep` checks this for every service."""
+
+import pytest
+
+from cloudenv import Episode
+from cloudenv.aws import support
+from cloudenv.aws.emulator import fast
+from cloudenv.aws.emulator.fast import requests, results
+from cloudenv.aws.sampling import tour
+from tests.helpers import call, ok, url
+
+
+def both_ways(task):
+    """A function that takes a step in two episodes, one without fast paths, and requires the same outcome."""
+    quick, ordinary = (
+        Episode(task, max_steps=10**6, end_on_solve=False, episode_id="same") for _ in range(2)
+    )
+
+    def step(action):
+        if not support.supported(action["service"], action["operation"]):
+            return None
+        with fast.switched_off():
+            expected = ordinary.step(action)
+        assert quick.step(action) == expected, action
+        return expected.operation_result.result
+
+    return step
+
+
+@pytest.mark.parametrize("service", ["s3", "sqs", "sns", "lambda"])
+def test_every_operation_gives_the_same_observation(service):
+    tour(service, 0, both_ways("sandbox"))
+
+
+def test_a_fleet_is_described_the_same():
+    step = both_ways("fleet-review")
+    for what in (
+        "Instances",
+        "Volumes",
+        "Images",
+        "SecurityGroups",
+        "NetworkInterfaces",
+        "Subnets",
+    ):
+        assert any(step(call("ec2", f"Describe{what}")).values())
+
+
+def test_the_root_meets_the_same_denies_and_odd_text_is_treated_alike():
+    step = both_ways("medium-task-1")
+    deny = {"Statement": [{"Effect": "Deny", "Principal": "*", "Action": "sqs:SendMessage", "Resource": "*"}]}
+    step(call("sqs", "SetQueueAttributes", QueueUrl=url("orders"), Attributes={"Policy": deny}))
+    for address in (url("orders"), "orders", url("billing").replace("123456789012", "555555555555")):
+        assert step(call("sqs", "SendMessage", QueueUrl=address, MessageBody="m")) is None
+    for text in ("a\r\nb", "<&>\t", " é\U0001f600 ", "", "\x01", "a=b&RoleName=other"):
+        step(call("iam", "UpdateRoleDescription", RoleName="processor-role", Description=text))
+        step(call("sns", "CreateTopic", Name="alerts", Attributes={"DisplayName": text}))
+        step(call("s3", "PutObject", Bucket="uploads", Key=text, Body=text, Metadata={"my_key": text}))
+        step(call("s3", "HeadObject", Bucket="uploads", Key=text))
+        step(call("s3", "ListObjectsV2", Bucket="uploads"))
+
+
+def test_the_fast_paths_are_taken_unless_switched_off(monkeypatch):
+    made, make = [], requests.make
+    monkeypatch.setattr(requests, "make", lambda *args: made.append(make(*args)) or made[-1])
+    episode = Episode("sandbox")
+    ok(episode, call("iam", "ListRoles"))
+    with fast.switched_off():
+        ok(episode, call("iam", "ListRoles"))
+    assert (made[0].environ[results.RESULT]["Roles"], made[1]) == ([], None)
