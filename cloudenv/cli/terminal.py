@@ -19,7 +19,9 @@ _PIPE_WIDTH = 1000
 
 def printable(text: object) -> str:
     """Untrusted text as one line, with escape codes and other control characters spelt out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+    line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return line.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def note(text: object) -> None:

@@ -25,7 +25,13 @@ def _function_code() -> Json:
 
 FUNCTION_CODE = _function_code()
 STATE_MACHINE = '{"StartAt": "End", "States": {"End": {"Type": "Succeed"}}}'
-_MUST_BE_JSON = {"definition": STATE_MACHINE, "input": "{}", "output": "{}"}
+# Hidden values whose form is checked.
+_WELL_FORMED = {
+    "definition": STATE_MACHINE,
+    "input": "{}",
+    "output": "{}",
+    "Endpoint": "redacted@example.com",
+}
 
 
 def complete(call: Call, event: Event, region: str) -> None:
@@ -46,7 +52,7 @@ def complete(call: Call, event: Event, region: str) -> None:
                     or (given.startswith("arn:") and not by_pattern(given, region))
                 ):
                     payload[member] = arn
-    payload.update({name: text for name, text in _MUST_BE_JSON.items() if name in filled and name in payload})
+    payload.update({name: text for name, text in _WELL_FORMED.items() if name in filled and name in payload})
     if "DryRun" in members and (event.error_code or "").endswith("DryRunOperation"):
         payload["DryRun"] = True
     stores_secret = "SecretString" in members and call.operation.name != "UpdateSecret"
