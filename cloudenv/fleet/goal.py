@@ -44,12 +44,11 @@ class CostGoal:
         at_rest = inventory is self._inventory and not (ledger.settling or self._assessment.penalty)
         if at_rest and not calls and not turn.reason:
             return
-        ledger.critical_destroyed = ledger.dependents_broken = 0
         changed = inventory.changed_since(self._inventory)
         self._inventory = inventory
         moved = ledger.record({id: read(inventory.get(id)) for id in changed}, calls)
         if turn.reason:
-            self._explanations.hear(turn.reason, ledger, moved)
+            self._explanations.hear(turn.reason, ledger)
         self._refresh(changed, moved | ledger.end_step())
         self._assessment = self._assess()
 

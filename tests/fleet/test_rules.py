@@ -295,6 +295,14 @@ def test_a_resized_resource_settles_for_two_steps(play, target, sizes, code):
     player.do("resize", target, sizes[1])
 
 
+def test_a_replacement_settles_once_the_old_instance_has_gone(play):
+    player = play({"fleet": {**FLEET, "cooldowns": True}})
+    new = player.launch(player.image("batch"), "m5.large", spot=True)
+    player.call("ec2", "AssociateAddress", AllocationId=player.id("batch-ip"), InstanceId=new)
+    player.ec2("TerminateInstances", "batch")
+    assert player.row("batch")["cooldown_steps"] == 2
+
+
 def test_retagging_and_false_metrics_change_nothing(player):
     player.call(
         "ec2", "DeleteTags", Resources=[player.id("api")], Tags=[{"Key": "Critical"}, {"Key": "DependsOn"}]

@@ -1,7 +1,7 @@
 """A reason earns credit by naming a resource, citing a true fact, and tying it to what was done."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple, Self
 
@@ -47,13 +47,14 @@ class Explanations:
         )
         return twin
 
-    def hear(self, reason: str, ledger: Ledger, acted_on: Collection[str] = ()) -> None:
-        """Takes the reason given with a step, which changed the assets `acted_on`, or with Submit."""
+    def hear(self, reason: str, ledger: Ledger) -> None:
+        """Takes the reason given with the step that the ledger has just recorded."""
+        acted_on = frozenset(ledger.just_changed)
         heard = set()
         for passage in self._passages(reason[:MAX_REASON_LENGTH].lower(), ledger):
             # With no figure in it, a sentence is the same whichever name is put in.
             wording = passage if figures_in(passage.text) else passage._replace(names=frozenset())
-            occasion = passage.names.intersection(acted_on) or frozenset(acted_on) or passage.names
+            occasion = passage.names & acted_on or acted_on or passage.names
             said_before = wording in heard or self._occasions.setdefault(wording, occasion) != occasion
             heard.add(wording)
             if said_before:

@@ -39,6 +39,7 @@ class Ledger:
         self.critical_destroyed = self.dependents_broken = 0
         self.condemned: set[str] = set()
         self.changed: set[str] = set()
+        self.just_changed: set[str] = set()
         self.spending: dict[str, float] = {}
         self.spared_backups: set[str] = set()
         self.standings: dict[str, Standing] = {}
@@ -46,6 +47,7 @@ class Ledger:
         self.uses: dict[str, Use] = {}
         self.reserved: dict[str, float] = {}
         self._last_carriers: dict[str, Reading] = {}
+        self._settled_sizes: dict[str, str] = {}
         self._down_since: dict[str, int] = {}
         self._pools: dict[Pool, tuple[str, ...]] = {}
         self._backups: dict[str, tuple[str, ...]] = {}
@@ -64,6 +66,8 @@ class Ledger:
     def record(self, changes: Mapping[str, Reading | None], calls: int = 1) -> set[str]:
         """Takes in what some calls altered, and returns the assets whose standing moved."""
         self.changes += calls
+        self.just_changed = set()
+        self.critical_destroyed = self.dependents_broken = 0
         touched: dict[str, None] = {}
         pools: dict[Pool, None] = {}
         # A root volume belongs to the workload of its instance, so instances come first.
@@ -131,6 +135,7 @@ class Ledger:
             if asset.holder and old.parent != new.parent:
                 name = asset.holder
         self.changed.add(name)
+        self.just_changed.add(name)
 
     def _bill_outsider(self, reading: Reading, cost: float) -> None:
         start = self.start.get(reading.id)
@@ -166,15 +171,19 @@ class Ledger:
             self._down_since.pop(name, None)
         else:
             self._down_since.setdefault(name, self.changes)
-        last = self._last_carriers.get(name)
         if standing.carrier:
             self._last_carriers[name] = standing.carrier
-            if self.survey.rules.cooldowns and last and last.size != standing.carrier.size:
-                # The step that completes the resize is not one of those that it settles for.
-                self.settling[name] = COOLDOWN_STEPS + 1
+            if self.survey.rules.cooldowns and not standing.handing_over:
+                self._settle_if_resized(name, standing.carrier.size)
         elif not standing.exists:
             self._last_carriers.pop(name, None)
             self.settling.pop(name, None)
+
+    def _settle_if_resized(self, name: str, size: str) -> None:
+        if self._settled_sizes.setdefault(name, size) != size:
+            self._settled_sizes[name] = size
+            # The step that completes the resize is not one of those that it settles for.
+            self.settling[name] = COOLDOWN_STEPS + 1
 
     def _match(self, pool: Pool, final: bool = False) -> set[str]:
         """Returns the workloads whose cover changed. One that is down keeps its cover until the end."""

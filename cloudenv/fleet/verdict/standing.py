@@ -19,6 +19,8 @@ class Standing(NamedTuple):
     saving: float = 0.0
     spending: float = 0.0
     harm: tuple[Objection, ...] = ()
+    handing_over: bool = False
+    """Whether several of its instances are running, as they are halfway through a replacement."""
 
 
 def workload_standing(
@@ -52,7 +54,7 @@ def workload_standing(
     else:
         spending += max(0.0, _price(survey, host, host.size, reserved) - start)
         saving = start - _counted_price(survey, asset, host, reserved) if carrier else 0.0
-    return Standing(bool(instances), carrier, max(0.0, saving), spending, tuple(harm))
+    return Standing(bool(instances), carrier, max(0.0, saving), spending, tuple(harm), len(running) > 1)
 
 
 def resource_standing(survey: Survey, asset: Asset, start: Reading, now: Reading | None) -> Standing:
@@ -63,14 +65,9 @@ def resource_standing(survey: Survey, asset: Asset, start: Reading, now: Reading
     fall = start.cost - now.cost
     up = now.running and not (isinstance(asset, Address) and asset.holder and not now.parent)
     shortfall = asset.shortfall(now.size)
-    if not up:
-        saving = fall if survey.removal_counts(asset) else 0.0
-    elif survey.resize_counts(asset, now.size):
-        saving = min(fall, asset.cost(asset.size, survey.prices) - asset.cost(now.size, survey.prices))
-    else:
-        saving = 0.0
+    counts = survey.resize_counts(asset, now.size) if up else survey.removal_counts(asset)
     harm = (("sla_breach", f"is too small: {shortfall}"),) if shortfall else ()
-    return Standing(True, now if up else None, max(0.0, saving), max(0.0, -fall), harm)
+    return Standing(True, now if up else None, max(0.0, fall) * counts, max(0.0, -fall), harm)
 
 
 def harm_of_losing(

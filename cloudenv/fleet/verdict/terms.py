@@ -19,7 +19,7 @@ def safe_savings(ledger: Ledger) -> dict[str, float]:
 
 def net_saving(ledger: Ledger) -> float:
     spent = (cost for id, cost in ledger.spending.items() if cost >= CENT and id not in ledger.spared_backups)
-    return sum(safe_savings(ledger).values()) - sum(spent)
+    return sum(safe_savings(ledger).values(), 0.0) - sum(spent)
 
 
 def cost_terms(ledger: Ledger) -> dict[str, float]:
