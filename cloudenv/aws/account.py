@@ -28,7 +28,8 @@ _Entry = tuple[float, int, Usage, Callable[[], Any]]
 _MIN_JOURNAL = 128
 # Given the inventory before a call, reads again the resources that it could have changed. None is gone.
 Part = Callable[[Inventory], Mapping[str, Resource | None]]
-# About the longest that undoing a call may replay for. When state is pickled shows in no result.
+# About the longest that undoing a call may replay for, unless pickling itself is slow enough to
+# outweigh the calls. When state is pickled shows in no result.
 _MAX_JOURNAL_SECONDS = 0.25
 
 
@@ -65,7 +66,7 @@ class Account:
         self._depth = 0
         # What ran since the backends were last pickled, with the time and counts that it ran at.
         self._journal: list[_Entry] = []
-        self._journal_seconds = 0.0
+        self._journal_seconds = self._pickling_seconds = 0.0
 
     @property
     def prices(self) -> Prices:
@@ -189,7 +190,7 @@ class Account:
         self._journal_seconds += time.perf_counter() - started
         # Growing with the account's age keeps the cost of pickling in proportion to the calls made.
         is_long = len(self._journal) > max(_MIN_JOURNAL, self._writes // 8)
-        if is_long or self._journal_seconds > _MAX_JOURNAL_SECONDS:
+        if is_long or self._journal_seconds > max(_MAX_JOURNAL_SECONDS, 2 * self._pickling_seconds):
             self._store()
 
     def _undo(self, inventory: Inventory) -> None:
@@ -205,7 +206,9 @@ class Account:
 
     def _store(self) -> None:
         self._stored_inventory = self.inventory
+        started = time.perf_counter()
         self._world.backends.store()
+        self._pickling_seconds = time.perf_counter() - started
         self._journal.clear()
         self._journal_seconds = 0.0
 
