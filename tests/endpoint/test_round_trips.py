@@ -1,6 +1,7 @@
 """Unmodified boto3 gets what `Episode.step` gives, in every service and so in every protocol."""
 
 import json
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -18,6 +19,8 @@ from cloudenv.aws.support import supported
 OPERATIONS_PER_SERVICE = 9
 # Or boto3 would add checksums of its own, which makes it another call.
 AS_GIVEN = {"request_checksum_calculation": "when_required", "response_checksum_validation": "when_required"}
+# With these, boto3 may want the awscrt package.
+NEED_CRT = ("EndpointId", "ChecksumAlgorithm")
 # The endpoint changes these on purpose.
 REWRITTEN = ("AccessKeyId", "Expiration")
 
@@ -36,7 +39,7 @@ def as_sent(value):
         return {key: kept for key, item in value.items() if (kept := as_sent(item)) not in ({}, [])}
     if isinstance(value, list):
         return [kept for item in value if (kept := as_sent(item)) != {}]
-    return value.removeprefix("/hostedzone/") if isinstance(value, str) else value
+    return re.sub("^/(hostedzone|change|delegationset)/", "", value) if isinstance(value, str) else value
 
 
 def through_boto3(client, operation, arguments):
@@ -50,11 +53,16 @@ def through_boto3(client, operation, arguments):
     )
 
 
+def required_by(service, operation):
+    shape = catalog.find_operation(service, operation).model.input_shape
+    return shape.required_members if shape else []
+
+
 def actions_for(service, sampler):
-    """What makes the service's resources, and then a spread of its operations."""
+    """What makes the service's resources, then a spread of its operations, and listings that take no arguments."""
     for other, name, given in (*examples()["openings"]["any"], *examples()["openings"].get(service, ())):
         action = sampler.action(other, name, optional=0)
-        required = catalog.find_operation(other, name).model.input_shape.required_members
+        required = required_by(other, name)
         yield {**action, "payload": {each: action["payload"][each] for each in required} | given}
     names = sorted((name for name in catalog.operation_names(service) if supported(service, name)), key=len)
     for verbs in (
@@ -63,7 +71,14 @@ def actions_for(service, sampler):
         ("Update", "Tag", "Delete"),
     ):
         for name in [name for name in names if name.startswith(verbs)][: OPERATIONS_PER_SERVICE // 3]:
-            yield sampler.action(service, name, optional=0.1)
+            action = sampler.action(service, name, optional=0.1)
+            yield {
+                **action,
+                "payload": {key: each for key, each in action["payload"].items() if key not in NEED_CRT},
+            }
+    listings = [name for name in names if name.startswith(("List", "Describe"))]
+    for name in [name for name in listings if not required_by(service, name)][:2]:
+        yield {"service": service, "operation": name, "payload": {}}
 
 
 @pytest.mark.parametrize("service", catalog.SERVICES)
