@@ -6,6 +6,7 @@ It stops what an agent's input could lead moto into. It is no sandbox for code, 
 import os
 import signal
 import sys
+import threading
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 import botocore
 import moto
 
-from cloudenv.aws.emulator.world import current
+from cloudenv.aws.emulator.world import current, override
 from cloudenv.aws.errors import AwsError
 
 _READS = ("open", "os.listdir", "os.scandir")
@@ -39,6 +40,12 @@ def refuse(deed: str) -> NoReturn:
 
 def install() -> None:
     sys.addaudithook(_audit)
+
+    @override(threading.Thread, "start")
+    def start(original: Any, self: threading.Thread) -> None:
+        """Not every Python audits the start of a thread."""
+        _audit("_thread.start_new_thread", ())
+        original(self)
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:

@@ -105,7 +105,7 @@ values:
   kinesis: {StreamName: sample, ShardCount: 2, RetentionPeriodHours: 48, ShardIteratorType: TRIM_HORIZON}
   kms: {AliasName: alias/sample, PolicyName: default, PendingWindowInDays: 7, NumberOfBytes: 32}
   lambda:
-    Code: &code {ZipFile: code}
+    Code: &code {ZipFile: {base64: UEsDBBQAAAAAAAAAIQAAAAAAAAAAAAAAAAAIAAAAaW5kZXgucHlQSwECFAMUAAAAAAAAACEAAAAAAAAAAAAAAAAACAAAAAAAAAAAAAAAgAEAAAAAaW5kZXgucHlQSwUGAAAAAAEAAQA2AAAAJgAAAAAA}}  # an empty index.py
     Runtime: python3.12
     Handler: index.handler
     Payload: "{}"
