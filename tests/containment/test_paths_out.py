@@ -68,7 +68,7 @@ def openapi(schema):
     answer = {"description": "ok", "content": {"application/json": {"schema": schema}}}
     return {
         "openapi": "3.0.0",
-        "info": {"title": "t", "version": "1"},
+        "info": {"title": "t", "version": "1", "description": "d"},
         "paths": {"/a": {"get": {"responses": {"200": answer}}}},
         "components": {
             "schemas": {"own": {"type": "string", "pattern": "(a+)+$", "default": "a" * 50 + "!"}}

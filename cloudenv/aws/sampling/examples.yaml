@@ -31,7 +31,7 @@ values:
     keyType: API_KEY
     path: /description
     op: replace
-    body: &openapi '{"openapi":"3.0.0","info":{"title":"t","version":"1"},"paths":{"/a":{"get":{"responses":{"200":{"description":"ok"}}}}}}'
+    body: &openapi '{"openapi":"3.0.0","info":{"title":"t","version":"1","description":"d"},"paths":{"/a":{"get":{"responses":{"200":{"description":"ok"}}}}}}'
   apigatewayv2: {Body: *openapi}
   athena: {QueryString: SELECT 1}
   ce: {Start: "2026-06-01", End: "2026-06-10", Metrics: [UnblendedCost]}
