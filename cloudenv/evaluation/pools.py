@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from itertools import islice
@@ -21,6 +22,7 @@ Finished = Generator[tuple[int, Result], None, None]
 Pool = Callable[[Sequence[Job]], Finished]
 
 MAX_WORKER_DEATHS = 3
+_GRACE_SECONDS = 3
 
 
 def in_turn(jobs: Sequence[Job]) -> Finished:
@@ -30,8 +32,27 @@ def in_turn(jobs: Sequence[Job]) -> Finished:
 
 def in_threads(jobs: Sequence[Job], threads: int) -> Finished:
     """For agents that wait on a model. These threads are daemons, so Ctrl-C does not wait for a reply."""
-    with ThreadPool(min(threads, len(jobs))) as pool:
-        yield from pool.imap_unordered(lambda position: (position, play(jobs[position])), range(len(jobs)))
+    threads = min(threads, len(jobs))
+    stopped, idle = threading.Event(), threading.Semaphore(threads)
+
+    def check(*_: object) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    def work(position: int) -> tuple[int, Result]:
+        with idle:
+            check()
+            return position, play(jobs[position], check)
+
+    with ThreadPool(threads) as pool:
+        try:
+            yield from pool.imap_unordered(work, range(len(jobs)))
+        finally:
+            # Steps under way get time to end: Python aborts if it exits with a daemon in C++ code.
+            stopped.set()
+            deadline = time.monotonic() + _GRACE_SECONDS
+            for _ in range(threads):
+                idle.acquire(timeout=max(0, deadline - time.monotonic()))
 
 
 def in_processes(jobs: Sequence[Job], workers: int) -> Finished:

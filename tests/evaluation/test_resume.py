@@ -1,9 +1,14 @@
 import json
+import time
 from threading import Barrier
 
 import pytest
 
 from cloudenv.agents import SUBMIT
+from cloudenv.evaluation.play import Job
+from cloudenv.evaluation.pools import in_threads
+from cloudenv.evaluation.selection import assignments
+from cloudenv.models import Options
 
 
 @pytest.fixture
@@ -67,3 +72,14 @@ def test_episodes_wait_on_the_model_at_once(run, model):
     together = Barrier(4, timeout=30)
     model.replies = [lambda request: (together.wait(), SUBMIT)[1]]
     assert run("--seeds", 4, "--concurrency", 4, "--retries", 0).json["summary"]["graded"] == 4
+
+
+def test_an_abandoned_run_stops_asking_the_model(model):
+    skip = {"service": "internal", "operation": "Skip"}
+    model.replies = [SUBMIT, skip]
+    finished = in_threads([Job("llm", each) for each in assignments(["sandbox"], Options(), seeds=9)], 2)
+    next(finished)
+    finished.close()
+    asked = len(model.requests)
+    time.sleep(0.3)
+    assert len(model.requests) == asked < 50
