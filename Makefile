@@ -43,7 +43,7 @@ install: $(INSTALLED) ## Install into .venv
 
 # uv is several times faster, but only pip reads pip's settings for a mirror or a proxy.
 $(INSTALLED): requirements.lock pyproject.toml | $(UV)
-	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e . \
+	$(UV) pip install --quiet --python $(BIN)/python -r requirements.lock -e . \
 		|| $(BIN)/python -m pip install --quiet -r requirements.lock -e .
 	touch $@
 
