@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from cloudenv import actions
 from cloudenv.aws.errors import AwsError
@@ -21,6 +22,7 @@ class Reset(Options):
     task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
     difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
     episode_id: str | None = Field(default=None, max_length=255, description="Random unless given")
+    limits: SkipJsonSchema[Limits] = Limits()
 
     @field_validator("limits")
     @classmethod

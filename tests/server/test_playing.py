@@ -94,6 +94,7 @@ def test_openenvs_action_metadata_is_no_mistake(server):
         ({"seed": "abc"}, "seed"),
         ({"seed": -1}, "seed"),
         ({"seed": 1.5}, "seed"),
+        ({"limits": {"resources": 10**6}}, "limits"),
         ({"view": "x-ray"}, "view"),
         ({"difficulty": "brutal"}, "difficulty"),
         ({"taskid": TASK}, "taskid"),
