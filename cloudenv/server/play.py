@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from typing import Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from cloudenv import actions
@@ -16,8 +16,16 @@ from cloudenv.server.splits import pick_task
 from cloudenv.server.table import EpisodeTable, Hosted
 
 
+def _allow_nulls(schema: Json) -> None:
+    for name, field in schema["properties"].items():
+        if field.get("default") is not None:
+            schema["properties"][name] = {"anyOf": [field, {"type": "null"}]}
+
+
 class Reset(Options):
     """The task to start, and the options of its episode. Null means the default, and 3.0 is 3."""
+
+    model_config = ConfigDict(json_schema_extra=_allow_nulls)
 
     task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
     difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
