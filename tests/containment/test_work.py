@@ -96,11 +96,7 @@ def test_a_response_pays_for_its_size_and_a_page_of_it_fits(limited):
     aws = limited(work=20_000)
     aws("dynamodb CreateTable", **aws.table("rows"))
     for number in range(20):
-        aws(
-            "dynamodb PutItem",
-            TableName="rows",
-            Item={name: {"S": str(number)} for name in ("id", *"abcdefghij")},
-        )
+        aws("dynamodb PutItem", TableName="rows", Item={"id": {"S": str(number)}, "a": {"S": "a" * 40_000}})
     assert aws.error("dynamodb Scan", TableName="rows") == "LimitExceeded"
     assert aws("dynamodb Scan", TableName="rows", Limit=2)["Count"] == 2
 
