@@ -70,7 +70,7 @@ def test_the_known_primes_have_no_small_factor(key_size):
 
 
 def test_a_slice_of_the_sweep():
-    command = [sys.executable, ROOT / "scripts" / "sweep", "sqs", "secretsmanager", "--extremes", "2"]
+    command = [sys.executable, ROOT / "scripts" / "sweep", "cognito-idp", "ses", "--extremes", "1"]
     run = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.endswith(" 0 problems\n")
