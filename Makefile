@@ -3,8 +3,9 @@ AGENT ?= reference
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALLED := .venv/installed
+MINISTACK := .venv/ministack/bin/ministack
 
-.PHONY: run baseline test lint validate manifest space lock install
+.PHONY: run baseline audit bench test lint validate manifest space lock install
 
 run: $(INSTALLED) ## Start a server, play every task through the client, print the scoreboard
 	$(BIN)/cloudenv run all --agent $(AGENT) --serve
@@ -15,6 +16,18 @@ baseline: $(INSTALLED) ## Score the model that MODEL_NAME, API_BASE_URL and the 
 
 test: lint ## Lint, types, import rules and tests
 	$(BIN)/python -m pytest -n 2
+
+audit: $(INSTALLED) ## Audit the written tasks, and 100 seeds of each generated family
+	$(BIN)/cloudenv audit all --workers 2
+	$(BIN)/cloudenv audit generated --seeds 100 --workers 2
+
+bench: $(INSTALLED) $(MINISTACK) ## Measure speed and memory beside moto and MiniStack, and draw a chart
+	$(BIN)/python -m benchmarks --ministack $(MINISTACK) $(FLAGS)
+
+# In an environment of its own, because it pins botocore.
+$(MINISTACK): | $(UV)
+	$(PYTHON) -m venv .venv/ministack
+	.venv/ministack/bin/python -m pip install --quiet --disable-pip-version-check ministack==1.5.33
 
 sweep: $(INSTALLED) ## Call every operation of every service with seeded and extreme payloads
 	$(BIN)/python scripts/sweep

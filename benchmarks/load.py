@@ -1,7 +1,7 @@
 """The server under a training run, on loopback: python benchmarks/load.py
 
-First many clients play at once, some of them badly, and each grade is compared with the one that the
-same actions get alone. Then it counts episodes per second over /ws, with one worker and with two.
+Many clients play at once, some of them badly, and each grade is compared with the one that the
+same actions get alone.
 It exits 1 if a grade differs, a client fails or /health does not answer.
 """
 
@@ -191,26 +191,22 @@ async def episodes_per_second(url: str, seconds: float) -> float:
     return sum(played) / elapsed
 
 
-def compare_workers(seconds: float) -> None:
+def compare_workers(seconds: float) -> tuple[float, float]:
+    """Episodes per second with one worker and with two: the median of three rounds."""
     with server(1) as one, server(2) as two:
         rounds = [[asyncio.run(episodes_per_second(url, seconds)) for url in (one, two)] for _ in range(3)]
     single, double = map(statistics.median, zip(*rounds, strict=True))
-    print(f"/ws episodes per second (reset and {TIMED_STEPS} steps of {TIMED_TASK}, median of 3 rounds):")
-    print(f"one worker {single:.1f}, two workers {double:.1f}, ratio {double / single:.2f}")
+    return single, double
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=256, help="0 skips the crowd")
+    parser.add_argument("--clients", type=int, default=256)
     parser.add_argument("--episodes", type=int, default=4, help="for each client")
-    parser.add_argument("--seconds", type=float, default=3, help="for each timed round; 0 skips them")
     options = parser.parse_args()
-    if options.clients:
-        with server(2) as url:
-            if not asyncio.run(crowd(url, list(plans()), options.clients, options.episodes)):
-                sys.exit(1)
-    if options.seconds:
-        compare_workers(options.seconds)
+    with server(2) as url:
+        if not asyncio.run(crowd(url, list(plans()), options.clients, options.episodes)):
+            sys.exit(1)
 
 
 if __name__ == "__main__":
