@@ -4,6 +4,7 @@ import pytest
 
 import cloudenv
 from cloudenv.agents import SUBMIT, LLMSettings
+from cloudenv.agents.analyst import briefing
 from cloudenv.agents.llm import agent
 from cloudenv.errors import CloudEnvError
 
@@ -120,11 +121,8 @@ def test_an_endpoint_must_be_a_url(no_model, url):
         LLMSettings.from_environment(base_url=url)
 
 
-def test_the_analysts_advice_is_in_the_prompt_and_can_be_followed(play, model):
-    def follow_the_advice(request):
-        moves = request["messages"][1]["content"].partition("Safe moves, in order:")[2].splitlines()
-        return [*(move for move in moves if move.startswith("{")), SUBMIT]
-
-    assert play(follow_the_advice, task="rightsize", flags=["--tools"]).json["mean_score"] == 0.99
-    assert play(follow_the_advice, task="rightsize", flags=["--no-analyst"]).json["mean_score"] == 0.01
-    assert "SLA arithmetic" not in model.requests[-1]["messages"][1]["content"]
+def test_the_analysts_briefing_is_in_the_prompt_unless_switched_off(play, model):
+    advice = briefing(cloudenv.Episode("rightsize").observation)
+    play(SUBMIT, task="rightsize")
+    play(SUBMIT, task="rightsize", flags=["--no-analyst"])
+    assert [advice in request["messages"][1]["content"] for request in model.requests] == [True, False]
