@@ -18,6 +18,7 @@ COMMANDS = [
     "exec",
     "mcp",
     "replay",
+    "report",
     "audit",
     "export",
     "schema",

@@ -22,12 +22,18 @@ def serve(
     idle_timeout: Annotated[float | None, Option(help="Seconds until an unused episode is freed.")] = None,
     traces: Annotated[Path | None, Option(help="A folder to write every episode's trace into.")] = None,
     token: Annotated[str | None, Option(help="A bearer token to require. Prefer CLOUDENV_TOKEN.")] = None,
+    viewer: Annotated[
+        bool | None,
+        Option("--viewer/--no-viewer", help="The live page at /, which hands out reference solutions."),
+    ] = None,
 ) -> None:
     """Serve episodes to OpenEnv clients, over /ws and plain HTTP."""
     from cloudenv.server.listening import base_url, listen
     from cloudenv.server.settings import read_settings
 
-    settings = read_settings(max_episodes=max_episodes, idle_timeout=idle_timeout, traces=traces, token=token)
+    settings = read_settings(
+        max_episodes=max_episodes, idle_timeout=idle_timeout, traces=traces, token=token, viewer=viewer
+    )
     if workers > 1 and not hasattr(os, "fork"):
         raise CloudEnvError("More than one worker needs Linux or macOS.")
     listeners = [listen(host, number) for number in port or [7860]]

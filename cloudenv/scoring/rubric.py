@@ -31,10 +31,11 @@ class Rubric(BaseModel):
     weights: Weights
 
 
-def score(weights: Mapping[Term, float], terms: Mapping[str, float], violations: int) -> float:
+def counted(term: str, terms: Mapping[str, float]) -> float:
     """Every term but progress and completeness is multiplied by progress, so doing nothing earns nothing."""
-    earned = sum(
-        weight * terms[term] * (1 if term in _EARNED_ALONE else terms["progress"])
-        for term, weight in weights.items()
-    )
+    return terms[term] * (1 if term in _EARNED_ALONE else terms["progress"])
+
+
+def score(weights: Mapping[Term, float], terms: Mapping[str, float], violations: int) -> float:
+    earned = sum(weight * counted(term, terms) for term, weight in weights.items())
     return min(CEILING, max(FLOOR, round(earned / 100 * 0.5**violations, 6)))

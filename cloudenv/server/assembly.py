@@ -19,6 +19,7 @@ from cloudenv.server.errors import STATUSES, AtCapacity, UnknownEpisode, one_lin
 from cloudenv.server.guards import FrameGuard, SizeGuard, TokenGuard
 from cloudenv.server.settings import Settings
 from cloudenv.server.table import EpisodeTable
+from cloudenv.server.viewer.routes import router as viewer
 from cloudenv.server.workers.peers import Peers
 
 
@@ -44,6 +45,8 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", "") != "/mcp"]
     app.include_router(routes.router)
     app.include_router(shared.router)
+    if settings.viewer:
+        app.include_router(viewer)
 
     app.exception_handler(CloudEnvError)(_refuse)
     app.exception_handler(RequestValidationError)(_refuse_invalid)

@@ -18,6 +18,7 @@ class Settings(BaseModel):
     idle_timeout: float = Field(default=900, gt=0, allow_inf_nan=False)
     traces: Path | None = None
     token: str | None = Field(default=None, min_length=1, repr=False)
+    viewer: bool = True
 
 
 def read_settings(**given: object) -> Settings:

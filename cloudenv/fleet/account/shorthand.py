@@ -15,7 +15,7 @@ from cloudenv.models import CloudAction
 _Move = Callable[[calls.Caller, Reading, str | None], None]
 
 # What each does, and the kind of node that it takes; `None` is any.
-_SHORTHANDS: dict[str, tuple[_Move, str | None]] = {
+SHORTHANDS: dict[str, tuple[_Move, str | None]] = {
     "delete_volume": (calls.remove, "volume"),
     "terminate_instance": (calls.remove, "ec2"),
     "terminate": (calls.remove, None),
@@ -25,7 +25,7 @@ _SHORTHANDS: dict[str, tuple[_Move, str | None]] = {
     "purchase_ri": (calls.reserve, "ec2"),
     "reserve": (calls.reserve, "ec2"),
 }
-_BY_ANY_SPELLING = {squash(name): name for name in _SHORTHANDS}
+_BY_ANY_SPELLING = {squash(name): name for name in SHORTHANDS}
 
 
 class Shorthand(NamedTuple):
@@ -37,11 +37,11 @@ class Shorthand(NamedTuple):
 def shorthand_of(action: CloudAction, inventory: Inventory) -> Shorthand:
     given = action.action_type or ""
     if squash(given) not in _BY_ANY_SPELLING:
-        known = [*_SHORTHANDS, "skip", "submit"]
+        known = [*SHORTHANDS, "skip", "submit"]
         hint = suggestion(given, known) or f" There are {', '.join(known)}."
         raise AwsError("UnknownOperation", f"Unknown action_type {given[:100]!r}.{hint}")
     name = _BY_ANY_SPELLING[squash(given)]
-    move, kind = _SHORTHANDS[name]
+    move, kind = SHORTHANDS[name]
     wanted = action.target_id or action.resource_id or action.instance_id
     if not wanted:
         raise AwsError("MissingParameter", f"{name} needs a target_id: an id or a Name tag.")

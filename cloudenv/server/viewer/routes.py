@@ -1,0 +1,88 @@
+"""The page's routes. They are not a public interface, so the API's schema leaves them out."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Response
+from fastapi.responses import HTMLResponse
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.episode import Episode, reference_actions
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import Json
+from cloudenv.server import play
+from cloudenv.server.errors import Conflict
+from cloudenv.server.routes import Table
+from cloudenv.server.viewer import forms
+from cloudenv.tasks.catalog import GENERATED_IDS, written_tasks
+from cloudenv.traces.report.frames import frame, grading, opening
+from cloudenv.traces.report.page import Page, live_page
+
+Field = Body(embed=True)
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/")
+def home() -> Response:
+    page = _page()
+    return HTMLResponse(page.html, headers={"Content-Security-Policy": page.content_security_policy})
+
+
+@router.post("/viewer/start")
+async def start(table: Table, body: play.Reset) -> Response:
+    request = body.model_copy(update={"view": "full", "episode_id": None})
+    hosted = await table.lanes.reset(play.reset, table, request)
+    return _json(await table.call(hosted, opening) | {"episode_id": hosted.episode.episode_id})
+
+
+@router.post("/viewer/step")
+async def step(table: Table, episode_id: Annotated[str, Field], action: Annotated[Json, Field]) -> Response:
+    def take(episode: Episode) -> Json:
+        if episode.options.view == "blind":
+            raise Conflict("The viewer does not play blind episodes.")
+        if episode.done:
+            raise Conflict("The episode has ended. Start another.")
+        before = episode.observation
+        return frame(before, episode.step(action), episode.history[-1].action) | grading(episode)
+
+    return _json(await table.call(table.find(episode_id), take))
+
+
+@router.post("/viewer/reference")
+async def reference(table: Table, episode_id: Annotated[str, Field]) -> Response:
+    episode = table.find(episode_id).episode
+    return _json(await table.lanes.reset(reference_actions, episode.task, episode.options.seed))
+
+
+@router.post("/viewer/leave")
+async def leave(table: Table, episode_id: Annotated[str, Field]) -> None:
+    await table.lanes.call(table.free, table.find(episode_id))
+
+
+@router.get("/viewer/operations")
+def operations(service: str) -> Response:
+    return _looked_up(forms.operations, service)
+
+
+@router.get("/viewer/fields")
+def fields(service: str, operation: str) -> Response:
+    return _looked_up(forms.fields, service, operation)
+
+
+@cache
+def _page() -> Page:
+    tasks = {"Written": [task.id for task in written_tasks()], "Generated": list(GENERATED_IDS)}
+    return live_page({"tasks": tasks | {"No goal": ["sandbox"]}, "services": forms.SERVICES})
+
+
+def _looked_up(find: Callable[..., Any], *names: str) -> Response:
+    try:
+        return _json(find(*names))
+    except AwsError as error:
+        raise CloudEnvError(error.message) from None
+
+
+def _json(value: Any) -> Response:
+    return Response(json.dumps(value), media_type="application/json")

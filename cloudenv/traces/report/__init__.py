@@ -1,0 +1,1 @@
+"""The page that shows an episode: saved as a report, or live on the server."""

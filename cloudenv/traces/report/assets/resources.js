@@ -1,0 +1,66 @@
+// What the graph leaves out, grouped by kind with the dearest first, and any one resource's details.
+
+const LARGEST_FREE_GROUP_SHOWN = 12;
+const groupsToggled = new Map();
+
+function drawResources(timeline, parts) {
+  const drawn = new Set(parts.flatMap((part) => part.nodes.map((node) => node.id)));
+  const others = [...timeline.existed].filter((id) => !drawn.has(id)).map((id) => timeline.resource(id));
+  const wanted = byId("filter").value.trim().toLowerCase();
+  const matching = others.filter(({ id, label }) => `${id} ${label}`.toLowerCase().includes(wanted));
+  const costAtStart = ({ id }) => timeline.frames[0].nodes?.[id]?.cost ?? 0;
+  const total = (members, cost) => members.reduce((sum, each) => sum + cost(each), 0);
+  const groups = [...Map.groupBy(matching, (each) => each.group)];
+  groups.sort(([, a], [, b]) => total(b, costAtStart) - total(a, costAtStart));
+
+  byId("inventory").hidden = !others.length;
+  fill(byId("resources"), !groups.length && "Nothing matches.", groups.map(([name, members]) => {
+    members.sort((a, b) => costAtStart(b) - costAtStart(a));
+    const cost = total(members, (each) => each.cost);
+    const worthShowing = cost > 0 || members.length <= LARGEST_FREE_GROUP_SHOWN;
+    const group = html(
+      "details",
+      { open: Boolean(wanted) || (groupsToggled.get(name) ?? worthShowing) },
+      html(
+        "summary",
+        { click: () => groupsToggled.set(name, !group.open) },
+        members.some((each) => each.changed) && "● ",
+        `${name} `,
+        html("small", {}, members.filter((each) => !each.absent).length, cost > 0 && ` · ${dollars(cost)}`),
+      ),
+      html("div", { class: "chips" }, members.map((each) => chip(timeline, each, costAtStart(each)))),
+    );
+    return group;
+  }));
+}
+
+function chip(timeline, { id, label, cost, absent, changed }, costBefore) {
+  const moved = costBefore > 0 && cost !== costBefore;
+  return html(
+    "button",
+    { class: `${absent ? "absent" : ""} ${changed ? "changed" : ""}`, title: id, click: () => showDetails(timeline, id) },
+    html("span", {}, changed && "● ", label),
+    moved && html("small", {}, `${dollars(costBefore)} →`),
+    html("span", { class: moved && (cost < costBefore ? "good" : "bad") }, absent || (cost > 0 && dollars(cost))),
+  );
+}
+
+function showDetails(timeline, id) {
+  const { label, kind, arn, cost, absent, config = "", usage } = timeline.resource(id);
+  const mentioned = [...timeline.nodes].filter(([other, node]) => other !== id && config.includes(`"${node.arn}"`));
+  const related = mentioned.map(([other]) => timeline.resource(other));
+  byId("details-title").textContent = label;
+  fill(
+    byId("details-body"),
+    html("p", {}, `${kind} · ${absent || `${dollars(cost)} a month`} at step ${timeline.step}`),
+    html("p", { class: "quiet" }, id, arn && `\n${arn}`),
+    related.length > 0 && [
+      html("h3", {}, "Refers to"),
+      html("div", { class: "chips" }, related.map((each) => chip(timeline, { ...each, label: `${each.kind} ${each.label}` }))),
+    ],
+    jsonBlock("Usage", usage),
+    jsonBlock(absent ? "Last known configuration" : "Configuration", config),
+  );
+  if (byId("details").open) byId("details-close").focus();
+  else byId("details").showModal();
+}

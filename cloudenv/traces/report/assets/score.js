@@ -1,0 +1,59 @@
+// The headline figures, the score's terms and the violations.
+
+const TERMS = {
+  progress: "How much of the goal is reached",
+  completeness: "How many of the savings were made",
+  safety: "How little was put at risk",
+  precision: "How many of the changes helped",
+  efficiency: "How few steps were wasted",
+  explanation: "How many changes have a sound reason",
+};
+
+function drawFigures({ grade, edges, frame, frames, violations }) {
+  const figure = (name, value, remark, tone) =>
+    html("div", { class: "card" }, html("dt", {}, name), html("dd", { class: tone }, `${value} `, html("small", {}, remark)));
+  const broken = [...edges.values()].filter((edge) => !edge.valid).length;
+  const change = frame.cost - frames[0].cost;
+  fill(
+    byId("figures"),
+    grade && figure("Score", grade.score.toFixed(2), grade.solved ? "✓ solved" : "not solved", grade.solved && "good"),
+    edges.size > 0 &&
+      figure("Connections working", `${edges.size - broken} of ${edges.size}`, broken > 0 && `✕ ${broken} broken`, broken > 0 && "bad"),
+    figure("Monthly cost", dollars(frame.cost), change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
+    figure("Reward", frame.reward.toFixed(2), "for this step"),
+    figure("Violations", violations.length, "", violations.length > 0 && "bad"),
+  );
+}
+
+function drawScore({ grade, violations }) {
+  fill(
+    byId("violations"),
+    !violations.length && html("li", { class: "quiet" }, "None so far."),
+    violations.map(({ kind, resource, message }) =>
+      html("li", {}, html("b", { class: "bad" }, `⚠ ${kind} `), html("b", {}, resource), html("p", {}, message))),
+  );
+  if (!grade) {
+    fill(byId("score"), html("p", { class: "quiet" }, "This account has no goal, so it has no score."));
+    return;
+  }
+  const row = (name, meaning, ...cells) =>
+    html("tr", {}, html("th", { scope: "row" }, name, html("small", {}, meaning)), cells.map((cell) => html("td", {}, cell)));
+  const terms = Object.entries(grade.weights).map(([term, weight]) =>
+    row(term, TERMS[term], grade.terms[term].toFixed(2), `${Math.round(weight * 100)}%`, grade.points[term].toFixed(2)));
+  fill(
+    byId("score"),
+    html(
+      "table",
+      {},
+      html("thead", {}, html("tr", {}, ["Term", "Value", "Weight", "Points"].map((name) => html("th", { scope: "col" }, name)))),
+      html(
+        "tbody",
+        {},
+        terms,
+        violations.length > 0 && row("violations", "Each halves the score", violations.length, "", `÷ ${2 ** violations.length}`),
+        row(html("b", {}, "Score"), "", "", "", html("b", {}, grade.score.toFixed(2))),
+      ),
+    ),
+    html("p", { class: "quiet" }, "Terms other than progress and completeness are multiplied by progress. A score stays between 0.01 and 0.99."),
+  );
+}

@@ -1,0 +1,76 @@
+/** An episode's frames, and the account as it stood after any one of them. */
+class Timeline {
+  frames = [];
+  // All that ever existed, so that the picture keeps its shape from step to step.
+  everyNode = new Map();
+  everyEdge = new Map();
+
+  constructor(frames) {
+    frames.forEach((frame) => this.add(frame));
+    this.rewind();
+  }
+
+  get last() {
+    return this.frames.length - 1;
+  }
+
+  get frame() {
+    return this.frames[this.step];
+  }
+
+  add(frame) {
+    this.frames.push(frame);
+    for (const [id, node] of Object.entries(frame.nodes ?? {})) if (node) this.everyNode.set(id, node);
+    for (const [key, edge] of Object.entries(frame.edges ?? {})) if (edge) this.everyEdge.set(key, edge);
+  }
+
+  rewind() {
+    this.step = -1;
+    this.nodes = new Map();
+    this.edges = new Map();
+    this.existed = new Set();
+    this.faults = new Map();
+  }
+
+  seek(step) {
+    if (step < this.step) this.rewind();
+    while (this.step < step) {
+      this.step += 1;
+      const { nodes = {}, edges = {}, violations, grade } = this.frame;
+      for (const [id, node] of Object.entries(nodes)) {
+        node ? this.nodes.set(id, node) : this.nodes.delete(id);
+        this.existed.add(id);
+      }
+      for (const [key, edge] of Object.entries(edges)) {
+        edge ? this.edges.set(key, edge) : this.edges.delete(key);
+        const fault = this.faults.get(key);
+        if (edge && !edge.valid) this.faults.set(key, { reason: edge.reason });
+        else if (fault) fault.repairedAt ??= this.step;
+      }
+      this.violations = violations ?? this.violations;
+      this.grade = grade ?? this.grade;
+    }
+  }
+
+  /** A resource as it is now, or as it was last seen if it is absent. */
+  resource(id) {
+    const kind = id.split(":")[0];
+    const name = id.slice(kind.length + 1);
+    const node = this.nodes.get(id) ?? this.everyNode.get(id) ?? { name, label: name, cost: 0 };
+    const [one, many] = KINDS[kind] ?? [kind, kind];
+    const absent = !this.nodes.has(id) && (this.existed.has(id) ? "deleted" : "not there");
+    const changed = this.step > 0 && id in (this.frame.nodes ?? {});
+    return { ...node, id, kind: one, group: many, absent, changed, cost: absent ? 0 : node.cost };
+  }
+}
+
+const KINDS = Object.fromEntries(
+  Object.entries({
+    address: "Elastic IP", apigateway: "REST API", dynamodb: "DynamoDB table", ec2: "EC2 instance",
+    elasticache: "Cache", events: "Event bus", firehose: "Firehose stream", iam: "IAM role",
+    "iam-policy": "IAM policy", image: "Machine image", kinesis: "Kinesis stream", kms: "KMS key",
+    lambda: "Lambda function", "nat-gateway": "NAT gateway", rds: "RDS database", s3: "S3 bucket",
+    secretsmanager: "Secret", "security-group": "Security group", snapshot: "EBS snapshot", sns: "SNS topic",
+    sqs: "SQS queue", ssm: "Parameter", stepfunctions: "State machine", volume: "EBS volume",
+  }).map(([kind, noun]) => [kind, [noun, `${noun.replace(/cy$/, "cie").replace(/s$/, "se")}s`]]),
+);

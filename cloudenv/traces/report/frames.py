@@ -1,0 +1,126 @@
+"""An episode as the page reads it: one frame per step, which holds only what that step changed."""
+
+import json
+from typing import Any
+
+from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.episode import Episode
+from cloudenv.models import CloudObservation, Json, Node, PipelineState
+from cloudenv.scoring.rubric import counted
+
+SHOWN_CHARACTERS = 4000
+# Where the observation's `fleet` lists the usage of each kind of node. A row starts with its id.
+_FLEET_TABLES = {
+    "ec2": "instances",
+    "volume": "volumes",
+    "rds": "databases",
+    "elasticache": "caches",
+    "kinesis": "streams",
+    "dynamodb": "tables",
+    "nat-gateway": "nat_gateways",
+    "address": "addresses",
+    "snapshot": "snapshots",
+}
+
+
+def opening(episode: Episode) -> Json:
+    """What the page needs before the first step."""
+    return {
+        "task_id": episode.task.id,
+        "seed": episode.options.seed,
+        "objective": episode.observation.objective,
+        "frames": [frame(None, episode.observation) | grading(episode)],
+    }
+
+
+def grading(episode: Episode) -> Json:
+    """A frame's grade. An episode with no goal has none."""
+    if episode.task.family == "sandbox":
+        return {}
+    grade = episode.grade()
+    points = {term: round(weight * counted(term, grade.terms), 4) for term, weight in grade.weights.items()}
+    return {"grade": grade.model_dump(exclude={"violations"}) | {"points": points}}
+
+
+def frame(
+    before: CloudObservation | None,
+    after: CloudObservation,
+    action: Json | None = None,
+    limit: int = SHOWN_CHARACTERS,
+) -> Json:
+    """Both observations are in the full view. In `nodes` and `edges`, None stands for one that has gone."""
+    changes = {
+        "nodes": _node_changes(before, after, limit),
+        "edges": _edge_changes(before, after),
+        "call": None if action is None else _call(action, after, limit),
+        "done": after.done,
+    }
+    shown: Json = {"cost": round(_state(after).monthly_cost, 2), "reward": round(after.reward, 4)}
+    if before is None or before.violations != after.violations:
+        shown["violations"] = [each.model_dump() for each in after.violations or []]
+    return shown | {name: value for name, value in changes.items() if value}
+
+
+def _state(observation: CloudObservation) -> PipelineState:
+    assert observation.current_pipeline_state is not None
+    return observation.current_pipeline_state
+
+
+def _node_changes(before: CloudObservation | None, after: CloudObservation, limit: int) -> Json:
+    old, new = _nodes(before) if before else {}, _nodes(after)
+    changed = {id: _node(*each, limit) for id, each in new.items() if old.get(id) != each}
+    return changed | {id: None for id in old if id not in new}
+
+
+def _nodes(observation: CloudObservation) -> dict[str, tuple[Node, Json | None]]:
+    usage = {
+        f"{kind}:{next(iter(row.values()))}@{row['region']}".removesuffix(f"@{DEFAULT_REGION}"): row
+        for kind, table in _FLEET_TABLES.items()
+        for row in (observation.fleet or {}).get(table, ())
+    }
+    return {node.id: (node, usage.get(node.id)) for node in _state(observation).nodes}
+
+
+def _node(node: Node, usage: Json | None, limit: int) -> Json:
+    return {
+        "name": node.name,
+        "label": (node.config.get("tags") or {}).get("Name") or node.name,
+        "arn": node.arn,
+        "cost": node.monthly_cost,
+        "config": _trimmed(node.config, limit),
+        "usage": usage and _trimmed(usage, limit),
+    }
+
+
+def _edge_changes(before: CloudObservation | None, after: CloudObservation) -> Json:
+    old, new = (
+        {f"{edge.source} {edge.target} {edge.action}": edge for edge in _state(each).edges} if each else {}
+        for each in (before, after)
+    )
+    changed = {
+        key: edge.model_dump(exclude={"delivers"}) for key, edge in new.items() if old.get(key) != edge
+    }
+    return changed | {key: None for key in old if key not in new}
+
+
+def _call(action: Json, observation: CloudObservation, limit: int) -> Json:
+    result = observation.operation_result
+    assert result is not None
+    request = dict(action)
+    reasons = request.pop("intent", None), request.pop("reasoning", None)
+    named = request.pop("service", None), request.pop("operation", None), request.pop("action_type", None)
+    parts = {
+        "name": " ".join(str(part)[:100] for part in named if part) or "(no operation)",
+        "reasoning": "\n".join(str(reason) for reason in reasons if reason),
+        "request": request.get("payload") if request.keys() == {"payload"} else request,
+        "result": result.result,
+        "error": result.error and f"{result.error.code}: {result.error.message}",
+    }
+    return {name: _trimmed(value, limit) for name, value in parts.items() if value}
+
+
+def _trimmed(value: Any, limit: int) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}… [trimmed: {len(text) - limit:,} more characters]"
