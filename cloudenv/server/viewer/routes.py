@@ -34,7 +34,9 @@ def home() -> Response:
 async def start(table: Table, body: play.Reset) -> Response:
     request = body.model_copy(update={"view": "full", "episode_id": None})
     hosted = await table.lanes.reset(play.reset, table, request)
-    return _json(await table.call(hosted, opening) | {"episode_id": hosted.episode.episode_id})
+    limit = hosted.episode.observation.max_steps
+    live = {"episode_id": hosted.episode.episode_id, "source": limit and f"At most {limit} steps"}
+    return _json(await table.call(hosted, opening) | live)
 
 
 @router.post("/viewer/step")

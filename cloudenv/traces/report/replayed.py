@@ -46,7 +46,7 @@ def replayed_episode(replay: Replay, advance: Callable[[], None]) -> Json:
 
 def _in_full_view(blind: Episode) -> Episode:
     """Its twin, which ends when it does: unless told to, a blind episode does not end on being solved."""
-    changed = {"view": "full", "end_on_solve": bool(blind.options.end_on_solve)}
+    changed: Json = {"view": "full", "end_on_solve": bool(blind.options.end_on_solve)}
     return Episode(blind.task, **dict(blind.options) | changed)
 
 
@@ -57,8 +57,8 @@ def _notes(replay: Replay, stepless: int) -> Iterator[str]:
     if replay.first_difference:
         yield f"The replay first differs from the recording at {replay.first_difference}"
     for reason, count in replay.skipped_by_reason.items():
-        yield f"Skipped: {count:,}, {reason}."
+        yield f"Left out ({reason}): {count:,} of {replay.events:,} records."
     if stepless:
-        yield f"Events that took no step on this account, and are not listed: {stepless:,}."
+        yield f"Left out (took no step on this account): {stepless:,} of {replay.events:,} records."
     if bad := sum(1 for _ in replay.bad_records()):
         yield f"Records that could not be read: {bad:,}. `cloudenv replay` gives their places."

@@ -19,8 +19,8 @@ function drawCalls({ frames, step, last }, goTo) {
     ));
   }));
   const current = list.children[step - from];
-  const highest = current.offsetTop + current.offsetHeight - list.clientHeight;
-  list.scrollTop = Math.min(Math.max(list.scrollTop, highest), current.offsetTop);
+  const top = current.offsetTop - list.scrollTop;
+  if (top < 0 || top + current.offsetHeight > list.clientHeight) list.scrollTop = current.offsetTop - list.clientHeight / 2;
   if (hadFocus) current.firstChild.focus({ preventScroll: true });
 }
 

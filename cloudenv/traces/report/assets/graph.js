@@ -8,12 +8,13 @@ function drawGraph(timeline, parts) {
   byId("pipeline").hidden = !parts.length;
   fill(byId("graph"), parts.map(({ nodes, routes, width, height }) => {
     const live = routes.filter(({ key }) => timeline.edges.has(key));
+    const inPlay = (slot) => timeline.existed.has(slot.id) || live.some(({ slots }) => slots.includes(slot));
     const markedLast = live.toSorted((a, b) => numbers.has(a.key) - numbers.has(b.key));
     const drawing = svg(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, width, height },
       markedLast.map((route) => edgeShape(route, timeline.edges.get(route.key), numbers.has(route.key) && mark(route.key))),
-      nodes.map((slot) => nodeShape(slot, timeline)),
+      nodes.filter(inPlay).map((slot) => nodeShape(slot, timeline)),
     );
     drawing.style.minWidth = `${width * SMALLEST_SCALE}px`;
     return drawing;
@@ -57,9 +58,8 @@ function nodeShape({ id, x, y }, timeline) {
   );
 }
 
-function edgeShape({ slots, backwards }, edge, mark) {
+function edgeShape({ slots, backwards, shift }, edge, mark) {
   const [first, last] = [slots[0], slots.at(-1)];
-  const shift = backwards ? 10 : 0; // clear of an edge that goes the other way
   const start = first.x + BOX.width;
   let path, tip, middle;
   if (first === last) {
@@ -74,7 +74,7 @@ function edgeShape({ slots, backwards }, edge, mark) {
       path += `C${bend} ${from} ${bend - 8} ${to} ${slot.x - 6} ${to}h${slot === last ? 6 : BOX.width + 6}`;
       middle = [bend - 4, (from + to) / 2];
     });
-    tip = backwards ? [start, first.y + shift, 1] : [last.x, last.y, -1];
+    tip = backwards ? [start, first.y + shift, 1] : [last.x, last.y + shift, -1];
   }
   const [x, y, side] = tip;
   return svg(

@@ -45,7 +45,11 @@ function layOutPart(nodes) {
         slot.left.push(slots[index]);
         slots[index].right.push(slot);
       });
-      return { key, slots, backwards };
+      // Edges between the same two boxes run side by side.
+      const pair = [...new Set([from, to])].flatMap((end) => end.out.filter((edge) => edge.to === (end === from ? to : from)));
+      const keys = pair.map((edge) => edge.key).sort();
+      const shift = (keys.indexOf(key) - (keys.length - 1) / 2) * Math.min(20, BOX.height / keys.length);
+      return { key, slots, backwards, shift };
     }),
   );
   assignRows(columns);

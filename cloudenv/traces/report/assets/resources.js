@@ -1,6 +1,7 @@
 // What the graph leaves out, grouped by kind with the dearest first, and any one resource's details.
 
-const LARGEST_FREE_GROUP_SHOWN = 12;
+const LARGEST_CHEAP_GROUP_SHOWN = 12;
+const LARGEST_NARROW_GROUP = 3;
 const groupsToggled = new Map();
 
 function drawResources(timeline, parts) {
@@ -10,17 +11,22 @@ function drawResources(timeline, parts) {
   const matching = others.filter(({ id, label }) => `${id} ${label}`.toLowerCase().includes(wanted));
   const costAtStart = ({ id }) => timeline.frames[0].nodes?.[id]?.cost ?? 0;
   const total = (members, cost) => members.reduce((sum, each) => sum + cost(each), 0);
-  const groups = [...Map.groupBy(matching, (each) => each.group)];
+  const isSmallChange = ({ id }) => timeline.everyNode.get(id).cost > 0 && timeline.everyNode.get(id).cost < 1;
+  const groupOf = (each) => (each.id.startsWith("volume:") && isSmallChange(each) ? `${each.group} under $1` : each.group);
+  const groups = [...Map.groupBy(matching, groupOf)];
   groups.sort(([, a], [, b]) => total(b, costAtStart) - total(a, costAtStart));
 
   byId("inventory").hidden = !others.length;
   fill(byId("resources"), !groups.length && "Nothing matches.", groups.map(([name, members]) => {
     members.sort((a, b) => costAtStart(b) - costAtStart(a));
     const cost = total(members, (each) => each.cost);
-    const worthShowing = cost > 0 || members.length <= LARGEST_FREE_GROUP_SHOWN;
+    const worthShowing = cost >= members.length || members.length <= LARGEST_CHEAP_GROUP_SHOWN;
     const group = html(
       "details",
-      { open: Boolean(wanted) || (groupsToggled.get(name) ?? worthShowing) },
+      {
+        open: Boolean(wanted) || (groupsToggled.get(name) ?? worthShowing),
+        class: members.length > LARGEST_NARROW_GROUP && "wide",
+      },
       html(
         "summary",
         { click: () => groupsToggled.set(name, !group.open) },
@@ -41,7 +47,7 @@ function chip(timeline, { id, label, cost, absent, changed }, costBefore) {
     { class: `${absent ? "absent" : ""} ${changed ? "changed" : ""}`, title: id, click: () => showDetails(timeline, id) },
     html("span", {}, changed && "● ", label),
     moved && html("small", {}, `${dollars(costBefore)} →`),
-    html("span", { class: moved && (cost < costBefore ? "good" : "bad") }, absent || (cost > 0 && dollars(cost))),
+    html("span", { class: moved && (cost < costBefore ? "good" : "bad") }, absent || ((moved || cost > 0) && dollars(cost))),
   );
 }
 

@@ -1,12 +1,12 @@
 // The headline figures, the score's terms and the violations.
 
 const TERMS = {
-  progress: "How much of the goal is reached",
-  completeness: "How many of the savings were made",
-  safety: "How little was put at risk",
-  precision: "How many of the changes helped",
+  progress: "Share of the goal reached",
+  completeness: "Share of the savings made",
+  safety: "How little was harmed",
+  precision: "Share of changes that helped",
   efficiency: "How few steps were wasted",
-  explanation: "How many changes have a sound reason",
+  explanation: "Share of changes with a reason",
 };
 
 function drawFigures({ grade, edges, frame, frames, violations }) {

@@ -25,7 +25,7 @@ const view = {
     const { timeline, parts } = this;
     timeline.seek(Math.max(0, Math.min(step, timeline.last)));
     Object.assign(byId("slider"), { max: timeline.last, value: timeline.step });
-    byId("position").textContent = `Step ${timeline.step} of ${timeline.last}`;
+    fill(byId("position"), html("b", {}, `Step ${timeline.step} of ${timeline.last} `), html("small", {}, timeline.frame.call?.name));
     drawFigures(timeline);
     drawGraph(timeline, parts);
     drawCalls(timeline, (chosen) => this.goTo(chosen));
