@@ -47,6 +47,15 @@ def test_a_step_stores_only_what_it_changed(report):
     assert step.keys() == {"cost", "reward", "call", "grade"}
 
 
+def test_the_breakdown_adds_up_to_the_score_at_every_step(report):
+    frames = embedded(report(reference_actions("gen-fleet-expert"), "--task", "gen-fleet-expert"))["frames"]
+    grades = [frame["grade"] for frame in frames]
+    assert any(grade["pending"] for grade in grades)  # an instance is down while it is resized
+    for grade in grades:
+        total = sum(grade["points"].values()) / 2 ** grade["violations"]
+        assert min(0.99, max(0.01, total)) == pytest.approx(grade["score"], abs=1e-3)
+
+
 def test_long_texts_are_trimmed_and_harder_once_the_page_is_large(report, monkeypatch):
     monkeypatch.setattr("cloudenv.traces.report.replayed._FULL_DETAIL_BYTES", 1000)
     _, first, second = embedded(report([SKIP | {"reasoning": "x" * 9000}] * 2, "--task", "sandbox"))["frames"]

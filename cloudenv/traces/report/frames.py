@@ -39,7 +39,11 @@ def grading(episode: Episode) -> Json:
         return {}
     grade = episode.grade()
     points = {term: round(weight * counted(term, grade.terms), 4) for term, weight in grade.weights.items()}
-    return {"grade": grade.model_dump(exclude={"violations"}) | {"points": points}}
+    # Some harm, such as an instance left stopped, counts only if it is still there at the end.
+    counted_already = set(episode.observation.violations or [])
+    pending = [each.model_dump() for each in grade.violations if each not in counted_already]
+    extras = {"points": points, "violations": len(grade.violations), "pending": pending}
+    return {"grade": grade.model_dump() | extras}
 
 
 def frame(

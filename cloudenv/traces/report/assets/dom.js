@@ -25,15 +25,24 @@ const dollars = new Intl.NumberFormat("en-US", { style: "currency", currency: "U
 const shortened = (text, length) =>
   text.length > length ? `${text.slice(0, length - 8)}…${text.slice(-7)}` : text;
 
+/** Unfolds a policy that was sent as a string, and keeps the digits of a number too large for JavaScript. */
+function readable(key, value, context) {
+  if (Number.isInteger(value) && context?.source) return JSON.rawJSON(context.source);
+  return typeof value === "string" && /Policy(Document)?$/.test(key) ? parsedIfJson(value) : value;
+}
+
+function parsedIfJson(text) {
+  try {
+    return JSON.parse(text, readable);
+  } catch {
+    return text;
+  }
+}
+
 /** A heading and its JSON. Text that was trimmed no longer parses, and shows as it is. */
 function jsonBlock(title, text) {
   if (!text) return [];
-  let shown = text;
-  try {
-    // The source text keeps the digits of a number too large for JavaScript.
-    const exact = (_, value, context) =>
-      Number.isInteger(value) && context?.source ? JSON.rawJSON(context.source) : value;
-    shown = JSON.stringify(JSON.parse(text, exact), null, 2);
-  } catch {}
+  const value = parsedIfJson(text);
+  const shown = value === text ? text : JSON.stringify(value, null, 2);
   return [html("h3", {}, title), html("pre", { tabindex: 0 }, shown)];
 }

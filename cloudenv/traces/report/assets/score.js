@@ -21,16 +21,19 @@ function drawFigures({ grade, edges, frame, frames, violations }) {
       figure("Connections working", `${edges.size - broken} of ${edges.size}`, broken > 0 && `✕ ${broken} broken`, broken > 0 && "bad"),
     figure("Monthly cost", dollars(frame.cost), change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
     figure("Reward", frame.reward.toFixed(2), "for this step"),
-    figure("Violations", violations.length, "", violations.length > 0 && "bad"),
+    figure("Violations", violations.length, grade?.pending.length > 0 && `${grade.pending.length} more if it ended now`, violations.length > 0 && "bad"),
   );
 }
 
 function drawScore({ grade, violations }) {
+  const pending = grade?.pending ?? [];
+  const item = ({ kind, resource, message }, remark) =>
+    html("li", {}, html("b", { class: "bad" }, `⚠ ${kind} `), html("b", {}, `${resource} `), html("small", {}, remark), html("p", {}, message));
   fill(
     byId("violations"),
-    !violations.length && html("li", { class: "quiet" }, "None so far."),
-    violations.map(({ kind, resource, message }) =>
-      html("li", {}, html("b", { class: "bad" }, `⚠ ${kind} `), html("b", {}, resource), html("p", {}, message))),
+    !violations.length && !pending.length && html("li", { class: "quiet" }, "None so far."),
+    violations.map((each) => item(each)),
+    pending.map((each) => item(each, "only if the episode ended now")),
   );
   if (!grade) {
     fill(byId("score"), html("p", { class: "quiet" }, "This account has no goal, so it has no score."));
@@ -50,7 +53,7 @@ function drawScore({ grade, violations }) {
         "tbody",
         {},
         terms,
-        violations.length > 0 && row("violations", "Each halves the score", violations.length, "", `÷ ${2 ** violations.length}`),
+        grade.violations > 0 && row("violations", "Each halves the score", grade.violations, "", `÷ ${2 ** grade.violations}`),
         row(html("b", {}, "Score"), "", "", "", html("b", {}, grade.score.toFixed(2))),
       ),
     ),
