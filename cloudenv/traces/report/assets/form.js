@@ -22,6 +22,7 @@ const chosenOperation = () => ({ service: byId("service").value, operation: byId
 async function loadOperations() {
   const { service } = chosenOperation();
   fill(byId("operation"));
+  showFields([]);
   const names = await ask(`viewer/operations?${new URLSearchParams({ service })}`);
   if (service !== chosenOperation().service) return;
   fill(byId("operation"), names.map(option));
@@ -32,8 +33,13 @@ async function loadOperations() {
 async function loadFields() {
   const query = () => String(new URLSearchParams(chosenOperation()));
   const asked = query();
+  showFields([]); // What was typed into the last operation's fields meanwhile would be lost.
   const fields = await ask(`viewer/fields?${asked}`);
   if (asked !== query()) return;
+  showFields(fields);
+}
+
+function showFields(fields) {
   formFields = fields.map((field) => ({ ...field, control: controlFor(field) }));
   fill(byId("required-fields"), formFields.filter((field) => field.required).flatMap(labelled));
   fill(byId("optional-fields"), formFields.filter((field) => !field.required).flatMap(labelled));

@@ -91,8 +91,8 @@ byId("action").onsubmit = (event) => {
   send(readAction);
 };
 byId("finish").onclick = () => send(() => ({ ...SUBMIT, reasoning: byId("reasoning").value || undefined }));
-byId("service").onchange = () => inTurn(loadOperations, showProblem);
-byId("operation").onchange = () => inTurn(loadFields, showProblem);
+byId("service").onchange = () => loadOperations().catch((error) => showProblem(error.message));
+byId("operation").onchange = () => loadFields().catch((error) => showProblem(error.message));
 addEventListener("pagehide", (event) => event.persisted || leave(episodeId));
 
 fill(byId("task"), Object.entries(pageData.tasks).map(([label, ids]) => html("optgroup", { label }, ids.map(option))));
