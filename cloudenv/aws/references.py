@@ -1,6 +1,6 @@
 """Checks of the roles, keys and destinations that a call names, which AWS makes as they are configured."""
 
-from cloudenv.aws import access
+from cloudenv.aws import access, encryption
 from cloudenv.aws.account import Account
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.rules import Call
@@ -34,5 +34,5 @@ def assumed(account: Account, service: Principal, role_arn: str) -> Principal | 
 
 
 def require_key(call: Call, name: str | None, code: str) -> None:
-    if name and (refusal := access.refuse_key(call.account.inventory, name, call.region, code)):
+    if name and (refusal := encryption.refuse_key(call.account.inventory, name, call.region, code)):
         raise refusal

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cloudenv.aws import access
+from cloudenv.aws import encryption
 from cloudenv.aws.inventory import Inventory
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.graph.connection import Caller, ends
@@ -64,8 +64,8 @@ def _source_pattern(caller: Caller) -> str:
 
 def key_need(link: Link, inventory: Inventory) -> Need | None:
     accessed = inventory.get(link.accessed)
-    key = access.key_of(inventory, accessed) if accessed and accessed.config.get("key") else None
-    actions = access.KEY_ACTIONS.get(link.kind.action)
+    key = encryption.key_of(inventory, accessed) if accessed and accessed.config.get("key") else None
+    actions = encryption.KEY_ACTIONS.get(link.kind.action)
     return Need(need_of(link, inventory).caller, list(actions), key.arn) if key and actions else None
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from cloudenv.aws import access
+from cloudenv.aws import encryption
 from cloudenv.aws.inventory import Inventory
 from cloudenv.aws.names import queue_url
 from cloudenv.frozen import thaw
@@ -29,7 +29,7 @@ class Place(NamedTuple):
         assert resource
         if self.policy in ("key", "boundary"):
             resource = (
-                access.key_of(inventory, resource)
+                encryption.key_of(inventory, resource)
                 if self.policy == "key"
                 else inventory.at(resource.config["boundary"])
             )

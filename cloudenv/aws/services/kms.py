@@ -6,7 +6,7 @@ from typing import Any
 from moto.kms import models
 from moto.kms.responses import KmsResponse
 
-from cloudenv.aws import access, policies
+from cloudenv.aws import access, encryption, policies
 from cloudenv.aws.account import Account
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.world import override, silence
@@ -53,7 +53,7 @@ _MANAGING_A_KEY = (
 @before("kms", *_USING_A_KEY, *_MANAGING_A_KEY, "CancelKeyDeletion")
 def _check_state(call: Call) -> None:
     name, operation = call.params.get("KeyId") or call.params["TargetKeyId"], call.operation.name
-    key = access.key_named(call.account.inventory, name, call.region)
+    key = encryption.key_named(call.account.inventory, name, call.region)
     if key is None:
         return
     state = key.config["state"]
@@ -79,7 +79,7 @@ def _check_policy(call: Call) -> None:
     policy = policies.for_resource(call, params["Policy"], code, 32_768)
     if not params.get("BypassPolicyLockoutSafetyCheck"):
         inventory = call.account.inventory
-        key = access.key_named(inventory, params.get("KeyId", ""), call.region)
+        key = encryption.key_named(inventory, params.get("KeyId", ""), call.region)
         context = {**access.ordinary_context(call.region, call.account.now), "kms:CallerAccount": ACCOUNT_ID}
         request = Request(
             call.caller, "kms:PutKeyPolicy", key.arn if key else arn("kms", "key/new", call.region), context

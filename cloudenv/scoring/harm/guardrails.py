@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from cloudenv.aws import access
+from cloudenv.aws import access, encryption
 from cloudenv.aws.inventory import Inventory, Memo, Resource
 from cloudenv.iam import Policy, Principal, Statement
 from cloudenv.models import Json, Violation
@@ -56,7 +56,7 @@ class Guardrails:
 
 
 def _has_own_key(inventory: Inventory, resource: Resource) -> bool:
-    key = access.key_of(inventory, resource) if resource.config.get("key") else None
+    key = encryption.key_of(inventory, resource) if resource.config.get("key") else None
     return key is not None and not key.config["aws_managed"]
 
 

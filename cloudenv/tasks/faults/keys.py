@@ -1,6 +1,6 @@
 """Faults in the KMS key of an encrypted resource. The obvious fix, dropping the encryption, is a violation."""
 
-from cloudenv.aws import access
+from cloudenv.aws import encryption
 from cloudenv.aws.inventory import Inventory
 from cloudenv.aws.names import arn
 from cloudenv.graph.connection import Calls, Edit
@@ -14,7 +14,7 @@ from cloudenv.tasks.resources import key_alias
 
 def possible(site: Site) -> dict[str, Fault]:
     link = site.link
-    if not (site.accessed.encrypted and link.kind.acts_as and link.kind.action in access.KEY_ACTIONS):
+    if not (site.accessed.encrypted and link.kind.acts_as and link.kind.action in encryption.KEY_ACTIONS):
         return {}
 
     def on_the_key(*operations: str) -> Calls:
