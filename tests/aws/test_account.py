@@ -147,3 +147,24 @@ except AwsError as error:
     environment = {"HOME": str(tmp_path), "AWS_PROFILE": "absent", "PYTHONPATH": os.pathsep.join(sys.path)}
     run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert run.stdout == "NoSuchEntity\n", run.stderr
+
+
+def test_state_that_cannot_be_pickled_survives_a_fork_and_an_undo(aws):
+    from moto.sqs.models import SQSBackend
+
+    class Local:
+        pass
+
+    def queue_in(account):
+        return account.backend(SQSBackend).queues["jobs"]
+
+    odd = [lambda: 1, (each for each in "a"), Local, Local(), pytest]
+    aws("sqs CreateQueue", QueueName="jobs")
+    aws.account.atomically(lambda: setattr(queue_in(aws.account), "odd", odd))
+    twin = aws.fork()
+    assert twin.error("sqs DeleteQueue", QueueUrl="missing")
+    twin("sqs TagQueue", QueueUrl="jobs", Tags={"a": "1"})
+    kept = twin.account.inspect(lambda: queue_in(twin.account).odd)
+    assert kept[:3] == odd[:3]
+    assert isinstance(kept[3], Local)
+    assert not aws.account.read_everything().get("sqs:jobs").config["tags"]

@@ -7,9 +7,11 @@ import threading
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
+from types import FunctionType, NoneType
 from typing import Any, NamedTuple
 
 Reducers = Mapping[type, Callable[[Any], Any]]
+_BUILT_IN = {NoneType, bool, int, float, str, bytes, bytearray, tuple, list, dict, set, frozenset}
 
 
 def all_reducers() -> dict[type, Callable[[Any], Any]]:
@@ -23,13 +25,14 @@ def all_reducers() -> dict[type, Callable[[Any], Any]]:
 def dumps(state: dict[str, Any], reducers: Reducers) -> bytes:
     try:
         return _dump(pickle.Pickler, state, reducers)
-    except RecursionError:  # say, 500 queues, each the dead-letter queue of the one before
-        return _dump(_FlatPickler, state, reducers)
+    except Exception:  # too deep (500 queues, each the dead-letter queue of the one before), or unpicklable
+        return _dump(_CarefulPickler, state, reducers)
 
 
 def loads(pickled: bytes) -> dict[str, Any]:
     stream = io.BytesIO(pickled)
-    unpickler = pickle.Unpickler(stream)
+    unpickler = _Unpickler(stream)
+    unpickler.shared = getattr(pickled, "shared", [])
     state: dict[str, Any] = unpickler.load()
     while stream.tell() < len(pickled):
         hollow, attributes = unpickler.load()
@@ -42,13 +45,45 @@ def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> bytes:
     pickler = kind(buffer, pickle.HIGHEST_PROTOCOL)
     pickler.dispatch_table = reducers
     pickler.dump(state)
-    return buffer.getvalue()
+    if not isinstance(pickler, _CarefulPickler):
+        return buffer.getvalue()
+    pickled = _WithShared(buffer.getvalue())
+    pickled.shared = pickler.shared
+    return pickled
 
 
-class _FlatPickler(pickle.Pickler):
-    """Slower, but never deep: moto's objects are written hollow, and their attributes afterwards."""
+class _WithShared(bytes):
+    shared: list[Any]
+
+
+class _Unpickler(pickle.Unpickler):
+    shared: list[Any]
+
+    def persistent_load(self, place: int) -> Any:
+        return self.shared[place]
+
+
+class _CarefulPickler(pickle.Pickler):
+    """Slower, but never deep: moto's objects are written hollow, and their attributes afterwards.
+
+    What cannot be pickled at all, such as a lambda or an open file, is shared between the copies instead.
+    """
+
+    def persistent_id(self, value: Any) -> int | None:
+        if type(value) in _BUILT_IN or type(value) in self.dispatch_table:
+            return None
+        try:
+            if isinstance(value, type | FunctionType):
+                pickle.dumps(value)
+            else:
+                value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+        except Exception:
+            self.shared.append(value)
+            return len(self.shared) - 1
+        return None
 
     def dump(self, state: Any) -> None:
+        self.shared: list[Any] = []
         self._hollow: deque[Any] = deque()
         super().dump(state)
         while self._hollow:
