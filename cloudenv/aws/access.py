@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
+from operator import attrgetter, methodcaller
 from typing import Any, NamedTuple
 
 from cloudenv.aws import managed_policies, targets
@@ -177,8 +178,11 @@ def _may_stop_the_root(inventory: Inventory, service: str, params: Json) -> bool
     text = str([value for value in params.values() if not isinstance(value, bytes)])
     if set(_ACCOUNT_IDS.findall(text)) - {ACCOUNT_ID}:
         return True
-    guarded = (each for each in inventory.of_kind(service) if each.is_guarded)
-    return any(each.name.removeprefix("/") in text or service == "kinesis" for each in guarded)
+    # Without a loop in Python, since there may be thousands.
+    names = map(attrgetter("name"), filter(attrgetter("is_guarded"), inventory.of_kind(service)))
+    if service == "kinesis":  # an iterator does not spell out its stream's name
+        return any(names)
+    return any(map(text.__contains__, map(methodcaller("removeprefix", "/"), names)))
 
 
 def refuse(

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -16,7 +17,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.world import Meter, World, current
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Inventory, Resource
-from cloudenv.aws.limits import Usage
+from cloudenv.aws.limits import Gate, Usage
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
 from cloudenv.aws.prices import Prices, price_table
 from cloudenv.errors import suggestion
@@ -27,7 +28,8 @@ _T = TypeVar("_T")
 _Entry = tuple[float, int, Usage, Callable[[], Any]]
 _MIN_JOURNAL = 128
 # Given the inventory before a call, reads again the resources that it could have changed. None is gone.
-Part = Callable[[Inventory], Mapping[str, Resource | None]]
+# A part that cannot tell which they are gives None, and the whole backend is read.
+Part = Callable[[Inventory], Mapping[str, Resource | None] | None]
 # About the longest that undoing a call may replay for, unless pickling itself is slow enough to
 # outweigh the calls. When state is pickled shows in no result.
 _MAX_JOURNAL_SECONDS = 0.25
@@ -63,6 +65,7 @@ class Account:
         self._parts: dict[Key, Part] = {}
         self._writes = snapshot.writes
         self._usage = snapshot.usage
+        self._gate = Gate(self._world.backends, limits)
         self._depth = 0
         # What ran since the backends were last pickled, with the time and counts that it ran at.
         self._journal: list[_Entry] = []
@@ -130,7 +133,8 @@ class Account:
                 outbox.deliver_all(self, changed=changed)
             meter.spend(0)  # in case the refusal was caught on its way here
             if not reading:
-                self._usage = limits.admit(self._usage, operation, meter, self._world.backends, self.limits)
+                growth = len(self.inventory) - len(before)
+                self._usage = self._gate.admit(self._usage, operation, meter, self._writes, growth)
             return result
         except Exception as error:
             meter.spend(0)
@@ -261,10 +265,11 @@ class Account:
         backends = self._world.backends
         used = dict(backends.used)
         for key, part in stale.items():
-            if part and inventory.has_group(key):
-                inventory = inventory.updating(key, part(inventory))
+            if part and inventory.has_group(key) and (found := part(inventory)) is not None:
+                inventory = inventory.updating(key, found)
             elif key.account == ACCOUNT_ID and key.kind in services.readers:
-                inventory = inventory.replacing(key, services.readers[key.kind](self, backends[key]))
+                listed = (read(self, backends[key]) for read in services.readers[key.kind])
+                inventory = inventory.replacing(key, chain.from_iterable(listed))
         backends.used = used
         return inventory
 

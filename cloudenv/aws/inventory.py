@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any, TypeVar
 
 from cloudenv.frozen import freeze
@@ -87,7 +88,8 @@ class Inventory:
         self._groups: dict[Hashable, dict[str, Resource]] = {}
         self._by_id: dict[str, Resource] = {}
         self._by_arn: dict[str, Resource] = {}
-        self._by_kind: dict[str, tuple[Resource, ...]] = {}
+        self._by_kind: dict[str, dict[str, Resource]] = {}
+        self._listed: dict[str, tuple[Resource, ...]] = {}  # the same tuple until its kind changes
         self._costs: dict[str, float] = {}
         self._last_step: tuple[object, list[str]] = None, []  # the groups before, and the ids that changed
 
@@ -108,9 +110,9 @@ class Inventory:
         return self._by_arn.get(arn)
 
     def of_kind(self, kind: str) -> tuple[Resource, ...]:
-        if kind not in self._by_kind:
-            self._by_kind[kind] = tuple(resource for resource in self if resource.kind == kind)
-        return self._by_kind[kind]
+        if kind not in self._listed:
+            self._listed[kind] = tuple(self._by_kind.get(kind, {}).values())
+        return self._listed[kind]
 
     def changed_since(self, earlier: Inventory) -> list[str]:
         """The ids that were created, changed or deleted."""
@@ -147,14 +149,17 @@ class Inventory:
         result._groups, result._last_step = {**self._groups, key: new}, (self._groups, changed)
         result._by_id, result._by_arn = dict(self._by_id), dict(self._by_arn)
         result._by_kind, result._costs = dict(self._by_kind), dict(self._costs)
+        result._listed = dict(self._listed)
+        for kind in {id.partition(":")[0] for id in changed}:
+            result._by_kind[kind] = dict(self._by_kind.get(kind, {}))
+            result._listed.pop(kind, None)
         for gone in (old[id] for id in changed if id in old):
-            result._by_kind.pop(gone.kind, None)
             for arn in (gone.arn, *gone.aliases):
                 result._by_arn.pop(arn, None)
             if gone.id not in new:
-                del result._by_id[gone.id], result._costs[gone.id]
+                del result._by_id[gone.id], result._costs[gone.id], result._by_kind[gone.kind][gone.id]
         for fresh in (new[id] for id in changed if id in new):
-            result._by_kind.pop(fresh.kind, None)
+            result._by_kind[fresh.kind][fresh.id] = fresh
             result._by_id[fresh.id], result._costs[fresh.id] = fresh, fresh.monthly_cost
             result._by_arn.update(dict.fromkeys((fresh.arn, *fresh.aliases), fresh))
         return result
@@ -207,3 +212,24 @@ class Memo:
         result = work_out(watched)
         self._entries[key] = tuple(watched.reads.items()), result
         return result
+
+    def of_each(
+        self, key: Hashable, inventory: Inventory, work_out: Callable[[str, Inventory], _T]
+    ) -> Mapping[str, _T]:
+        """A result for each resource, by id. Those that no change can have affected are not even visited."""
+        earlier, reads, results = self._entries.get(key) or (Inventory(), {}, {})
+        changed = inventory.changed_since(earlier)
+        versions = filter(None, (*map(earlier.get, changed), *map(inventory.get, changed)))
+        names = {name for each in versions for name in (each.id, each.kind, each.arn, *each.aliases)}
+        affected = [*changed, *compress(reads, map(names.intersection, reads.values()))]
+        fresh: dict[str, _T] = dict(results)
+        reads = dict(reads)
+        for id in dict.fromkeys(affected):
+            if inventory.get(id):
+                watched = _Watched(inventory)
+                fresh[id] = work_out(id, watched)
+                reads[id] = tuple(name for _, name in watched.reads)
+            else:
+                del fresh[id], reads[id]
+        self._entries[key] = inventory, reads, fresh
+        return fresh

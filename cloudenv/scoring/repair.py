@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.catalog import Effect
@@ -79,11 +80,7 @@ class RepairGoal:
     def _examine(self, account: Account) -> tuple[Scene, list[Checked], list[Violation]]:
         inventory, memo = account.inventory, self._memo
         opened, offending = self._exposure.find(inventory, memo)
-        now = (
-            account.now
-            if any(resource.reads_clock for resource in guarded_resources(inventory))
-            else START_TIME
-        )
+        now = account.now if any(map(attrgetter("reads_clock"), guarded_resources(inventory))) else START_TIME
         scene = scene_of(account)._replace(now=now, ignoring=offending, memo=memo)
         checked = [
             memo.get((link, now, offending), inventory, partial(_check, scene, link)) for link in self._links

@@ -141,3 +141,15 @@ def test_undoing_does_not_replay_slow_calls(monkeypatch):
     with pytest.raises(AwsError):
         account.call("sqs", "DeleteQueue", {"QueueUrl": queue_url("absent")})
     assert len(runs) <= 52
+
+
+def test_a_repeated_refusal_does_not_walk_the_account(limited, monkeypatch):
+    aws = limited(resources=2)
+    aws("sns CreateTopic", Name="news")
+    aws("sqs CreateQueue", QueueName="jobs")
+    assert aws.error("sqs CreateQueue", QueueName="a") == "LimitExceeded"
+    walks, count = [], census.count
+    monkeypatch.setattr(census, "count", lambda backend: walks.append(1) or count(backend))
+    assert [aws.error("sqs CreateQueue", QueueName=name) for name in "bc"] == ["LimitExceeded"] * 2
+    assert not walks
+    assert aws.error("sqs CreateQueue", QueueName="jobs") is None

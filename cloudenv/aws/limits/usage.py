@@ -2,11 +2,12 @@
 counted only when the estimate reaches a limit or doubles, and that is also how deletions are noticed."""
 
 import re
+from collections.abc import Hashable
 from typing import NamedTuple, Self
 
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.emulator import census
-from cloudenv.aws.emulator.backends import Backends
+from cloudenv.aws.emulator.backends import Backends, Key
 from cloudenv.aws.emulator.world import Meter
 from cloudenv.aws.errors import AwsError
 from cloudenv.models import Limits
@@ -30,24 +31,46 @@ class Usage(NamedTuple):
         return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 
-def admit(usage: Usage, operation: Operation, meter: Meter, backends: Backends, limits: Limits) -> Usage:
-    """The usage after a call. Raises if the call took the account past a limit."""
-    created = meter.resources or int(bool(_CREATES.match(operation.name)))
-    usage = Usage(usage.resources + created, usage.stored + meter.stored, usage.stored_when_counted)
-    count_at = min(limits.stored_bytes, 2 * usage.stored_when_counted + _FIRST_COUNT_AT)
-    in_doubt = usage.stored > count_at or (created and usage.resources > limits.resources)
-    if not in_doubt or _FREES.match(operation.name):
-        return usage
+class Gate:
+    """Admits an account's calls. What it remembers saves counting, and changes no verdict."""
 
-    resources = stored = 0
-    for key in backends.existing():
-        found = census.count(backends[key])
-        resources, stored = resources + found[0], stored + found[1]
-    if created and resources > limits.resources:
+    def __init__(self, backends: Backends, limits: Limits) -> None:
+        self._backends = backends
+        self._limits = limits
+        self._asleep: dict[Key, tuple[int, tuple[int, int]]] = {}  # the pickle's hash, and its count
+        self._refused: Hashable = None
+
+    def admit(self, usage: Usage, operation: Operation, meter: Meter, writes: int, growth: int) -> Usage:
+        """The usage after a call that added `growth` to the inventory. Raises if it went past a limit."""
+        limits = self._limits
+        created = meter.resources or int(bool(_CREATES.match(operation.name)))
+        usage = Usage(usage.resources + created, usage.stored + meter.stored, usage.stored_when_counted)
+        count_at = min(limits.stored_bytes, 2 * usage.stored_when_counted + _FIRST_COUNT_AT)
+        in_doubt = usage.stored > count_at or (created and usage.resources > limits.resources)
+        if not in_doubt or _FREES.match(operation.name):
+            return usage
+
+        # A call that adds just what the last one did, with no write in between, does not fit either.
+        attempt = writes, operation.service, operation.name, meter.resources, growth
+        if growth <= 0 or attempt != self._refused:
+            counts = list(map(self._count, self._backends.existing()))
+            resources, stored = sum(each[0] for each in counts), sum(each[1] for each in counts)
+            if not created or resources <= limits.resources:
+                if stored > limits.stored_bytes - limits.stored_bytes // _MARGIN:
+                    raise _full(f"{limits.stored_bytes:,} bytes stored")
+                return Usage(resources, stored, stored)
+        self._refused = attempt
         raise _full(f"{limits.resources:,} resources")
-    if stored > limits.stored_bytes - limits.stored_bytes // _MARGIN:
-        raise _full(f"{limits.stored_bytes:,} bytes stored")
-    return Usage(resources, stored, stored)
+
+    def _count(self, key: Key) -> tuple[int, int]:
+        """A refusal leaves every backend pickled, and those that stay so need not be counted again."""
+        backends = self._backends
+        if key in backends.awake:
+            return census.count(backends[key])
+        version = hash(backends.stored[key])
+        if key not in self._asleep or self._asleep[key][0] != version:
+            self._asleep[key] = version, census.count(backends[key])
+        return self._asleep[key][1]
 
 
 def _full(limit: str) -> AwsError:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from cloudenv.aws.inventory import Resource
 
 Reader = Callable[["Account", Any], Iterable["Resource"]]
-readers: dict[type, Reader] = {}
+readers: dict[type, list[Reader]] = {}
 
 
 def reads(backend_class: type) -> Callable[[Reader], Reader]:
-    """Registers the function that lists the resources in one of moto's backends."""
+    """Registers a function that lists resources in one of moto's backends."""
 
     def register(reader: Reader) -> Reader:
-        readers[backend_class] = reader
+        readers.setdefault(backend_class, []).append(reader)
         return reader
 
     return register

@@ -15,15 +15,23 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
 from cloudenv.aws.rules import Call, after, before
-from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
+_TABLES = Table(DynamoDBBackend, "tables", "dynamodb")
+_TABLES.changed_by(
+    "dynamodb",
+    "CreateTable DeleteTable UpdateTable TagResource UntagResource PutResourcePolicy DeleteResourcePolicy "
+    "UpdateTimeToLive UpdateContinuousBackups",
+    field("TableName", "ResourceArn"),
+)
 
-@reads(DynamoDBBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_TABLES.reads
+def _read(account: Account, backend: Any, tables: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for name, table in backend.tables.items():
+    for name, table in tables.items():
         policy = backend.resource_policies.get(table.table_arn)
         encryption = table.sse_specification or {}
         streaming = table.stream_specification.get("StreamEnabled")

@@ -14,14 +14,23 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
 from cloudenv.aws.rules import Call, before
-from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.models import Json
 
+_STREAMS = Table(KinesisBackend, "streams", "kinesis")
+_STREAMS.changed_by(
+    "kinesis",
+    "CreateStream DeleteStream AddTagsToStream RemoveTagsFromStream PutResourcePolicy "
+    "DeleteResourcePolicy IncreaseStreamRetentionPeriod DecreaseStreamRetentionPeriod "
+    "StartStreamEncryption StopStreamEncryption UpdateShardCount UpdateStreamMode",
+    field("StreamName", "StreamARN", "ResourceARN"),
+)
 
-@reads(KinesisBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_STREAMS.reads
+def _read(account: Account, backend: Any, streams: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for name, stream in backend.streams.items():
+    for name, stream in streams.items():
         shards = sum(shard.is_open for shard in stream.shards.values())
         on_demand = stream.stream_mode.get("StreamMode") == "ON_DEMAND"
         config = {

@@ -14,15 +14,23 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.rules import Call, before
-from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.iam import Request, evaluate
 
+_KEYS = Table(models.KmsBackend, "keys", "kms", key=lambda key: key.arn.rpartition("/")[2])
+_KEYS.changed_by(
+    "kms",
+    "CreateKey ScheduleKeyDeletion CancelKeyDeletion EnableKey DisableKey PutKeyPolicy TagResource "
+    "UntagResource UpdateKeyDescription EnableKeyRotation DisableKeyRotation CreateGrant CreateAlias",
+    field("KeyId", "TargetKeyId"),
+)
 
-@reads(models.KmsBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_KEYS.reads
+def _read(account: Account, backend: Any, keys: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for id, key in backend.keys.items():
+    for id, key in keys.items():
         aws_managed = any(alias.startswith("alias/aws/") for alias in key.aliases)
         config = {
             "policy": document(key.policy),

@@ -12,14 +12,22 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import arn, node_id
 from cloudenv.aws.rules import Call, before
-from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 
+_SECRETS = Table(SecretsManagerBackend, "secrets", "secretsmanager")
+_SECRETS.changed_by(
+    "secretsmanager",
+    "CreateSecret DeleteSecret RestoreSecret UpdateSecret PutSecretValue TagResource UntagResource "
+    "PutResourcePolicy DeleteResourcePolicy",
+    field("Name", "SecretId"),
+)
 
-@reads(SecretsManagerBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_SECRETS.reads
+def _read(account: Account, backend: Any, secrets: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for secret in backend.secrets.values():
+    for secret in secrets.values():
         if isinstance(secret, FakeSecret):
             config = {
                 "policy": document(secret.policy),

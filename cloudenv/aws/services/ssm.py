@@ -13,14 +13,25 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import arn, node_id
 from cloudenv.aws.rules import Call, before
-from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 
+_PARAMETERS = Table(SimpleSystemManagerBackend, "_parameters", "ssm")
+_PARAMETERS.changed_by(
+    "ssm",
+    "PutParameter DeleteParameter LabelParameterVersion AddTagsToResource RemoveTagsFromResource",
+    field("Name", "ResourceId"),
+    # `a` and `/a` are two parameters with one ARN.
+    unless=lambda call, _: any(
+        call.params.get(name, "").startswith("arn:") for name in ("Name", "ResourceId")
+    ),
+)
 
-@reads(SimpleSystemManagerBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_PARAMETERS.reads
+def _read(account: Account, backend: Any, parameters: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for name, versions in dict.items(backend._parameters):
+    for name, versions in dict.items(parameters):
         if versions and not name.startswith("/aws/"):
             latest = versions[-1]
             config = {

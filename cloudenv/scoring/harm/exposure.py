@@ -1,8 +1,8 @@
 """Access that was not there at the start. It is judged by evaluating requests, not by looking for `*`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from cloudenv.aws import access
@@ -21,7 +21,7 @@ _GUARDED_KINDS = (
 
 def guarded_resources(inventory: Inventory) -> Iterator[Resource]:
     """Those of the kinds that have policies or rules, which leaves out most of a fleet."""
-    return (resource for kind in _GUARDED_KINDS for resource in inventory.of_kind(kind))
+    return chain.from_iterable(map(inventory.of_kind, _GUARDED_KINDS))
 
 
 class Finding(NamedTuple):
@@ -36,18 +36,18 @@ class Exposure:
 
     def find(self, inventory: Inventory, memo: Memo) -> tuple[list[Violation], frozenset[Statement]]:
         """The violations, and the statements that cause them."""
-        findings: list[Finding] = []
-        for resource in guarded_resources(inventory):
-            if resource.policy or resource.kind in ("iam-user", "lambda", "s3", "security-group"):
-                findings += memo.get(
-                    ("exposure", resource.id), inventory, partial(self._examine, resource.id)
-                )
+        by_id = memo.of_each("exposure", inventory, self._examine)
+        ids = map(attrgetter("id"), guarded_resources(inventory))
+        findings = list(chain.from_iterable(map(by_id.__getitem__, ids)))
         statements = frozenset(each.statement for each in findings if each.statement)
         return [each.violation for each in findings], statements
 
     def _examine(self, id: str, inventory: Inventory) -> list[Finding]:
         resource = inventory.get(id)
         assert resource
+        can_open = resource.kind in ("iam-user", "lambda", "s3", "security-group")
+        if resource.kind not in _GUARDED_KINDS or not (resource.policy or can_open):
+            return []
         was = self._start.get(id)
         findings = list(self._through_own_policy(inventory, resource))
         if resource.kind in ("iam", "iam-user"):

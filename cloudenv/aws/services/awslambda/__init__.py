@@ -5,14 +5,15 @@ from typing import Any
 
 from moto.awslambda.models import LambdaBackend, LambdaFunction, lambda_backends
 from moto.awslambda.responses import LambdaResponse
+from moto.iam.models import IAMBackend
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override, silence
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.names import arn, node_id
-from cloudenv.aws.services import reads
 from cloudenv.aws.services.awslambda import configuration, mappings, permissions
 from cloudenv.aws.services.awslambda.names import function_named
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
@@ -21,10 +22,21 @@ __all__ = ["configuration", "function_named", "mappings", "permissions"]
 _DEFAULT_RETRIES = 2
 
 
-@reads(LambdaBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+_FUNCTIONS = Table(LambdaBackend, "_lambdas._functions", "lambda")
+_FUNCTIONS.changed_by(
+    "lambda",
+    "CreateFunction DeleteFunction UpdateFunctionConfiguration UpdateFunctionCode TagResource "
+    "UntagResource AddPermission RemovePermission PutFunctionConcurrency DeleteFunctionConcurrency "
+    "PublishVersion CreateAlias UpdateAlias DeleteAlias PutFunctionEventInvokeConfig",
+    field("FunctionName", "Resource"),
+    consults=IAMBackend,
+)
+
+
+@_FUNCTIONS.reads
+def _read(account: Account, backend: Any, functions: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for name, stored in backend._lambdas._functions.items():
+    for name, stored in functions.items():
         if (function := stored["latest"]) is None:
             continue
         own_arn = arn("lambda", f"function:{name}", region)

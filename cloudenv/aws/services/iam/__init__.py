@@ -8,17 +8,47 @@ from moto.iam.models import AWSManagedPolicy, IAMBackend
 from cloudenv.aws.account import Account
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
-from cloudenv.aws.services import reads
 from cloudenv.aws.services.iam import documents, identities, managed, simulator
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
 __all__ = ["documents", "identities", "managed", "simulator"]
 
 
-@reads(IAMBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
-    for role in backend.roles.values():
+_ROLES = Table(IAMBackend, "roles", "iam", key=lambda role: role.config["unique_id"])
+_ROLES.changed_by(
+    "iam",
+    "CreateRole DeleteRole UpdateRole UpdateAssumeRolePolicy TagRole UntagRole PutRolePolicy "
+    "DeleteRolePolicy AttachRolePolicy DetachRolePolicy PutRolePermissionsBoundary "
+    "DeleteRolePermissionsBoundary AddRoleToInstanceProfile RemoveRoleFromInstanceProfile",
+    field("RoleName"),
+)
+_USERS = Table(IAMBackend, "users", "iam-user")
+_USERS.changed_by(
+    "iam",
+    "CreateUser DeleteUser TagUser UntagUser PutUserPolicy DeleteUserPolicy AttachUserPolicy "
+    "DetachUserPolicy AddUserToGroup RemoveUserFromGroup CreateAccessKey UpdateAccessKey DeleteAccessKey",
+    field("UserName"),
+)
+_GROUPS = Table(IAMBackend, "groups", "iam-group")
+_GROUPS.changed_by(
+    "iam",
+    "CreateGroup DeleteGroup PutGroupPolicy DeleteGroupPolicy AttachGroupPolicy DetachGroupPolicy",
+    field("GroupName"),
+)
+_POLICIES = Table(IAMBackend, "managed_policies", "iam-policy", key=lambda policy: policy.arn)
+_POLICIES.changed_by(
+    "iam",
+    "CreatePolicy DeletePolicy CreatePolicyVersion DeletePolicyVersion SetDefaultPolicyVersion TagPolicy "
+    "UntagPolicy",
+    field("PolicyArn"),
+)
+
+
+@_ROLES.reads
+def _roles(account: Account, backend: Any, roles: Any) -> Iterator[Resource]:
+    for role in roles.values():
         config = {
             "policy": document(role.assume_role_policy_document),
             "boundary": role.permissions_boundary_arn,
@@ -31,7 +61,11 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "settings": compact(description=role.description),
         }
         yield _holder("iam", role, config, f"arn:aws:iam::{ACCOUNT_ID}:role/{role.name}")
-    for user in backend.users.values():
+
+
+@_USERS.reads
+def _users(account: Account, backend: Any, users: Any) -> Iterator[Resource]:
+    for user in users.values():
         config = {
             "groups": [group.name for group in backend.groups.values() if user in group.users],
             "boundary": getattr(user, "permissions_boundary", {}).get("PermissionsBoundaryArn"),
@@ -41,9 +75,17 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
             "settings": compact(password=bool(user.password)),
         }
         yield _holder("iam-user", user, config, f"arn:aws:iam::{ACCOUNT_ID}:user/{user.name}")
-    for group in backend.groups.values():
+
+
+@_GROUPS.reads
+def _groups(account: Account, backend: Any, groups: Any) -> Iterator[Resource]:
+    for group in groups.values():
         yield _holder("iam-group", group, {}, f"arn:aws:iam::{ACCOUNT_ID}:group/{group.name}")
-    for policy in backend.managed_policies.values():
+
+
+@_POLICIES.reads
+def _policies(account: Account, backend: Any, policies: Any) -> Iterator[Resource]:
+    for policy in policies.values():
         if not isinstance(policy, AWSManagedPolicy):
             version = next(each for each in policy.versions if each.version_id == policy.default_version_id)
             config = {"inline_policies": {version.version_id: document(version.document)}}

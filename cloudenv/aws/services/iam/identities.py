@@ -1,6 +1,7 @@
 """What moto leaves out of users, groups and roles."""
 
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from moto.iam.models import IAMBackend
 
@@ -62,7 +63,9 @@ def _require_unused_name(call: Call) -> None:
     name = call.params.get("NewUserName" if call.operation.name == "UpdateUser" else f"{kind}Name", "")
     own = call.params["UserName"] if call.operation.name == "UpdateUser" else None
     existing = call.account.inventory.of_kind("iam" if kind == "Role" else f"iam-{kind.lower()}")
-    if any(each.name.lower() == name.lower() and each.name != own for each in existing):
+    if name.lower() != (own or "").lower() and name.lower() in map(
+        str.lower, map(attrgetter("name"), existing)
+    ):
         raise AwsError("EntityAlreadyExists", f"{kind} with name {name} already exists.", 409)
 
 

@@ -9,7 +9,9 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.billing import billed
 from cloudenv.aws.inventory import Resource
 from cloudenv.aws.prices import Prices, Unpriced
+from cloudenv.aws.rules import Call
 from cloudenv.aws.services import reads
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.models import Json
 
 _GP3_LARGE_GB = 400  # from this size on, RDS stripes gp3 storage and its baseline is higher
@@ -21,13 +23,49 @@ def pending_of(database: Any) -> Json:
     return pending
 
 
+def _reaches_others(call: Call, result: Json) -> bool:
+    """Whether the call may also change a snapshot, a name, a cluster or a replica."""
+    database = result["DBInstance"]
+    linked = (
+        "DBClusterIdentifier",
+        "ReadReplicaDBInstanceIdentifiers",
+        "ReadReplicaSourceDBInstanceIdentifier",
+    )
+    named = "FinalDBSnapshotIdentifier", "DBSnapshotIdentifier", "NewDBInstanceIdentifier"
+    return any(map(database.get, linked)) or any(map(call.params.get, named))
+
+
+_DATABASES = Table(RDSBackend, "databases", "rds")
+_DATABASES.changed_by("rds", "AddTagsToResource RemoveTagsFromResource", field("ResourceName"))
+_DATABASES.changed_by(
+    "rds",
+    "CreateDBInstance DeleteDBInstance ModifyDBInstance StartDBInstance StopDBInstance RebootDBInstance",
+    field("DBInstanceIdentifier"),
+    unless=_reaches_others,
+)
+_SNAPSHOTS = Table(RDSBackend, "database_snapshots", "rds-snapshot")
+_SNAPSHOTS.changed_by("rds", "CreateDBSnapshot DeleteDBSnapshot", field("DBSnapshotIdentifier"))
+
+
+@_DATABASES.reads
+def _databases(account: Account, backend: Any, databases: Any) -> Iterator[Resource]:
+    return (_database(account, each) for each in databases.values())
+
+
 @reads(RDSBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
-    yield from (_database(account, each) for each in backend.databases.values())
-    yield from (_cluster(account, each) for each in backend.clusters.values())
-    for each in backend.database_snapshots.values():
+def _clusters(account: Account, backend: Any) -> Iterator[Resource]:
+    return (_cluster(account, each) for each in backend.clusters.values())
+
+
+@_SNAPSHOTS.reads
+def _snapshots(account: Account, backend: Any, snapshots: Any) -> Iterator[Resource]:
+    for each in snapshots.values():
         if each.snapshot_type != "automated":  # free, and gone with their database
             yield _snapshot(account, "rds-snapshot", each, each.db_instance_identifier)
+
+
+@reads(RDSBackend)
+def _cluster_snapshots(account: Account, backend: Any) -> Iterator[Resource]:
     for each in backend.cluster_snapshots.values():
         if each.snapshot_type != "automated":
             yield _snapshot(account, "rds-cluster-snapshot", each, each.db_cluster_identifier)

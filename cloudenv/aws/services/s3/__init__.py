@@ -15,15 +15,26 @@ from cloudenv.aws.emulator.world import current, override, silence
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.rules import Call, after
-from cloudenv.aws.services import reads
 from cloudenv.aws.services.s3 import checks, defaults, exposure  # noqa: F401
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
+_BUCKETS = Table(S3Backend, "buckets", "s3")
+_BUCKETS.changed_by(
+    "s3",
+    "CreateBucket DeleteBucket PutBucketPolicy DeleteBucketPolicy PutBucketTagging DeleteBucketTagging "
+    "PutBucketEncryption DeleteBucketEncryption PutPublicAccessBlock DeletePublicAccessBlock PutBucketAcl "
+    "PutBucketVersioning PutBucketNotificationConfiguration PutBucketLifecycleConfiguration "
+    "DeleteBucketLifecycle PutBucketCors DeleteBucketCors PutBucketOwnershipControls PutBucketLogging "
+    "PutObjectTagging DeleteObjectTagging PutObjectAcl",
+    field("Bucket"),
+)
 
-@reads(S3Backend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
-    for name, bucket in backend.buckets.items():
+
+@_BUCKETS.reads
+def _read(account: Account, backend: Any, buckets: Any) -> Iterator[Resource]:
+    for name, bucket in buckets.items():
         encryption = (bucket.encryption or {}).get("Rule", {}).get("ApplyServerSideEncryptionByDefault", {})
         block = bucket.public_access_block
         uses_kms = encryption.get("SSEAlgorithm", "").startswith("aws:kms")

@@ -8,14 +8,15 @@ from typing import Any
 from moto.moto_api._internal import mock_random
 from moto.sns.models import SNSBackend, Topic
 from moto.sns.utils import FilterPolicyMatcher
+from moto.sqs.models import SQSBackend
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id
-from cloudenv.aws.services import reads
 from cloudenv.aws.services.sns import checks  # noqa: F401
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
@@ -25,11 +26,26 @@ _SETTINGS = re.compile(
 )
 
 
-@reads(SNSBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+_TOPICS = Table(SNSBackend, "topics", "sns", key=lambda topic: topic.arn)
+_TOPICS.changed_by(
+    "sns",
+    "CreateTopic DeleteTopic SetTopicAttributes TagResource UntagResource AddPermission RemovePermission "
+    "Subscribe",
+    field("Name", "TopicArn", "ResourceArn"),
+    consults=SQSBackend,
+)
+_TOPICS.changed_by(
+    "sns",
+    "Unsubscribe SetSubscriptionAttributes",
+    lambda params: params["SubscriptionArn"].rpartition(":")[0],
+)
+
+
+@_TOPICS.reads
+def _read(account: Account, backend: Any, topics: Any) -> Iterator[Resource]:
     region = backend.region_name
     subscriptions: dict[str, list[Json]] = {}
-    for each in backend.subscriptions.values():
+    for each in (each for each in backend.subscriptions.values() if each.topic.arn in topics):
         subscriptions.setdefault(each.topic.arn, []).append(
             {
                 "arn": each.arn,
@@ -41,7 +57,7 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
                 "redrive": document(each.attributes.get("RedrivePolicy")),
             }
         )
-    for arn, topic in backend.topics.items():
+    for arn, topic in topics.items():
         config = {
             "policy": document(topic.policy),
             "key": topic.kms_master_key_id or None,

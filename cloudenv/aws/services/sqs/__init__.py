@@ -9,16 +9,28 @@ from moto.sqs.models import SQSBackend
 from cloudenv.aws.account import Account
 from cloudenv.aws.inventory import Resource, document
 from cloudenv.aws.names import node_id, queue_url
-from cloudenv.aws.services import reads
 from cloudenv.aws.services.sqs import attributes, traffic  # noqa: F401
+from cloudenv.aws.services.tables import Table, field
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 
+_QUEUES = Table(SQSBackend, "queues", "sqs")
+_QUEUES.changed_by(
+    "sqs",
+    "CreateQueue",
+    field("QueueName"),
+)
+_QUEUES.changed_by(
+    "sqs",
+    "DeleteQueue PurgeQueue SetQueueAttributes TagQueue UntagQueue AddPermission RemovePermission",
+    lambda params: params["QueueUrl"].rpartition("/")[2],
+)
 
-@reads(SQSBackend)
-def _read(account: Account, backend: Any) -> Iterator[Resource]:
+
+@_QUEUES.reads
+def _read(account: Account, backend: Any, queues: Any) -> Iterator[Resource]:
     region = backend.region_name
-    for name, queue in backend.queues.items():
+    for name, queue in queues.items():
         config = {
             "url": queue_url(name, region),
             "policy": document(queue.policy),
