@@ -150,6 +150,10 @@ class Connection(ABC):
             *self.request(route, event), region=route.target.region, caller=route.caller.principal
         )
 
+    def dead_letter(self, route: Route, event: Json) -> tuple[str, Json | str] | None:
+        """The ARN of the queue that takes an event which the route refused, and the message for it."""
+        return None
+
     def found(self, scene: Scene, arn: str | None) -> Resource | None:
         """The resource at an ARN, if it is of the kind that this connection leads to."""
         resource = scene.inventory.at(arn) if isinstance(arn, str) else None

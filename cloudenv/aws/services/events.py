@@ -8,7 +8,6 @@ from typing import Any
 
 from moto.events import notifications
 from moto.events.models import EventPattern, EventsBackend, Rule
-from moto.events.utils import EventTemplateParser
 
 from cloudenv.aws import outbox, policies, references
 from cloudenv.aws.account import Account
@@ -75,23 +74,6 @@ def matches(pattern: Json, event: Json) -> bool:
         return bool(EventPattern(None, pattern).matches_event(event))
     except Exception:  # moto raises all sorts for a pattern that does not fit the event's shape
         return False
-
-
-def input_for(target: Json, event: Json) -> Any:
-    """What the target receives, after any constant, path or template that it asks for."""
-    if "Input" in target:
-        return document(target["Input"])
-    transformer = target.get("InputTransformer", {})
-    if "InputPath" in target:
-        transformer = {"InputPathsMap": {"part": target["InputPath"]}, "InputTemplate": "<part>"}
-    if not transformer:
-        return event
-    try:
-        return EventTemplateParser.parse(
-            transformer["InputTemplate"], transformer.get("InputPathsMap", {}), event
-        )
-    except Exception:  # as above, for a template that does not fit
-        return None
 
 
 def check_pattern(text: str, code: str) -> None:

@@ -9,6 +9,7 @@ from cloudenv.aws.services import events
 from cloudenv.graph.connection import Caller, Connection, Edit, Route, ends, renamed
 from cloudenv.graph.connections._bucket_notification import object_created
 from cloudenv.graph.connections.s3_to_events import on_the_bus
+from cloudenv.graph.inputs import input_for
 from cloudenv.graph.link import Link, Scene
 from cloudenv.graph.request import Request
 from cloudenv.graph.sinks import hand_to
@@ -49,7 +50,11 @@ class RuleTarget(Connection):
     def request(self, route: Route, event: Json) -> Request:
         entry = route.config.get("target", {})
         group = entry.get("SqsParameters", {}).get("MessageGroupId")
-        return hand_to(route.target, events.input_for(entry, event), group=group)
+        return hand_to(route.target, input_for(entry, event), group=group)
+
+    def dead_letter(self, route: Route, event: Json) -> tuple[str, Json] | None:
+        queue = route.config["target"].get("DeadLetterConfig", {}).get("Arn")
+        return (queue, event) if queue else None
 
     def wire(self, link: Link, inventory: Inventory) -> list[Request]:
         return self._rule(link, inventory) + self._target(link, inventory)

@@ -48,6 +48,12 @@ class Subscription(Connection):
             wrapped | {"Message": self.body(event)} | {key: value for key, value in optional.items() if value}
         )
 
+    def dead_letter(self, route: Route, event: Json) -> tuple[str, Json | str] | None:
+        if not isinstance(redrive := route.config["redrive"], dict):
+            return None
+        message = self.body(event) if route.config["raw"] else self.notification(route, event)
+        return str(redrive.get("deadLetterTargetArn")), message
+
     def wire(
         self, link: Link, inventory: Inventory, *, present: bool = True, types: str = ""
     ) -> list[Request]:

@@ -4,8 +4,9 @@ from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
-from cloudenv.graph.connection import Connection, scene_of
+from cloudenv.graph.connection import Connection, Route, scene_of
 from cloudenv.graph.delivery.failures import log_failure
+from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 
 
@@ -19,6 +20,18 @@ def push(account: Account, source: Resource, event: Json, via: str | None = None
                         kind.deliver(account, route, event)
                     except AwsError as error:
                         log_failure(account, source, route.target, error)
+                        if letter := kind.dead_letter(route, event):
+                            _set_aside(account, route, *letter, group=event.get("group"))
+
+
+def _set_aside(account: Account, route: Route, arn: str, message: Json | str, group: str | None) -> None:
+    queue = account.inventory.at(arn)
+    if queue and queue.kind == "sqs":
+        try:
+            request = hand_to(queue, message, group=group)
+            account.call(*request, region=queue.region, caller=route.caller.as_service)
+        except AwsError as error:
+            log_failure(account, route.source, queue, error)
 
 
 outbox.listen(push, "s3", "sns", "events", "firehose")

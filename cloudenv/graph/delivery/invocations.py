@@ -5,11 +5,10 @@ import json
 import re
 from typing import NamedTuple
 
-from cloudenv.aws import access, outbox
+from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import Resource
-from cloudenv.aws.names import arn
 from cloudenv.aws.rules import Call, instead
 from cloudenv.aws.services import awslambda, cloudwatch, logs
 from cloudenv.graph import functions
@@ -84,12 +83,8 @@ def _count(account: Account, function: Resource, metric: str) -> None:
 
 
 def _write_log(account: Account, function: Resource, lines: list[str]) -> None:
-    group = f"/aws/lambda/{function.name}"
-    stream_arn = arn("logs", f"log-group:{group}:log-stream:{_STREAM}", function.region)
-    if access.decide(
-        account.inventory, functions.caller_of(function).principal, "logs:PutLogEvents", stream_arn
-    ).allowed:
-        logs.append(account, function.region, group, _STREAM, lines)
+    """Whatever its role allows: a function that was given a new role must still be able to say why it fails."""
+    logs.append(account, function.region, f"/aws/lambda/{function.name}", _STREAM, lines)
 
 
 def _invoke_with_retries(account: Account, function: Resource, event: Json) -> None:

@@ -1,0 +1,52 @@
+"""What a rule's target receives, after any constant, path or template that it asks for."""
+
+import json
+import re
+from typing import Any
+
+from cloudenv.aws.payloads import plain
+from cloudenv.models import Json
+
+_PATH_STEP = re.compile(r"[^.\[\]]+")
+_TOKEN = re.compile(r'<([\w.-]+)>|\\.|"')
+_MOST_CHARACTERS = 2**20  # no target takes more, so nothing is filled in past it
+
+
+def input_for(target: Json, event: Json) -> str:
+    if "Input" in target:
+        return str(target["Input"])
+    event = plain(event)
+    if transformer := target.get("InputTransformer"):
+        paths = {"aws.events.event.json": "$", **transformer.get("InputPathsMap", {})}
+        values = {name: _at(path, event) for name, path in paths.items()}
+        return _filled(transformer["InputTemplate"], values)
+    return json.dumps(_at(target.get("InputPath", "$"), event))
+
+
+def _at(path: str, value: Any) -> Any:
+    for step in _PATH_STEP.findall(path.removeprefix("$")):
+        if isinstance(value, list):
+            value = value[int(step)] if step.isdecimal() and int(step) < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _filled(template: str, values: Json) -> str:
+    """A value is JSON where it stands alone in a JSON template, and bare text anywhere else."""
+    is_json = template.lstrip().startswith(("{", "["))
+    quoted, room = False, _MOST_CHARACTERS
+
+    def fill(token: re.Match[str]) -> str:
+        nonlocal quoted, room
+        quoted ^= token[0] == '"'
+        if token[1] not in values or room < 0:
+            return token[0]
+        value = values[token[1]]
+        text = json.dumps(value)
+        if quoted or not is_json:
+            text = text[1:-1] if isinstance(value, str) else text.replace('"', "") if quoted else text
+        room -= len(text)
+        return text
+
+    return _TOKEN.sub(fill, template)
