@@ -12,6 +12,12 @@ MAX_FILE_BYTES = 8 * 2**20
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 500_000
 
+_LIKELY_CAUSES = {
+    "```": "remove the Markdown fence",
+    "\n\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "replace the non-breaking spaces with plain ones",
+}
+
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -60,8 +66,8 @@ def read_yaml(path: str | Path) -> Any:
         return yaml.load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        tabs = " (indent with spaces, not tabs)" if "\n\t" in text else ""
-        raise CloudEnvError(f"{path}: {place}{error.problem}{tabs}") from None
+        hint = next((f" ({advice})" for sign, advice in _LIKELY_CAUSES.items() if sign in text), "")
+        raise CloudEnvError(f"{path}: {place}{error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise CloudEnvError(f"{path}: {' '.join(str(error).split())}") from None
 

@@ -150,3 +150,14 @@ def test_the_published_schema_is_current_and_fits_every_shipped_task():
     assert published == file_schema(), "run: cloudenv schema > docs/task.schema.json"
     for path in (EXAMPLE, *(ROOT / "pipelines").glob("*.yaml")):
         jsonschema.validate(yaml.safe_load(path.read_text()), published)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```yaml\nformat: 1\n```\n", "Markdown fence"), ("format:\xa01\nid: x\n", "non-breaking spaces")],
+)
+def test_pasted_yaml_is_refused_with_its_cause(tmp_path, text, cause):
+    path = tmp_path / "pasted.yaml"
+    path.write_text(text, encoding="utf-8")
+    with pytest.raises(TaskError, match=cause):
+        load_task(path)
