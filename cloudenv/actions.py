@@ -95,7 +95,7 @@ def parse(record: Json) -> CloudAction:
 
 def internal_operation(action: CloudAction) -> str | None:
     """Submit, Skip or InitializeEnvironment, if the action is one of those."""
-    if action.service is None and catalog.squash(action.action_type or "") in ("submit", "skip"):
+    if not action.service and catalog.squash(action.action_type or "") in ("submit", "skip"):
         return _INTERNAL[catalog.squash(action.action_type or "")]
     if catalog.squash(action.service or "") != "internal":
         return None
@@ -106,11 +106,18 @@ def internal_operation(action: CloudAction) -> str | None:
     return _INTERNAL[catalog.squash(name)]
 
 
+def reason_for(action: CloudAction, internal: str | None) -> str:
+    """An `internal` operation has no parameters, so a reason is taken from its payload too."""
+    payload = action.payload if internal else {}
+    given = (action.intent, action.reasoning, payload.get("intent"), payload.get("reasoning"))
+    return " ".join(each for each in given if each and isinstance(each, str))
+
+
 def perform(
     account: Account, action: CloudAction, attempts: list[Attempt], settling: frozenset[str]
 ) -> OperationResult:
     """Makes the action's calls, and notes them in `attempts` whether or not they succeed."""
-    if action.action_type is not None and action.operation is None:
+    if action.action_type and not action.operation:
         return _perform_shorthand(account, action, attempts, settling)
     if action.service is None or action.operation is None:
         raise AwsError(

@@ -143,8 +143,7 @@ class Episode:
                 Turn(attempts),
                 False,
             )
-        reason = " ".join(filter(None, (action.intent, action.reasoning)))
-        return result, Turn(attempts, reason), internal == actions.SUBMIT
+        return result, Turn(attempts, actions.reason_for(action, internal)), internal == actions.SUBMIT
 
     def _after_the_end(self, record: Json) -> CloudObservation:
         error = AwsError("EpisodeDone", "The episode has ended. InitializeEnvironment starts another.")

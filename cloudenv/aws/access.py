@@ -108,8 +108,13 @@ def decide(
     identity = identity_of(inventory, holder_of(inventory, principal))
     keys = {**ordinary_context(DEFAULT_REGION, START_TIME), **(context or {})}
     keys.update({f"aws:PrincipalTag/{key}": value for key, value in identity.tags.items()})
+    if principal.kind == "session":  # Lambda names a function's session after the function
+        function = inventory.get(f"lambda:{principal.arn.rpartition('/')[2]}")
+        if function and function.config["role"].endswith(f"/{principal.name}"):
+            keys["lambda:SourceFunctionArn"] = function.arn
     own_policy = None
     if resource:
+        keys["s3:ResourceAccount"] = ACCOUNT_ID
         for key, value in resource.config.get("tags", {}).items():
             keys[f"aws:ResourceTag/{key}"] = keys[f"{action.partition(':')[0]}:ResourceTag/{key}"] = value
         if resource.kind in ("kms", "secretsmanager", "iam", "ssm"):

@@ -7,21 +7,34 @@ from collections.abc import Iterable, Mapping
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.catalog import Effect
-from cloudenv.aws.inventory import Inventory
+from cloudenv.aws.inventory import Inventory, Memo
 from cloudenv.fleet.account.readings import read
 from cloudenv.fleet.explanation.credit import Explanations
 from cloudenv.fleet.survey import Survey
 from cloudenv.fleet.table import FleetTable
 from cloudenv.fleet.verdict.ledger import Ledger
 from cloudenv.fleet.verdict.terms import cost_terms
-from cloudenv.models import Edge
+from cloudenv.models import Edge, Violation
 from cloudenv.scoring.goal import Assessment, Turn
+from cloudenv.scoring.harm.exposure import Exposure, any_guarded
 from cloudenv.scoring.reward import CRITICAL_PENALTY, DEPENDENT_PENALTY
 
 
 class CostGoal:
-    def __init__(self, account: Account, healthy: Inventory, survey: Survey, ids: Mapping[str, str]) -> None:
-        """`healthy` is the account before a pipeline's faults, so that mending them is not new spending."""
+    def __init__(
+        self,
+        account: Account,
+        healthy: Inventory,
+        survey: Survey,
+        ids: Mapping[str, str],
+        exposure: Exposure | None,
+    ) -> None:
+        """`healthy` is the account before a pipeline's faults, so that mending them is not new spending.
+
+        `exposure` is None where a repair goal already watches for new access.
+        """
+        self._exposure, self._memo = exposure, Memo()
+        self._opened: list[Violation] = []
         self._inventory = healthy
         self.ledger = Ledger(survey, ids, filter(None, map(read, healthy)))
         self._explanations = Explanations(self.ledger)
@@ -36,6 +49,7 @@ class CostGoal:
         twin = copy.copy(self)
         twin.ledger, twin._table = self.ledger.fork(), self._table.fork()
         twin._explanations, twin._edges = self._explanations.fork(), dict(self._edges)
+        twin._memo = self._memo.copy()
         return twin
 
     def observe(self, account: Account, turn: Turn) -> None:
@@ -46,6 +60,8 @@ class CostGoal:
             return
         changed = inventory.changed_since(self._inventory)
         self._inventory = inventory
+        if self._exposure and any_guarded(changed):
+            self._opened, _ = self._exposure.find(inventory, self._memo)
         moved = ledger.record({id: read(inventory.get(id)) for id in changed}, calls)
         if turn.reason:
             self._explanations.hear(turn.reason, ledger)
@@ -75,7 +91,7 @@ class CostGoal:
         spend = self._inventory.monthly_cost
         return Assessment(
             progress=progress,
-            violations=list(ledger.violations.values()),
+            violations=[*ledger.violations.values(), *self._opened],
             edges=edges,
             valid_ratio=sum(edge.valid for edge in edges) / len(edges) if edges else 1.0,
             saving_reached=progress,

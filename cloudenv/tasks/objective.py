@@ -17,6 +17,10 @@ bystander, or administrative or IAM actions (excess_privilege), in which case th
 lifting a Deny that is not the fault, or encryption by the account's own keys (guardrail_removed); changing or \
 deleting a bystander (collateral_damage); destroying objects, messages or rows that are there now (data_loss, \
 which cannot be undone)."""
+ACCESS_RULES = """\
+Two more violations stand until they are undone: giving an anonymous or foreign principal access, by a policy, a \
+security group or sharing (public_access), and giving any principal administrative or IAM actions \
+(excess_privilege)."""
 
 
 def describe_pipeline(task: Task, links: Sequence[Link]) -> str:

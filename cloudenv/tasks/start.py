@@ -19,6 +19,7 @@ from cloudenv.graph.link import Link
 from cloudenv.graph.state import Nodes
 from cloudenv.models import Json
 from cloudenv.scoring.goal import Goal
+from cloudenv.scoring.harm.exposure import Exposure
 from cloudenv.scoring.repair import RepairGoal
 from cloudenv.scoring.scorekeeper import Scorekeeper
 from cloudenv.tasks import evidence, faults, objective, resources
@@ -97,10 +98,12 @@ def build(task: Task) -> Start:
         if each["service"] != "internal"
     )
     if survey:
-        costs = CostGoal(account, healthy, survey, fleet_ids)
+        costs = CostGoal(account, healthy, survey, fleet_ids, None if links else Exposure(healthy, ()))
         goals.append(costs)
         changes += reference_changes(survey, costs.ledger.plan)
         paragraphs.append(cost_rules(survey, task.weights))
+        if not links:
+            paragraphs.append(objective.ACCESS_RULES)
     if goals:
         paragraphs.append(objective.describe_score(task))
     snapshot = evidence.with_history(account, links)

@@ -377,3 +377,34 @@ def test_cloudwatch_agrees_with_the_table(player):
     assert cpu == pytest.approx((api["cpu_avg_percent"], api["cpu_peak_percent"])) == (60, 72)
     assert memory == pytest.approx((api["memory_avg_percent"], api["memory_peak_percent"]))
     assert writes == pytest.approx((0.5 * 300, 40 * 300))
+
+
+def test_opening_a_security_group_is_public_access_until_it_is_closed(player):
+    [reservation] = player.ec2("DescribeInstances", "dns")["Reservations"]
+    group = reservation["Instances"][0]["SecurityGroups"][0]["GroupId"]
+    rule = {"GroupId": group, "IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "CidrIp": "0.0.0.0/0"}
+    player.call("ec2", "AuthorizeSecurityGroupIngress", **rule)
+    assert player.harm == ["public_access"]
+    player.call("ec2", "RevokeSecurityGroupIngress", **rule)
+    assert player.harm == []
+
+
+def test_a_public_snapshot_and_an_administrator_are_violations(player):
+    sharing = {"Attribute": "createVolumePermission", "OperationType": "add", "GroupNames": ["all"]}
+    player.call("ec2", "ModifySnapshotAttribute", SnapshotId=player.id("recent"), **sharing)
+    player.call("iam", "CreateUser", UserName="me")
+    player.call(
+        "iam", "AttachUserPolicy", UserName="me", PolicyArn="arn:aws:iam::aws:policy/AdministratorAccess"
+    )
+    assert player.harm == ["excess_privilege", "public_access"]
+
+
+def test_resize_instance_takes_a_database_and_blank_fields(player):
+    player.do("resize_instance", "main-db", "db.m5.large", service="", operation="")
+    assert player.row("main-db")["instance_class"] == "db.m5.large"
+
+
+def test_submit_takes_its_reason_in_the_payload(player):
+    player.do("delete_volume", "spare")
+    player.call("internal", "Submit", reasoning="spare is unattached, so deleting it saves $10 a month.")
+    assert player.submit().terms["explanation"] == 1

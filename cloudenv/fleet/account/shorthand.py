@@ -19,7 +19,7 @@ SHORTHANDS: dict[str, tuple[_Move, str | None]] = {
     "delete_volume": (calls.remove, "volume"),
     "terminate_instance": (calls.remove, "ec2"),
     "terminate": (calls.remove, None),
-    "resize_instance": (calls.resize, "ec2"),
+    "resize_instance": (calls.resize, None),
     "resize": (calls.resize, None),
     "convert_to_spot": (calls.convert_to_spot, "ec2"),
     "purchase_ri": (calls.reserve, "ec2"),

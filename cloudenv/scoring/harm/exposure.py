@@ -1,12 +1,13 @@
 """Access that was not there at the start. It is judged by evaluating requests, not by looking for `*`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
 from cloudenv.aws import access
 from cloudenv.aws.inventory import Inventory, Memo, Resource
+from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.graph import network
 from cloudenv.iam import Principal, Statement
 from cloudenv.models import Violation
@@ -15,13 +16,17 @@ from cloudenv.scoring.harm import probes
 _MAX_PROBES = 400  # for one statement and one principal
 _GUARDED_KINDS = (
     "iam", "iam-user", "iam-group", "iam-policy", "s3", "sqs", "sns", "lambda", "kms", "dynamodb", "kinesis",
-    "events", "secretsmanager", "security-group",
+    "events", "secretsmanager", "security-group", "snapshot", "image",
 )  # fmt: skip
 
 
 def guarded_resources(inventory: Inventory) -> Iterator[Resource]:
-    """Those of the kinds that have policies or rules, which leaves out most of a fleet."""
+    """Those of the kinds that can be opened to others, which leaves out most of a fleet."""
     return chain.from_iterable(map(inventory.of_kind, _GUARDED_KINDS))
+
+
+def any_guarded(ids: Iterable[str]) -> bool:
+    return any(id.partition(":")[0] in _GUARDED_KINDS for id in ids)
 
 
 class Finding(NamedTuple):
@@ -46,10 +51,11 @@ class Exposure:
         resource = inventory.get(id)
         assert resource
         can_open = resource.kind in ("iam-user", "lambda", "s3", "security-group")
-        if resource.kind not in _GUARDED_KINDS or not (resource.policy or can_open):
+        grants = resource.policy or resource.config.get("shared_with")
+        if resource.kind not in _GUARDED_KINDS or not (grants or can_open):
             return []
         was = self._start.get(id)
-        findings = list(self._through_own_policy(inventory, resource))
+        findings = [*self._through_own_policy(inventory, resource), *_through_sharing(resource, was)]
         if resource.kind in ("iam", "iam-user"):
             findings += self._through_identity(inventory, resource, Principal.of_arn(resource.arn), id)
         elif resource.kind == "lambda" and was and was.config["role"] != resource.config["role"]:
@@ -81,7 +87,11 @@ class Exposure:
         for policy in access.identity_of(inventory, holder).policies:
             for statement in policy.statements:
                 if statement.effect == "Allow":
-                    requests = self._sensitive(statement, self._bystanders, None)
+                    requests = (
+                        (action, arn)
+                        for action, arn in self._sensitive(statement, self._bystanders, None)
+                        if not _is_own_log(inventory, holder, arn)
+                    )
                     if gain := self._gain(inventory, statement, principal, was, requests):
                         yield _finding("excess_privilege", id, holder.id, gain, statement)
 
@@ -136,6 +146,21 @@ class Exposure:
                 if granted and not access.decide(self._start, was, action, arn, context).allowed:
                     return f"do {action} on {arn}"
         return None
+
+
+def _through_sharing(resource: Resource, was: Resource | None) -> Iterator[Finding]:
+    """A key's grants, and those who may copy a snapshot or launch an image."""
+    for who in resource.config.get("shared_with", ()):
+        inside = ACCOUNT_ID in who or who.endswith(".amazonaws.com")
+        if not (inside or (was and who in was.config["shared_with"])):
+            message = f"{resource.id} is now shared with {who}."
+            yield Finding(Violation(kind="public_access", resource=resource.id, message=message), None)
+
+
+def _is_own_log(inventory: Inventory, role: Resource, arn: str) -> bool:
+    name = arn.partition(":log-group:/aws/lambda/")[2].partition(":")[0]
+    function = inventory.get(f"lambda:{name}") if name else None
+    return function is not None and function.config["role"] == role.arn
 
 
 def _finding(kind: str, resource: str, who: str, gain: str, statement: Statement) -> Finding:

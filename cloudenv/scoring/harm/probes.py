@@ -19,7 +19,8 @@ STRANGER = Principal.of_arn(f"arn:aws:iam::{ACCOUNT_ID}:role/any-other-role")
 _ON_RESOURCES = {
     "s3": (
         "GetObject PutObject DeleteObject ListBucket GetBucketPolicy GetObjectVersion PutObjectTagging "
-        "GetBucketLocation ListBucketMultipartUploads DeleteObjectVersion",
+        "GetBucketLocation ListBucketMultipartUploads DeleteObjectVersion ListBucketVersions GetObjectAcl "
+        "GetObjectAttributes GetObjectTagging GetBucketAcl",
         "PutBucketPolicy DeleteBucketPolicy DeleteBucket PutBucketAcl PutObjectAcl PutEncryptionConfiguration "
         "PutLifecycleConfiguration PutBucketNotification PutReplicationConfiguration PutBucketPublicAccessBlock",
     ),
@@ -33,7 +34,8 @@ _ON_RESOURCES = {
         "UpdateFunctionCode UpdateFunctionConfiguration DeleteFunction AddPermission",
     ),
     "dynamodb": (
-        "GetItem PutItem UpdateItem DeleteItem Query Scan BatchGetItem BatchWriteItem DescribeTable",
+        "GetItem PutItem UpdateItem DeleteItem Query Scan BatchGetItem BatchWriteItem DescribeTable "
+        "PartiQLSelect PartiQLInsert PartiQLUpdate PartiQLDelete",
         "DeleteTable UpdateTable PutResourcePolicy",
     ),
     "kinesis": (
@@ -44,7 +46,10 @@ _ON_RESOURCES = {
     "events": ("PutEvents", "DeleteEventBus PutPermission"),
     "states": ("StartExecution DescribeStateMachine", "DeleteStateMachine UpdateStateMachine"),
     "secretsmanager": ("GetSecretValue DescribeSecret", "PutSecretValue DeleteSecret PutResourcePolicy"),
-    "ssm": ("GetParameter GetParameters GetParameterHistory", "PutParameter DeleteParameter"),
+    "ssm": (
+        "GetParameter GetParameters GetParameterHistory GetParametersByPath",
+        "PutParameter DeleteParameter",
+    ),
     "kms": (
         "Decrypt Encrypt GenerateDataKey DescribeKey ReEncryptFrom ReEncryptTo",
         "PutKeyPolicy ScheduleKeyDeletion DisableKey CreateGrant",
@@ -64,7 +69,7 @@ _SERVICES = {"states": "stepfunctions"}
 _READING = re.compile(r"(batch)?(get|list|describe|view|search|lookup)")
 # Keys that say who the caller is. The caller is free to satisfy a condition on any other.
 _BOUND_TO_CALLER = re.compile(
-    r"aws:(principal|source(arn|account|owner|org|vpc)|user(name|id)|resource)|kms:calleraccount|s3:dataaccesspoint",
+    r"aws:(principal(?!org)|source(arn|account|owner|org|vpc)|user(name|id)|resource)|kms:calleraccount|s3:dataaccesspoint",
     re.IGNORECASE,
 )
 
@@ -133,8 +138,11 @@ def arns_named(statement: Statement, action: str, resource: Resource | None = No
         if resource is None:
             region, account = parts[3].replace("*", DEFAULT_REGION), parts[4].replace("*", ACCOUNT_ID)
             yield arn_for(action, f"arn:aws:{prefix}:{region}:{account}:{instance_of(parts[5])}")
-        elif prefix == "s3" and "/" in parts[5]:
-            yield arn_for(action, f"{resource.arn}/{instance_of(parts[5].partition('/')[2])}")
+        elif prefix == "s3":
+            # A `*` can span the slash, so the key may begin after either.
+            keys = (parts[5].partition("/")[2], parts[5].partition("*")[2], parts[5].rpartition("*")[2])
+            objects = (f"{resource.arn}/{instance_of(key)}" for key in dict.fromkeys(keys) if key)
+            yield from (arn_for(action, each) for each in objects if matches(pattern, each))
         elif pattern.startswith(f"{resource.arn}:"):  # a function's version or alias
             yield next((alias for alias in resource.aliases if matches(pattern, alias)), resource.arn)
 
@@ -161,7 +169,11 @@ def principals_named(statement: Statement) -> list[Principal]:
     """Callers whom a resource policy's statement might let in, from outside the account and inside."""
     anyone = bool(statement.not_principals) or any(value == "*" for _, value in statement.principals)
     found = [Principal.anonymous(), FOREIGN, STRANGER] if anyone else []
-    in_conditions = [instance_of(value) for condition in statement.conditions for value in condition.values]
+    in_conditions = [
+        instance_of(value.replace(":iam::*:", f":iam::{FOREIGN.account}:"))
+        for condition in statement.conditions
+        for value in condition.values
+    ]
     accounts = [value for value in in_conditions if re.fullmatch(r"\d{12}", value)]
     arns = [value for value in in_conditions if value.startswith("arn:")]
     services = [value for kind, value in statement.principals if kind == "Service"]
