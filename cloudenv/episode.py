@@ -39,7 +39,7 @@ from cloudenv.scoring.goal import Attempt, Turn
 from cloudenv.scoring.scorekeeper import Standing
 from cloudenv.tasks.catalog import known_task, load_task
 from cloudenv.tasks.schema import Task
-from cloudenv.tasks.start import Start, start_of
+from cloudenv.tasks.start import Start, reference_of, start_of
 from cloudenv.traces.format import TraceWriter
 
 if TYPE_CHECKING:
@@ -272,7 +272,8 @@ class Episode:
 
 def reference_actions(task: str | Path | Task, seed: int = 0, split: Split = "train") -> list[Json]:
     """Actions that solve the task."""
-    return [thaw(action) for action in _prepare(task, _options(seed=seed, split=split))[1].reference(seed)]
+    loaded, _ = _prepare(task, _options(seed=seed, split=split))
+    return [thaw(action) for action in reference_of(loaded, seed)]
 
 
 def _options(**given: Any) -> Options:

@@ -9,7 +9,7 @@ from cloudenv.errors import TaskError
 from cloudenv.models import Split
 from cloudenv.tasks.catalog import load_task
 from cloudenv.tasks.schema import Task
-from cloudenv.tasks.start import start_of
+from cloudenv.tasks.start import reference_of
 
 
 class Finding(BaseModel):
@@ -30,7 +30,7 @@ def audit(source: str | Task, seed: int = 0, split: Split = "train") -> Report:
     task = load_task(source, seed, split)
     scores = {}
     try:
-        start_of(task).reference(seed)
+        reference_of(task, seed)
     except TaskError as error:
         problems = [("builds healthy", str(error))]
     except AwsError as error:

@@ -131,7 +131,9 @@ class Connection(ABC):
 
     def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
         """The actions that the caller must be allowed, each on an ARN."""
-        return requirements(*self.request(route, event), route.target.region, ACCOUNT_ID)
+        if self.target == "s3":  # the ARN is the object's
+            return requirements(*self.request(route, event), route.target.region, ACCOUNT_ID)
+        return [(self.action, route.target.arn)]
 
     def refusal(self, scene: Scene, route: Route, event: Json) -> AwsError | None:
         """The error that stops the event, if any. Checks and deliveries both come here."""

@@ -67,8 +67,12 @@ def _connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    if address == "local":  # a head that starts asks the cloud's metadata service where it is
+        raise CloudEnvError(
+            "cloudenv joins a Ray cluster but never starts one: run `ray start --head` first."
+        )
     try:
-        ray.init(address, logging_level="error", log_to_driver=False, include_dashboard=False)
+        ray.init(address or "auto", logging_level="error", log_to_driver=False, include_dashboard=False)
     except (ConnectionError, ValueError) as error:
         raise CloudEnvError(f"Cannot reach Ray at {address}: {error}") from error
     try:

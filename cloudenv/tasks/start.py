@@ -1,5 +1,6 @@
 """Builds a task once, and keeps the result for every episode that starts from it."""
 
+import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from cloudenv.tasks.pipeline import blaming, build_pipeline, perform
 from cloudenv.tasks.schema import Task
 
 CACHED_STARTS = 256
+# Threads that want the same task wait for one build, and seldom for the build of another task.
+_building = [threading.Lock() for _ in range(64)]
 _BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 
 
@@ -62,7 +65,19 @@ class _SameTask(NamedTuple):
 
 
 def start_of(task: Task) -> Start:
-    return _cached_start(_SameTask(task))
+    key = _SameTask(task)
+    with _building[hash(key) % len(_building)]:
+        return _cached_start(key)
+
+
+def reference_of(task: Task, seed: int) -> Sequence[Json]:
+    """Shared, so not to be changed."""
+    return _cached_reference(_SameTask(task), seed)
+
+
+@lru_cache(maxsize=16)
+def _cached_reference(key: _SameTask, seed: int) -> Sequence[Json]:
+    return start_of(key.task).reference(seed)
 
 
 @lru_cache(maxsize=CACHED_STARTS)

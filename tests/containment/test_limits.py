@@ -16,7 +16,7 @@ MIB = 2**20
 
 def test_the_defaults_are_the_stated_ones_and_cannot_be_edited():
     limits = Limits()
-    assert (limits.action_bytes, limits.action_depth) == (12 * MIB, 64)
+    assert (limits.action_bytes, limits.action_depth) == (8 * MIB, 64)
     assert (limits.resources, limits.stored_bytes) == (2000, 64 * MIB)
     with pytest.raises(pydantic.ValidationError):
         limits.resources = 1

@@ -55,7 +55,7 @@ def test_plain_aws_commands_solve_hard_task_1(run, aws_cli, tmp_path, capfd):
 
 def test_the_cli_syncs_files_and_assumes_a_role_from_a_profile(run, aws_cli, tmp_path):
     (tmp_path / "up").mkdir()
-    files = {"a b+é.txt": b"text\r\n", "image.bin": bytes(range(256))}
+    files = {"a b+é.txt": b"text\r\n", "image.bin": bytes(range(256)) * 2**15}
     for name, content in files.items():
         (tmp_path / "up" / name).write_bytes(content)
     trust = {

@@ -4,6 +4,7 @@ import random
 
 import httpx
 import pytest
+from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
 ODD_KEYS = ["a b+c", "100%25", "folder/", "//doubled//", "é/日本?x=1&y#z", "<tag>\r\n", "dots/../up"]
@@ -57,12 +58,14 @@ def test_heads_ranges_and_conditions_have_their_statuses(s3):
     assert status_of(s3.get_object, **stored, IfMatch='"other"') == (412, "PreconditionFailed")
 
 
-def test_a_managed_transfer_works_with_its_usual_parts(served):
+def test_a_managed_transfer_works_with_parts_that_fit_an_action(served):
     data = random.Random(0).randbytes(8 * 2**20) + bytes(1000)
     with served(view="blind") as endpoint:
         s3, downloaded = endpoint.client("s3"), io.BytesIO()
         s3.create_bucket(Bucket="large")
-        s3.upload_fileobj(io.BytesIO(data), "large", "blob")
+        s3.upload_fileobj(
+            io.BytesIO(data), "large", "blob", Config=TransferConfig(multipart_chunksize=5 * 2**20)
+        )
         s3.download_fileobj("large", "blob", downloaded)
         assert [step.action["operation"] for step in endpoint.episode.history].count("UploadPart") == 2
     assert downloaded.getvalue() == data

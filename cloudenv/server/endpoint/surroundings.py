@@ -8,6 +8,8 @@ from pathlib import Path
 
 # Every way that an SDK finds credentials, a profile or an endpoint, and the proxies that would carry a call away.
 _WITHHELD = re.compile(r"(AWS|AMAZON|EC2|BOTO)_.*|(HTTPS?|ALL|NO)_PROXY", re.IGNORECASE)
+# The CLI's usual parts of 8 MiB would not fit in an action.
+_SMALL_PARTS = "s3 =\n  multipart_threshold = 5MB\n  multipart_chunksize = 5MB\n"
 # For these, version 1 of the AWS CLI puts a real AWS host in place of AWS_ENDPOINT_URL.
 _OVERRIDDEN_BY_THE_CLI = {
     "sqs": "2012-11-05",
@@ -22,7 +24,7 @@ _OVERRIDDEN_BY_THE_CLI = {
 def child_environment(variables: Mapping[str, str], folder: Path) -> dict[str, str]:
     """Files in `folder` stand in for ~/.aws and ~/.boto, with a default profile for `source_profile` to name."""
     files = {
-        "AWS_CONFIG_FILE": f"[default]\nregion = {variables['AWS_REGION']}\n",
+        "AWS_CONFIG_FILE": f"[default]\nregion = {variables['AWS_REGION']}\n{_SMALL_PARTS}",
         "AWS_SHARED_CREDENTIALS_FILE": f"[default]\naws_access_key_id = {variables['AWS_ACCESS_KEY_ID']}\n"
         f"aws_secret_access_key = {variables['AWS_SECRET_ACCESS_KEY']}\n",
         "BOTO_CONFIG": "",

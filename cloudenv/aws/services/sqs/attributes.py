@@ -9,6 +9,7 @@ from moto.sqs.models import Queue, SQSBackend
 from cloudenv.aws import policies
 from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.constraints import require_range
+from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.world import override
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.inventory import document
@@ -99,6 +100,11 @@ def _invalid(key: str, reason: str) -> AwsError:
 
 # moto converts every attribute's name again each time that it reads any.
 models.camelcase_to_underscores = lru_cache(maxsize=256)(models.camelcase_to_underscores)
+
+
+# Counting a queue's messages asks these of each one, and moto's way to read the clock is slow.
+override(models.Message, "visible")(lambda _, self: ambient.world().now * 1000 > self.visible_at)
+override(models.Message, "delayed")(lambda _, self: ambient.world().now * 1000 < self.delayed_until)
 
 
 @override(Queue, "_set_attributes")
