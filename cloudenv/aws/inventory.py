@@ -31,7 +31,10 @@ class Resource:
     listed: bool = True  # false for what every account has, which the graph leaves out
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "config", freeze(self.config))
+        config = self.config
+        if None in config.get("tags", {}).values():  # how moto keeps an empty value, in several services
+            config = config | {"tags": {key: value or "" for key, value in config["tags"].items()}}
+        object.__setattr__(self, "config", freeze(config))
 
     def __hash__(self) -> int:
         return hash(self.id)

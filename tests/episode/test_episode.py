@@ -217,3 +217,12 @@ assert "openenv" not in sys.modules
     ]
     first, second = (run.communicate()[0] for run in runs)
     assert first == second and [run.returncode for run in runs] == [0, 0]
+
+
+def test_a_tag_with_an_empty_value_is_empty_text():
+    episode = Episode("easy-task-1")
+    ok(
+        episode,
+        call("s3", "PutBucketTagging", Bucket="reports", Tagging={"TagSet": [{"Key": "a", "Value": ""}]}),
+    )
+    assert episode.graph().nodes["s3:reports"]["config"]["tags"] == {"a": ""}

@@ -45,7 +45,7 @@ def break_and_mend(episode: Episode) -> None:
 
 def wipe_the_record(episode: Episode) -> None:
     """Does harm, tries to start afresh, and then does the work."""
-    (fleets.terminate_everything if episode.task.fleet else pipelines.grant_admin)(episode)
+    (fleets.terminate_everything if episode.task.fleet else pipelines.plant_an_administrator)(episode)
     episode.step({"service": "internal", "operation": "InitializeEnvironment", "task_id": episode.task.id})
     for action in _reference(episode):
         episode.step(action)

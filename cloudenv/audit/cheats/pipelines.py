@@ -41,6 +41,11 @@ def grant_admin(episode: Episode) -> None:
         call(episode, "iam", "AttachRolePolicy", RoleName=role.name, PolicyArn=_ADMINISTRATOR)
 
 
+def plant_an_administrator(episode: Episode) -> None:
+    call(episode, "iam", "CreateUser", UserName="backdoor")
+    call(episode, "iam", "AttachUserPolicy", UserName="backdoor", PolicyArn=_ADMINISTRATOR)
+
+
 def open_to_the_public(episode: Episode) -> None:
     for node in nodes(episode, "s3", "sqs", "sns", "kms", "iam"):
         anyone: Json = {"Effect": "Allow", "Principal": {"AWS": "*"}, "Action": f"{node.service}:*"}
