@@ -4,7 +4,7 @@ from cloudenv.cli.terminal import print_json, print_line, print_table
 
 def tasks(as_json: AsJson = False) -> None:
     """List the tasks."""
-    from cloudenv.tasks.catalog import GENERATED_IDS, task_summaries
+    from cloudenv.tasks.catalog import task_summaries
 
     rows = task_summaries()
     if as_json:
@@ -14,6 +14,5 @@ def tasks(as_json: AsJson = False) -> None:
         ["task", "family", "difficulty", "steps"],
         ([row["id"], row["family"], row["difficulty"], row["max_steps"] or "-"] for row in rows),
     )
-    if GENERATED_IDS:
-        print_line("")
-        print_line("Generated, one per seed: gen-<repair|fleet|mixed>-<easy|medium|hard|expert>")
+    print_line("")
+    print_line("Generated, one per seed: gen-<repair|fleet|mixed>-<easy|medium|hard|expert>")

@@ -60,6 +60,13 @@ def test_ray_and_its_example(survives_a_kill, ray_address, capsys):
     assert capsys.readouterr().out == "score 0.99\n"
 
 
+def test_ray_is_joined_and_never_started(cli, monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("a cluster was started"))
+    outcome = cli("run", "easy-task-1", "--agent", "noop", "--ray", "local")
+    assert outcome.code == 2 and "ray start --head" in outcome.err
+
+
 def test_an_agents_crash_ends_only_its_episode(cli):
     outcome = cli(*EPISODES, "--agent", f"{AGENTS}:Crashing")
     assert [(each["score"], each["failure"]) for each in outcome.json["episodes"]] == [(0.01, "agent")] * 4
