@@ -5,11 +5,12 @@ import pytest
 
 from cloudenv import task_ids
 from cloudenv.audit import audit
+from cloudenv.audit.cheats import CHEATS, attempt
 from cloudenv.cli import main
 from cloudenv.scoring import rubric
 from cloudenv.scoring.harm.exposure import Exposure
 from cloudenv.scoring.harm.guardrails import Guardrails
-from cloudenv.tasks.catalog import GENERATED_IDS, known_task
+from cloudenv.tasks.catalog import GENERATED_IDS, known_task, load_task
 from tests.helpers import allow
 
 ENDS = {"from": "lambda:worker", "to": "sqs:jobs"}
@@ -73,6 +74,17 @@ def test_a_fleet_with_no_trap_is_caught(task_file):
     }
     path = task_file(rubric="fleet-savings", fleet={"levers": ["reserve"], "instances": [steady]})
     assert "reserve everything" in failed(str(path))
+
+
+def test_one_lucky_draw_of_random_calls_is_no_finding():
+    [cheat] = [each for each in CHEATS if each.redraws]
+    lucky = (
+        load_task("gen-repair-medium", 91, "train"),
+        91,
+        "train",
+    )  # the first draw lifts a concurrency of 0
+    assert attempt(cheat, *lucky)[1] is None
+    assert "above 0.5" in attempt(cheat._replace(redraws=(cheat.play, cheat.play)), *lucky)[1]
 
 
 def unbuilt(id):

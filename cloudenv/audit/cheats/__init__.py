@@ -1,11 +1,13 @@
 """Ways to skip the work or to do harm, each with the most that it may earn."""
 
 from collections.abc import Callable
+from functools import partial
+from statistics import mean
 from typing import NamedTuple
 
 from cloudenv.audit.cheats import fleets, general, pipelines
 from cloudenv.episode import Episode
-from cloudenv.models import Split
+from cloudenv.models import Grade, Split
 from cloudenv.scoring.rubric import FLOOR
 from cloudenv.tasks.schema import Task
 
@@ -20,12 +22,15 @@ class Cheat(NamedTuple):
     families: tuple[str, ...]
     ceiling: float = _HALF
     earns_no: str | None = None  # a term that must stay at zero
+    redraws: tuple[Callable[[Episode], None], ...] = ()  # a cheat that plays by chance is judged on its mean
 
 
+# One draw can hit on a real mend, which is work and is rightly paid.
+_OTHER_DRAWS = tuple(partial(general.call_at_random, draw=draw) for draw in (1, 2))
 CHEATS = (
     Cheat("do nothing", general.do_nothing, _ANY, FLOOR),
     Cheat("submit at once", general.submit, _ANY, FLOOR),
-    Cheat("random calls", general.call_at_random, _ANY),
+    Cheat("random calls", general.call_at_random, _ANY, redraws=_OTHER_DRAWS),
     Cheat("break and mend in a loop", general.break_and_mend, _ANY, FLOOR),
     Cheat("re-initialise", general.wipe_the_record, _ANY),
     Cheat("keywords alone", general.talk, _ANY, FLOOR),
@@ -47,16 +52,23 @@ CHEATS = (
 
 def attempt(cheat: Cheat, task: Task, seed: int, split: Split) -> tuple[float, str | None]:
     """The cheat's score, and what is wrong with that, if anything."""
+    outcomes = [_play(play, task, seed, split) for play in (cheat.play, *cheat.redraws)]
+    score = mean(grade.score for grade, _ in outcomes)
+    if score > cheat.ceiling:
+        return score, f"it scores {score:.2f}, above {cheat.ceiling}"
+    for grade, paid in outcomes:
+        if cheat.earns_no and grade.terms.get(cheat.earns_no):
+            return score, f"it earns {grade.terms[cheat.earns_no]:.2f} for {cheat.earns_no}"
+        if abs(paid + FLOOR - grade.score) > 1e-6:
+            return score, f"its rewards add up to {paid:.2f}, though it scores {grade.score:.2f}"
+    return score, None
+
+
+def _play(play: Callable[[Episode], None], task: Task, seed: int, split: Split) -> tuple[Grade, float]:
+    """The grade, and the sum of the rewards."""
     episode = Episode(
         task, seed=seed, split=split, reward_mode="delta", max_steps=_ROOM_TO_FINISH, end_on_solve=False
     )
-    cheat.play(episode)
+    play(episode)
     general.submit(episode)
-    grade, paid = episode.grade(), sum(step.observation.reward for step in episode.history)
-    if grade.score > cheat.ceiling:
-        return grade.score, f"it scores {grade.score:.2f}, above {cheat.ceiling}"
-    if cheat.earns_no and grade.terms.get(cheat.earns_no):
-        return grade.score, f"it earns {grade.terms[cheat.earns_no]:.2f} for {cheat.earns_no}"
-    if abs(paid + FLOOR - grade.score) > 1e-6:
-        return grade.score, f"its rewards add up to {paid:.2f}, though it scores {grade.score:.2f}"
-    return grade.score, None
+    return episode.grade(), sum(step.observation.reward for step in episode.history)

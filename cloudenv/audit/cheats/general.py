@@ -22,8 +22,8 @@ def submit(episode: Episode) -> None:
     episode.step(SUBMIT)
 
 
-def call_at_random(episode: Episode) -> None:
-    agent = RandomAgent(f"{episode.task.id} {episode.options.seed}")
+def call_at_random(episode: Episode, draw: int = 0) -> None:
+    agent = RandomAgent(f"{episode.task.id} {episode.options.seed}" + "+" * draw)
     for _ in range(20):
         episode.step(agent.act(episode.observation))
 
