@@ -5,7 +5,7 @@ UV := $(BIN)/uv
 INSTALLED := .venv/installed
 MINISTACK := .venv/ministack/bin/ministack
 
-.PHONY: run baseline audit bench test lint validate manifest space lock install
+.PHONY: run baseline audit bench sweep test lint validate manifest space lock install
 
 run: $(INSTALLED) ## Start a server, play every task through the client, print the scoreboard
 	$(BIN)/cloudenv run all --agent $(AGENT) --serve
