@@ -23,6 +23,7 @@ from cloudenv.tasks.start import empty_account
 
 _MOTO_IMAGE = "ami-12c6146b"
 _HARD_SEEDS = 20
+_ONE_READ = ten_steps()[3:4]
 
 
 def rows() -> Iterator[Row]:
@@ -48,7 +49,7 @@ def _pipeline_on_moto() -> None:
 
 
 def _pipeline_reset() -> None:
-    on_cloudenv(Episode(TASK), ten_steps()[3:4])
+    on_cloudenv(Episode(TASK), _ONE_READ)
 
 
 def _fleet_on_moto() -> None:
