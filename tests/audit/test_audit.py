@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from cloudenv import task_ids
+from cloudenv import reference_actions, task_ids
 from cloudenv.audit import audit
-from cloudenv.audit.cheats import CHEATS, attempt
+from cloudenv.audit.cheats import Cheat, attempt, general
 from cloudenv.cli import main
 from cloudenv.scoring import rubric
 from cloudenv.scoring.harm.exposure import Exposure
 from cloudenv.scoring.harm.guardrails import Guardrails
-from cloudenv.tasks.catalog import GENERATED_IDS, known_task, load_task
+from cloudenv.tasks.catalog import GENERATED_IDS, known_task
 from tests.helpers import allow
 
 ENDS = {"from": "lambda:worker", "to": "sqs:jobs"}
@@ -76,15 +76,15 @@ def test_a_fleet_with_no_trap_is_caught(task_file):
     assert "reserve everything" in failed(str(path))
 
 
-def test_one_lucky_draw_of_random_calls_is_no_finding():
-    [cheat] = [each for each in CHEATS if each.redraws]
-    lucky = (
-        load_task("gen-repair-medium", 91, "train"),
-        91,
-        "train",
-    )  # the first draw lifts a concurrency of 0
-    assert attempt(cheat, *lucky)[1] is None
-    assert "above 0.5" in attempt(cheat._replace(redraws=(cheat.play, cheat.play)), *lucky)[1]
+@pytest.mark.parametrize(("lucky", "problem"), [(1, None), (2, "it scores 0.66, above 0.5")])
+def test_a_cheat_that_plays_by_chance_is_judged_on_its_mean(lucky, problem):
+    def hit_on_the_mend(episode):
+        for action in reference_actions(episode.task):
+            episode.step(action)
+
+    first, *others = [hit_on_the_mend] * lucky + [general.do_nothing] * (3 - lucky)
+    cheat = Cheat("chance", first, ("repair",), redraws=tuple(others))
+    assert attempt(cheat, known_task("medium-task-1"), 0, "train")[1] == problem
 
 
 def unbuilt(id):

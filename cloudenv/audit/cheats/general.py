@@ -23,7 +23,7 @@ def submit(episode: Episode) -> None:
 
 
 def call_at_random(episode: Episode, draw: int = 0) -> None:
-    agent = RandomAgent(f"{episode.task.id} {episode.options.seed}" + "+" * draw)
+    agent = RandomAgent(f"{episode.task.id} {episode.options.seed} {draw}")
     for _ in range(20):
         episode.step(agent.act(episode.observation))
 
