@@ -5,6 +5,7 @@ from urllib.parse import ParseResult, parse_qs, parse_qsl, unquote_to_bytes
 
 from moto.core import request as moto_request
 from moto.core.responses import BaseResponse
+from moto.core.routing import ServiceOperationRouter
 from werkzeug.datastructures import ImmutableMultiDict
 
 from cloudenv.aws.emulator import fast
@@ -12,6 +13,8 @@ from cloudenv.aws.emulator.world import override
 from cloudenv.aws.names import ACCOUNT_ID
 
 _NOTHING: Any = ImmutableMultiDict()
+_MAX_ROUTES, _MAX_ROUTE_CHARACTERS = 1024, 1024
+_routes: dict[Any, Any] = {}
 
 
 class _Request(moto_request.Request):  # type: ignore[misc]
@@ -104,3 +107,18 @@ def _set_up(
     if self.automated_parameter_parsing and self._get_action():
         self.parse_parameters(request)
     return None
+
+
+@override(ServiceOperationRouter, "match")
+def _recall_route(original: Any, self: Any, request: Any) -> Any:
+    """The operation follows from the method, the URL and which headers there are."""
+    if not isinstance(request, _Request):
+        return original(self, request)
+    key = self, request.method, request.raw_url, request.content_type, " ".join(request.environ)
+    if not (route := _routes.get(key)):
+        route = original(self, request)
+        if len(_routes) >= _MAX_ROUTES:
+            _routes.clear()
+        if sum(len(part or "") for part in key[1:]) <= _MAX_ROUTE_CHARACTERS:
+            _routes[key] = route
+    return route[0], dict(route[1])
