@@ -9,7 +9,7 @@ from pydantic import ConfigDict, ValidationError
 
 import cloudenv
 from cloudenv.errors import CloudEnvError, TaskError
-from cloudenv.models import CloudAction, CloudObservation, CloudState, Json
+from cloudenv.models import CloudAction, CloudObservation, CloudState, Json, assembled
 from cloudenv.server import play
 from cloudenv.server.errors import one_line
 from cloudenv.server.splits import SPLITS, split_tasks
@@ -48,14 +48,14 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         except ValidationError as error:
             raise CloudEnvError(f"Bad reset. {one_line(error.errors())}") from None
         self._hosted = play.reset(self._table, request, replacing=self._hosted)
-        return _Observation.model_construct(**vars(self._hosted.episode.observation))
+        return assembled(_Observation, **vars(self._hosted.episode.observation))
 
     def step(self, action: Json) -> CloudObservation:
         hosted, observation = play.step(self._table, self._hosted, action)
         if hosted is not self._hosted:
             self.close()
             self._hosted = hosted
-        return _Observation.model_construct(**vars(observation))
+        return assembled(_Observation, **vars(observation))
 
     async def reset_async(self, /, **arguments: Any) -> CloudObservation:
         return await self._table.lanes.reset(lambda: self.reset(**arguments))

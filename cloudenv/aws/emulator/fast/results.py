@@ -180,6 +180,8 @@ class _Compiler:
 
     def _time(self, value: Any, shape: Any) -> datetime:
         """Through moto's own formatting, which may drop a fraction of a second."""
+        if isinstance(value, str) and value.endswith("Z"):
+            value = datetime.fromisoformat(value)  # which moto would read with dateutil, slowly
         written: dict[str, Any] = {}
         self._times.serialize(written, value, shape, "time")
         if isinstance(written["time"], str):

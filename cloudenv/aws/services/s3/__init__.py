@@ -6,6 +6,7 @@ from typing import Any
 from moto.events.models import EventsBackend
 from moto.s3 import models, notifications
 from moto.s3.models import FakeBucket, FakeKey, S3Backend
+from moto.s3.responses import S3Response
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
@@ -185,3 +186,9 @@ type(models.s3_backends).bucket_accounts = _BucketOwners(vars(models.s3_backends
 # An episode's objects are simply dropped with it, which moto would warn of as a leak.
 _dispose = FakeKey.dispose
 FakeKey.dispose = lambda self, garbage=False: _dispose(self)
+
+
+@override(S3Response, "subdomain_based_buckets")
+def _bucket_is_in_the_path(original: Any, request: Any) -> bool:
+    """As it is in every request that reaches moto, which would try a dozen patterns to find that out."""
+    return False
