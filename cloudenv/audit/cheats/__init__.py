@@ -53,7 +53,7 @@ CHEATS = (
 def attempt(cheat: Cheat, task: Task, seed: int, split: Split) -> tuple[float, str | None]:
     """The cheat's score, and what is wrong with that, if anything."""
     outcomes = [_play(play, task, seed, split) for play in (cheat.play, *cheat.redraws)]
-    score = mean(grade.score for grade, _ in outcomes)
+    score = round(mean(grade.score for grade, _ in outcomes), 6)
     if score > cheat.ceiling:
         return score, f"it scores {score:.2f}, above {cheat.ceiling}"
     for grade, paid in outcomes:
