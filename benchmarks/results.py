@@ -59,7 +59,7 @@ def chart(rows: list[Row]) -> str:
         (1, "2x"),
         (2, "4x"),
         (3, "8x"),
-        (4, "16x as good"),
+        (4, "16x"),
     ):
         parts.append(f'<text x="{axis + doublings * doubling}" y="20" text-anchor="middle">{label}</text>')
     font = 'font-family="sans-serif" font-size="13"'
