@@ -197,6 +197,9 @@ def test_a_person_can_play_in_a_shell():
     with subprocess.Popen(command, stdin=theirs, cwd=EXAMPLES.parent, env=environment) as process:
         os.close(theirs)
         assert b"These connections must work" in read_until(b"ready> ")
+        # At the prompt itself, readline can sit on a Ctrl-C until the next key.
+        os.write(ours, b"yes\n")
+        read_until(b"y\r\ny\r\n")
         os.write(ours, b"\x03")
         read_until(b"ready> ")
         os.write(ours, b"exit 3\n")
