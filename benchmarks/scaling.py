@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.results import Row, at_most
 from benchmarks.timing import Work, milliseconds
-from benchmarks.workload import TASK, action, on_cloudenv, ten_steps
+from benchmarks.workload import TASK, action, on_cloudenv, reset_and_read, ten_steps
 from cloudenv import Episode, reference_actions
 from cloudenv.aws.names import queue_url
 from cloudenv.fleet.schema import FleetSpec
@@ -52,7 +52,7 @@ def _forking() -> list[float]:
     resets, forks = [], []
     for turn in range(100):
         start = time.process_time()
-        episode = on_cloudenv(Episode(TASK), ten_steps()[3:4])
+        episode = reset_and_read()
         resets.append(time.process_time() - start)
         on_cloudenv(episode, ten_steps(turn)[5:])
         start = time.process_time()

@@ -14,7 +14,7 @@ from moto.awslambda.models import LambdaFunction
 
 from benchmarks.results import Row, at_most, faster
 from benchmarks.timing import milliseconds
-from benchmarks.workload import BUILD, TASK, action, client, on_boto3, on_cloudenv, ten_steps
+from benchmarks.workload import BUILD, TASK, action, client, on_boto3, on_cloudenv, reset_and_read, ten_steps
 from cloudenv import Episode
 from cloudenv.models import Json
 from cloudenv.tasks.catalog import known_task
@@ -23,12 +23,11 @@ from cloudenv.tasks.start import empty_account
 
 _MOTO_IMAGE = "ami-12c6146b"
 _HARD_SEEDS = 20
-_ONE_READ = ten_steps()[3:4]
 
 
 def rows() -> Iterator[Row]:
     yield faster(
-        f"Warm reset and first step, {TASK}", 20, *milliseconds(_pipeline_on_moto, _pipeline_reset, times=50)
+        f"Warm reset and first step, {TASK}", 20, *milliseconds(_pipeline_on_moto, reset_and_read, times=50)
     )
     yield faster("The same, fleet-review", 60, *milliseconds(_fleet_on_moto, _fleet_reset, times=9))
     yield faster("A whole step, on S3, SQS, IAM and Lambda", 2, *_mixed_steps())
@@ -46,10 +45,6 @@ def _plain_moto() -> Iterator[None]:
 def _pipeline_on_moto() -> None:
     with _plain_moto():
         on_boto3(BUILD)
-
-
-def _pipeline_reset() -> None:
-    on_cloudenv(Episode(TASK), _ONE_READ)
 
 
 def _fleet_on_moto() -> None:

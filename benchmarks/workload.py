@@ -85,6 +85,13 @@ def on_cloudenv(episode: Episode, actions: Iterable[Json]) -> Episode:
     return episode
 
 
+_ONE_READ = ten_steps()[3:4]
+
+
+def reset_and_read() -> Episode:
+    return on_cloudenv(Episode(TASK), _ONE_READ)
+
+
 @cache
 def client(service: str, region: str = "us-east-1", endpoint: str | None = None) -> Any:
     """Made once, outside what is timed. Without an endpoint it may be used only under `mock_aws`."""
