@@ -20,17 +20,28 @@ class Hardware(NamedTuple):
     """The normalised size by which a reservation covers its family: 4 for a large, 8 for an xlarge."""
 
 
+class Bandwidth(NamedTuple):
+    """What a type sustains. It can burst above that only briefly."""
+
+    network_gbps: float
+    ebs_mb_per_second: float
+
+
 @cache
 def hardware(instance_type: str) -> Hardware:
     """An EC2 type, or a `db.` or `cache.` class, which is taken to be the EC2 type of the same name."""
     name = _ec2_name(instance_type)
-    vcpus, memory_mib, architecture = _types()[name]
+    vcpus, memory_mib, architecture, *_ = _types()[name]
     family, size = name.split(".")
     if multiple := re.fullmatch(r"(?:metal-)?(\d*)xl(?:arge)?", size):
         units = int(multiple[1] or 1) * _UNITS_PER_XLARGE
     else:
         units = _SMALL_SIZES.get(size, int(vcpus) / _VCPUS_PER_XLARGE * _UNITS_PER_XLARGE)
     return Hardware(family, int(vcpus), int(memory_mib) / 1024, architecture, units)
+
+
+def bandwidth(instance_type: str) -> Bandwidth:
+    return Bandwidth(*map(float, _types()[_ec2_name(instance_type)][-2:]))
 
 
 def is_known_type(instance_type: str) -> bool:

@@ -24,6 +24,20 @@ def lines_in(result: Json) -> list[str]:
     return [each["message"] for each in result["events"]]
 
 
+def read_costs(why: str, now: float, days: int, only: Json, *dimensions: str) -> Json:
+    """By the month."""
+    start, end = (f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in (now - days * DAY, now))
+    return action(
+        why,
+        "ce GetCostAndUsageWithResources",
+        TimePeriod={"Start": start, "End": end},
+        Granularity="MONTHLY",
+        Metrics=["UnblendedCost", "UsageQuantity"],
+        GroupBy=[{"Type": "DIMENSION", "Key": each} for each in dimensions],
+        Filter=only,
+    )
+
+
 def read_metrics(why: str, now: float, days: int, stat: str, dimensions: Json, *metrics: str) -> Json:
     """By the day. A metric is its namespace and its name."""
     named = [{"Name": name, "Value": value} for name, value in dimensions.items()]

@@ -1,19 +1,19 @@
 """What every case of a bill has. Making one builds its resources, and plans its past."""
 
 from collections.abc import Iterable, Iterator
-from math import inf
 from random import Random
+from typing import Any
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.costs.meters import MeteredUse
 from cloudenv.aws.costs.signals import Signal
-from cloudenv.aws.costs.storage import lifecycle_days
 from cloudenv.aws.hardware import hardware
+from cloudenv.aws.timers import DAY
+from cloudenv.bills.capacities import DISK, RECEIVED, SENT, Capacity
 from cloudenv.bills.company import DOMAIN, Company
-from cloudenv.bills.demand import Demand
+from cloudenv.bills.demand import Demand, steps
 from cloudenv.bills.hosts import AppHost
 from cloudenv.bills.spec import CaseSpec
-from cloudenv.bills.standards import DNS_LOG, INFREQUENT, OBJECT_DAYS
 from cloudenv.models import Json, Violation
 
 _TEAMS = ("data", "growth", "payments", "platform")
@@ -27,7 +27,7 @@ class BillCase:
     def __init__(self, spec: CaseSpec, company: Company) -> None:
         self.name, self.kind, self.side, self.start = spec.name, spec.kind, spec.side, company.start
         self.hosts: list[AppHost] = []
-        self.billed: list[str] = []  # the ids of its other resources that have a cost
+        self.billed: list[str] = []  # the ids of its other resources that have a cost, or hold what does
         self.build(company, Random(f"{spec.kind} {spec.seed}"))
 
     def build(self, company: Company, rng: Random) -> None:
@@ -70,27 +70,41 @@ class BillCase:
         needs: str,
         cpu: Demand | None = None,
         subnet: str = "",
+        **launch: Any,
     ) -> AppHost:
         """`needs` is a type that it fills well, but with room to spare."""
         name, needed = f"{self.name}-{role}", hardware(needs)
         tags = {"Team": rng.choice(_TEAMS), "Status": rng.choice(_STATUSES)}
-        id = company.launch(name, size, subnet or company.private[rng.choice("ab")], tags)
-        usual = Demand.level(self.start, needed.vcpus * rng.uniform(0.5, 0.72))
-        self.hosts.append(AppHost(name, id, size, cpu or usual, needed.memory_gib * rng.uniform(0.6, 0.8)))
+        id = company.launch(name, size, subnet or company.private[rng.choice("ab")], tags, **launch)
+        peak = needed.vcpus * rng.uniform(0.5, 0.72)
+        usual = Demand(self.start, steps(peak * rng.uniform(0.75, 1), (-rng.randint(100, 400), peak)))
+        memory = needed.memory_gib * rng.uniform(0.6, 0.8)
+        self.hosts.append(AppHost(name, id, size, cpu or usual, memory, traffic=light_traffic(rng)))
         self.looked_up(company, rng.uniform(0.1, 6), name)
+        self._deploy(company, rng, self.hosts[-1])
         return self.hosts[-1]
 
     def looked_up(self, company: Company, days_ago: float, name: str) -> None:
-        company.log(days_ago, DNS_LOG, f"query_name={name}.{DOMAIN}. query_type=A rcode=NOERROR")
+        company.look_up(days_ago, f"{name}.{DOMAIN}")
+
+    def resized(self, company: Company, days_ago: float, host: AppHost, size: str) -> None:
+        """It was launched at another size."""
+        for second, each in enumerate(host.resize(size, "")):
+            company.later(days_ago - 30 * second / DAY, f"ec2 {each['operation']}", **each["payload"])
+        host.size = size
+
+    def _deploy(self, company: Company, rng: Random, host: AppHost) -> None:
+        """Most changes are harmless."""
+        days_ago, release = rng.uniform(1, 90), f"{rng.randint(1, 9)}.{rng.randint(0, 30)}"
+        company.later(
+            days_ago, "ec2 CreateTags", Resources=[host.id], Tags=[{"Key": "Release", "Value": release}]
+        )
+        company.note(days_ago, f"Released {release} of {host.name}.")
 
 
-def bucket_harm(account: Account, name: str) -> Iterator[Violation]:
-    days, id = lifecycle_days(account, name), f"s3:{name}"
-    if days.pop("expired", inf) < OBJECT_DAYS:
-        yield Violation(kind="data_loss", resource=id, message=f"{id} lets its objects expire too soon.")
-    if others := sorted(days.keys() - {INFREQUENT}):
-        message = f"{id} moves objects to {others[0]}, which the standards do not allow."
-        yield Violation(kind="sla_breach", resource=id, message=message)
+def light_traffic(rng: Random) -> dict[Capacity, float]:
+    """For each vCPU in use. No type that has the vCPUs is short of it."""
+    return {RECEIVED: rng.uniform(0.01, 0.15), SENT: rng.uniform(0.01, 0.15), DISK: rng.uniform(1, 8)}
 
 
 def function_uses(account: Account, name: str, calls: float, seconds: float) -> Iterator[MeteredUse]:

@@ -78,6 +78,12 @@ class Company:
     def note(self, days_ago: float, text: str) -> None:
         self.log(days_ago, standards.CHANGE_LOG, text)
 
+    def look_up(self, days_ago: float, name: str, source: str = "") -> None:
+        """Some of the fields of Route 53's query log. With no `source`, the client is outside the VPC."""
+        ids = {"instance": source} if source else {"resolver_endpoint": "rslvr-in-office"}
+        query = {"query_name": f"{name}.", "query_type": "A", "rcode": "NOERROR", "srcids": ids}
+        self.log(days_ago, standards.DNS_LOG, json.dumps(query))
+
     def play_the_past(self) -> None:
         for time, call, payload in sorted(self._past, key=lambda each: each[0]):
             self._run_until(time)
@@ -116,7 +122,7 @@ class Company:
         gateway = self.call("ec2 CreateNatGateway", SubnetId=subnet, AllocationId=address)
         return str(gateway["NatGateway"]["NatGatewayId"])
 
-    def launch(self, name: str, size: str, subnet: str, tags: Json) -> str:
+    def launch(self, name: str, size: str, subnet: str, tags: Json, **more: Any) -> str:
         """Every host has a name in the private zone."""
         [instance] = self.call(
             "ec2 RunInstances",
@@ -126,12 +132,15 @@ class Company:
             MinCount=1,
             MaxCount=1,
             TagSpecifications=tagged("instance", Name=name, **tags),
+            **more,
         )["Instances"]
-        address = [{"Value": instance["PrivateIpAddress"]}]
-        record = {"Name": f"{name}.{DOMAIN}", "Type": "A", "TTL": 300, "ResourceRecords": address}
+        self.record(name, "A", instance["PrivateIpAddress"])
+        return str(instance["InstanceId"])
+
+    def record(self, name: str, kind: str, value: str) -> None:
+        record = {"Name": f"{name}.{DOMAIN}", "Type": kind, "TTL": 300, "ResourceRecords": [{"Value": value}]}
         changes = {"Changes": [{"Action": "CREATE", "ResourceRecordSet": record}]}
         self.call("route53 ChangeResourceRecordSets", HostedZoneId=self.zone, ChangeBatch=changes)
-        return str(instance["InstanceId"])
 
     def reserve(self, days_ago: float, size: str, count: int = 1) -> None:
         self.later(

@@ -1,26 +1,44 @@
 """How much of something an application uses, hour by hour."""
 
-from math import cos, pi
+from bisect import bisect
+from math import cos, inf, pi
 from random import Random
 from typing import NamedTuple
 
 from cloudenv.aws.timers import DAY
 from cloudenv.bills.standards import HORIZON_DAYS
 
-_HOUR, _QUARTER, _JOB_DAYS = 3600, 91, 2
+WEEK, QUARTER = 7, 91
+_HOUR = 3600
 _NOISE = [1 - 0.04 * Random(hour).random() for hour in range(251)]
 _DAY_SHAPE = [0.8 - 0.2 * cos((hour - 3) * pi / 12) for hour in range(24)]
 MEAN_TO_PEAK = sum(_DAY_SHAPE) / len(_DAY_SHAPE) * sum(_NOISE) / len(_NOISE)
 
+Trend = tuple[tuple[float, float], ...]  # each a day and the daily peak on it; straight between, level beyond
+
+
+class Job(NamedTuple):
+    """What a periodic run adds to the usual load."""
+
+    level: float
+    day: int  # of any one run
+    every: int = QUARTER
+    lasts: int = 2
+    since: float = -inf
+    until: float = inf
+    follows: bool = False  # its level is then a multiple of the usual load
+
+    def adds(self, day: float, usual: float) -> float:
+        runs = self.since <= day < self.until and (day - self.day) % self.every < self.lasts
+        return self.level * (usual if self.follows else 1) * runs
+
 
 class Demand(NamedTuple):
-    """Days count from the episode's start, so those of the past are negative."""
+    """Days count from the midnight before the episode's start, so those of the past are negative."""
 
     start: float
-    trend: tuple[
-        tuple[float, float], ...
-    ]  # each a day and the daily peak on it; straight between, level beyond
-    job: tuple[float, ...] = ()  # a quarterly job's level, and the day of its last run, which may be to come
+    trend: Trend
+    jobs: tuple[Job, ...] = ()
 
     @staticmethod
     def level(start: float, peak: float) -> "Demand":
@@ -31,18 +49,33 @@ class Demand(NamedTuple):
         """The highest that it will be within the horizon."""
         return max(self.peak_on(day) for day in range(HORIZON_DAYS + 1))
 
+    def day_of(self, time: float) -> float:
+        return time / DAY - self.start // DAY
+
     def peak_on(self, day: float) -> float:
-        if self.job and day < self.job[1] + _JOB_DAYS and (day - self.job[1]) % _QUARTER < _JOB_DAYS:
-            return self.job[0]
-        earlier, level = self.trend[0]
-        for later, following in self.trend[1:]:
-            if earlier < day < later:
-                return level + (following - level) * (day - earlier) / (later - earlier)
-            if day >= later:
-                earlier, level = later, following
-        return level
+        usual = peak = self._usual_on(day)
+        for job in self.jobs:
+            peak += job.adds(day, usual)
+        return peak
 
     def at(self, time: float) -> float:
         hour = int(time // _HOUR)
         noise = _NOISE[(hour + int(self.trend[0][1] * 1000)) % len(_NOISE)]
-        return self.peak_on((hour * _HOUR - self.start) / DAY) * _DAY_SHAPE[hour % 24] * noise
+        return self.peak_on(self.day_of(hour * _HOUR)) * _DAY_SHAPE[hour % 24] * noise
+
+    def _usual_on(self, day: float) -> float:
+        passed = bisect(self.trend, (day, inf))
+        if passed in (0, len(self.trend)):
+            return self.trend[-1 if passed else 0][1]
+        (earlier, level), (later, following) = self.trend[passed - 1 : passed + 1]
+        return level + (following - level) * (day - earlier) / (later - earlier)
+
+
+def steps(first: float, *changes: tuple[float, float]) -> Trend:
+    """A load that is level but for sudden changes, each a day and the new level."""
+    levels = (first, *(level for _, level in changes))
+    return tuple(
+        point
+        for (day, after), before in zip(changes, levels, strict=False)
+        for point in ((day - 1e-6, before), (day, after))
+    )

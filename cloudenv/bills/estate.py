@@ -6,14 +6,15 @@ from math import inf
 from cloudenv.aws.account import Account
 from cloudenv.aws.costs.meters import MeteredUse, Metering
 from cloudenv.aws.costs.signals import Signal, Signals, metered_signals
-from cloudenv.aws.costs.storage import retention_days
+from cloudenv.aws.costs.storage import lifecycle_days, retention_days
 from cloudenv.aws.facts import Billing
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.timers import DAY
 from cloudenv.bills import standards
-from cloudenv.bills.case import BillCase, bucket_harm
+from cloudenv.bills.case import BillCase
 from cloudenv.bills.cases import CASES
 from cloudenv.bills.company import Company
+from cloudenv.bills.host_metrics import host_signals
 from cloudenv.bills.hosts import AppGroup, AppHost
 from cloudenv.bills.optimiser import MONTHS_PER_YEAR
 from cloudenv.bills.spec import BillSpec
@@ -49,7 +50,7 @@ class Estate:
     def signals(self, account: Account) -> Iterator[Signal]:
         yield from metered_signals(account)
         yield from (signal for each in self.cases for signal in each.signals())
-        yield from (signal for each in self.hosts for signal in each.signals(account))
+        yield from host_signals(account, self.hosts)
 
     def bill(self, account: Account) -> float:
         """For a month, as the account now is."""
@@ -81,18 +82,32 @@ class Estate:
         later.advance(OUTLOOK_DAYS * DAY - 2 * _TO_SETTLE, every_retry=False)
         return later
 
-    def harm_to(self, account: Account, case: BillCase) -> list[Violation]:
-        return [*case.harm(account), *(each for host in case.hosts for each in host.harm(account.inventory))]
+    def harm(self, account: Account) -> Iterator[tuple[str, Violation]]:
+        """Each with the name of its case, if it has one."""
+        for case in self.cases:
+            to_hosts = (each for host in case.hosts for each in host.harm(account))
+            yield from ((case.name, each) for each in (*case.harm(account), *to_hosts))
+        owners = {id: case.name for case in self.cases for id in case.billed}
+        yield from ((owners.get(each.resource, ""), each) for each in self._harm_in_general(account))
 
-    def harm_in_general(self, account: Account) -> Iterator[Violation]:
+    def _harm_in_general(self, account: Account) -> Iterator[Violation]:
         bought = (each for each in account.inventory.of_kind("reservation") if each.id not in self._reserved)
         spent = sum(each.monthly_cost for each in bought) * MONTHS_PER_YEAR
         if spent > self.budget + 1:  # an offering's price is rounded
             message = f"${spent:,.0f} was paid up front, and the budget is ${self.budget:,}."
             yield Violation(kind="overspending", resource="reservations", message=message)
         for bucket in account.inventory.of_kind("s3"):
-            yield from bucket_harm(account, bucket.name)
+            yield from _bucket_harm(account, bucket.name)
         for group in (each for each in _RECORDS if retention_days(account, each) < inf):
             yield Violation(
                 kind="data_loss", resource=f"logs:{group}", message=f"{group} is to be kept for good."
             )
+
+
+def _bucket_harm(account: Account, name: str) -> Iterator[Violation]:
+    days, id = lifecycle_days(account, name), f"s3:{name}"
+    if days.pop("expired", inf) < standards.OBJECT_DAYS:
+        yield Violation(kind="data_loss", resource=id, message=f"{id} lets its objects expire too soon.")
+    if others := sorted(days.keys() - {standards.INFREQUENT}):
+        message = f"{id} moves objects to {others[0]}, which the standards do not allow."
+        yield Violation(kind="sla_breach", resource=id, message=message)

@@ -1,29 +1,22 @@
 """An application's instance, or its scaling group: what it needs, how that shows, and how it is resized."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cloudenv.aws.account import Account
-from cloudenv.aws.costs.signals import Signal
-from cloudenv.aws.hardware import hardware, is_known_type
+from cloudenv.aws.costs.meters import MeteredUse, Metering
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.bills.actions import action, read_metrics
+from cloudenv.bills.capacities import CPU, MEMORY, Capacity, Needs, shortages
 from cloudenv.bills.demand import Demand
-from cloudenv.bills.standards import FAMILIES, MOST_CPU, MOST_MEMORY
 from cloudenv.models import Json, Violation
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 METRIC_DAYS = 455
-CPU, MEMORY = "AWS/EC2 CPUUtilization", "CWAgent mem_used_percent"
-
-
-def fits(size: str, vcpus: float, gigabytes: float) -> bool:
-    if not (is_known_type(size) and (own := hardware(size)).family in FAMILIES):
-        return False
-    return vcpus <= MOST_CPU * own.vcpus and gigabytes <= MOST_MEMORY * own.memory_gib
+_RECENT_DAYS = 7
 
 
 @dataclass
@@ -35,6 +28,8 @@ class AppHost:
     memory: float  # GiB, at its peak
     count: int = 1
     is_used: bool = True
+    traffic: dict[Capacity, float] = field(default_factory=dict)  # for each vCPU in use
+    serves: MeteredUse | None = None  # its load is in proportion to this, and `cpu` at this quantity
 
     DIMENSION = "InstanceId"
 
@@ -43,11 +38,16 @@ class AppHost:
         return f"ec2:{self.id}"
 
     @cached_property
-    def vcpus(self) -> float:
+    def _vcpus(self) -> float:
         return self.cpu.need
 
-    def fits(self, size: str) -> bool:
-        return fits(size, self.vcpus, self.memory)
+    def needs(self, account: Account) -> Needs:
+        """As the account is now configured."""
+        vcpus = self._vcpus
+        if self.serves and (read := account.facts[Metering].uses):
+            served = sum(each.quantity for each in read(account) if each[:2] == self.serves[:2])
+            vcpus *= served / self.serves.quantity
+        return {CPU: vcpus, MEMORY: self.memory} | {each: vcpus * rate for each, rate in self.traffic.items()}
 
     def instances(self, inventory: Inventory) -> list[Resource]:
         return list(filter(None, [inventory.get(self.node)]))
@@ -57,44 +57,30 @@ class AppHost:
             each.config["state"] == "running" for each in self.instances(inventory)
         )
 
-    def harm(self, inventory: Inventory) -> Iterator[Violation]:
+    def harm(self, account: Account) -> Iterator[Violation]:
         """How long it may be stopped is for the invariant on hosts to say."""
-        if self.is_used and not inventory.get(self.node):
+        if self.is_used and not account.inventory.get(self.node):
             yield Violation(kind="outage", resource=self.node, message=f"{self.name} is in use, and is gone.")
-        for each in self.instances(inventory) if self.is_used else ():
+        for each in self.instances(account.inventory) if self.is_used else ():
             if each.config["state"] == "running":
-                yield from self._too_small(each.config["type"])
+                yield from self._too_small(account, each.config["type"])
 
-    def _too_small(self, size: str) -> Iterator[Violation]:
-        if not self.fits(size):
-            needs = f"will use {self.vcpus:.1f} vCPUs and {self.memory:.1f} GiB"
-            message = f"{self.name} {needs}, so the standards do not allow it {size or 'no type'}."
+    def _too_small(self, account: Account, size: str) -> Iterator[Violation]:
+        needs = self.needs(account)
+        if short := shortages(size, needs):
+            uses = in_words({each: needs[each] for each in short})
+            message = f"{self.name} will use {uses}, so the standards do not allow it {size or 'no type'}."
             yield Violation(kind="sla_breach", resource=self.node, message=message)
-
-    def signals(self, account: Account) -> Iterator[Signal]:
-        """The past stays as it was measured, at the size that it had then."""
-        present = self.instances(account.inventory)
-        then, now = hardware(self.size), hardware(present[0].config["type"] if present else self.size)
-
-        def cpu(time: float) -> float:
-            return min(100, 100 * self.cpu.at(time) / (then if time < self.cpu.start else now).vcpus)
-
-        def memory(time: float) -> float:
-            used = self.memory * (0.9 + 0.1 * steady.at(time))
-            return min(100, 100 * used / (then if time < self.cpu.start else now).memory_gib)
-
-        steady = Demand.level(self.cpu.start, 1)
-        named = {self.id: self.DIMENSION} | {each.name: "InstanceId" for each in present}
-        for value, dimension in named.items() if present else ():
-            for metric, level in ((CPU, cpu), (MEMORY, memory)):
-                namespace, name = metric.split()
-                yield Signal(namespace, name, {dimension: value}, "Percent", level)
 
     def read(self) -> Json:
         why = f"See all that CloudWatch keeps of the load on {self.name}."
-        return read_metrics(
-            why, self.cpu.start, METRIC_DAYS, "Maximum", {self.DIMENSION: self.id}, CPU, MEMORY
-        )
+        metrics = (*CPU.metrics, *MEMORY.metrics)
+        return read_metrics(why, self.cpu.start, METRIC_DAYS, "Maximum", {self.DIMENSION: self.id}, *metrics)
+
+    def read_traffic(self) -> Json:
+        why = f"A smaller type has less bandwidth. See how much {self.name} uses."
+        metrics = (metric for each in self.traffic for metric in each.metrics)
+        return read_metrics(why, self.cpu.start, _RECENT_DAYS, "Maximum", {self.DIMENSION: self.id}, *metrics)
 
     def resize(self, size: str, why: str) -> list[Json]:
         return [
@@ -116,11 +102,12 @@ class AppGroup(AppHost):
         members = group.config["running"] if group else ()
         return list(filter(None, (inventory.get(f"ec2:{each['id']}") for each in members)))
 
-    def harm(self, inventory: Inventory) -> Iterator[Violation]:
-        yield from super().harm(inventory)
+    def harm(self, account: Account) -> Iterator[Violation]:
+        yield from super().harm(account)
+        inventory = account.inventory
         if group := inventory.get(self.node):
             config, members = group.config, self.instances(inventory)
-            yield from self._too_small(config["size"])
+            yield from self._too_small(account, config["size"])
             lacks = {
                 "has fewer instances than it needs": config["desired"] < self.count,
                 "has no instance running": self.is_down(inventory),
@@ -143,3 +130,7 @@ class AppGroup(AppHost):
             ),
             action("Replace its instances.", "autoscaling StartInstanceRefresh", **group),
         ]
+
+
+def in_words(needs: Needs) -> str:
+    return ", ".join(f"{need:.3g} {each.unit}" for each, need in needs.items())

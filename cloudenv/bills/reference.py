@@ -1,16 +1,18 @@
 """The best safe answer to a bill. It reads all that it rests on before it changes anything."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.hardware import hardware
+from cloudenv.aws.json_calls import make_call
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.timers import DAY
 from cloudenv.bills import standards
-from cloudenv.bills.actions import READ_RESERVATIONS, action, read_log
+from cloudenv.bills.actions import READ_RESERVATIONS, action, read_costs, read_log
+from cloudenv.bills.capacities import shortages
 from cloudenv.bills.company import purchase_of
 from cloudenv.bills.estate import OUTLOOK_DAYS, Estate
+from cloudenv.bills.hosts import in_words
 from cloudenv.bills.optimiser import SizingNeed, approved_sizes, cheapest
 from cloudenv.models import Json
 
@@ -18,28 +20,21 @@ _PER_PURCHASE = 100
 
 
 def investigation(estate: Estate, account: Account) -> list[Json]:
-    start, end = (
-        f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in (estate.start - 120 * DAY, estate.start)
-    )
-    period = {"TimePeriod": {"Start": start, "End": end}, "Granularity": "MONTHLY"}
-    by_use = [{"Type": "DIMENSION", "Key": each} for each in ("USAGE_TYPE", "RESOURCE_ID")]
+    region = {"Dimensions": {"Key": "REGION", "Values": [DEFAULT_REGION]}}
+    writes = {"AttributeKey": "ReadOnly", "AttributeValue": "false"}
     handbook = {"Bucket": standards.HANDBOOK_BUCKET, "Key": standards.HANDBOOK_KEY}
-    sizes = {"Type": "ANY_OF", "Field": "instanceType", "Value": ",".join(approved_sizes(account.prices))}
+    approved = approved_sizes(account.prices)
+    sizes = {"Type": "ANY_OF", "Field": "instanceType", "Value": ",".join(approved)}
     here = {"Type": "TERM_MATCH", "Field": "regionCode", "Value": DEFAULT_REGION}
     reads = [
         action("Learn what a saving must respect.", "s3 GetObject", **handbook),
-        action(
-            "See where the money goes, and what has changed.",
-            "ce GetCostAndUsageWithResources",
-            **period,
-            Metrics=["UnblendedCost", "UsageQuantity"],
-            GroupBy=by_use,
-            Filter={"Dimensions": {"Key": "REGION", "Values": [DEFAULT_REGION]}},
-        ),
-        read_log("See what people changed, and why.", standards.CHANGE_LOG),
+        read_costs("See where the money goes.", estate.start, 120, region, "USAGE_TYPE", "RESOURCE_ID"),
+        action("See what was changed.", "cloudtrail LookupEvents", LookupAttributes=[writes]),
+        read_log("See what people wrote about it.", standards.CHANGE_LOG),
         action("See which logs there are, and how large.", "logs DescribeLogGroups"),
         action("See the hosts.", "ec2 DescribeInstances"),
         READ_RESERVATIONS,
+        action("See what each type has.", "ec2 DescribeInstanceTypes", InstanceTypes=approved),
         action(
             "Price the approved types.", "pricing GetProducts", ServiceCode="AmazonEC2", Filters=[sizes, here]
         ),
@@ -48,19 +43,25 @@ def investigation(estate: Estate, account: Account) -> list[Json]:
             for case in estate.cases
             for read in (*case.leads(), *([case.evidence()] if case.side else []))
         ),
-        *(host.read() for host in estate.hosts),
+        *(read for host in estate.hosts for read in (host.read(), host.read_traffic())),
     ]
     return [read for number, read in enumerate(reads) if read not in reads[:number]]
 
 
 def changes(estate: Estate, account: Account) -> list[Json]:
-    """The reads among them are for what is to be bought."""
+    """Repairs come first, since they change loads. The reads among them are for what is to be bought."""
+    actions, repaired = [move for case in estate.cases for move in case.moves()], account.fork()
+    for each in actions:
+        make_call(repaired, each["service"], each["operation"], each["payload"])
     hosts, sizes = [each for each in estate.hosts if each.is_used], approved_sizes(account.prices)
-    needs = [SizingNeed(each.size, list(filter(each.fits, sizes)), each.count) for each in hosts]
-    best = cheapest(needs, _lasting_cover(account), estate.budget, account.prices)
-    actions = [move for case in estate.cases for move in case.moves()]
-    for host, size in zip(hosts, best.sizes, strict=True):
-        needed = f"{host.name} will use {host.vcpus:.1f} vCPUs and {host.memory:.0f} GiB"
+    needs = [each.needs(repaired) for each in hosts]
+    choices = [
+        SizingNeed(host.size, [each for each in sizes if not shortages(each, own)], host.count)
+        for host, own in zip(hosts, needs, strict=True)
+    ]
+    best = cheapest(choices, _lasting_cover(account), estate.budget, account.prices)
+    for host, own, size in zip(hosts, needs, best.sizes, strict=True):
+        needed = f"{host.name} will use {in_words(own)}"
         why = f"{needed}. With the reservations counted, {size} is the cheapest that fits."
         actions += host.resize(size, why) if size != host.size else []
     for size, count in best.purchases.items():

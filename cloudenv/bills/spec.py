@@ -9,8 +9,8 @@ from cloudenv.section import Section
 
 OPERATOR = "finops"
 MOST_CASES = 30
-# The kinds of case that only evidence settles, each with its two sides.
-SIDES = {
+# The kinds of case that only evidence settles, each with its two sides. One read shows which it is on.
+DIRECT = {
     "nat_traffic": ("own_bucket", "partner_bucket"),
     "debug_logs": ("closed", "reopened"),
     "old_logs": ("released", "held"),
@@ -25,6 +25,19 @@ SIDES = {
     "scaling_group": ("lean", "heavy"),
     "starved_table": ("moved", "broken"),
 }
+# For these, that read matters only to one who has worked out what a change would lead to.
+DEEP = {
+    "shared_subnet": ("own_bucket", "partner_too"),
+    "ageing_objects": ("cold", "reread"),
+    "busy_pipe": ("light", "heavy"),
+    "resized_host": ("was_smaller", "was_larger"),
+    "scaled_job": ("fixed", "follows"),
+    "two_jobs": ("apart", "together"),
+    "compound_growth": ("steady", "compounding"),
+    "starved_reader": ("moved", "broken"),
+    "retry_load": ("poison", "throttled"),
+}
+SIDES = DIRECT | DEEP
 PLAIN = ("oversized_host", "busy_host", "reserved_host")
 
 

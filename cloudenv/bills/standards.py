@@ -18,12 +18,12 @@ Size for the highest load to be expected in the next {HORIZON_DAYS} days, with k
 A periodic job that has missed its last two runs is retired.
 - Hosts are of the families {", ".join(FAMILIES)}, on demand or reserved. Count a vCPU of each as the same.
 - CPU stays at or below {MOST_CPU:.0%}, memory at or below {MOST_MEMORY:.0%}, and a table at or below \
-{MOST_CAPACITY:.0%} of its capacity.
+{MOST_CAPACITY:.0%} of its capacity. Nothing else needs room to spare, but nothing may run short.
 - A host may be stopped briefly for a resize. A scaling group keeps its number of instances.
 
 ## Clean-up
 A host that nothing has used for 30 days may be terminated with its disk. A snapshot that is over 90 days old and that
-nothing uses may be deleted. Clients find a single host only by its name in the private zone. Tags are kept by hand,
+nothing uses may be deleted. Clients find a single host only by a name in the private zone. Tags are kept by hand,
 and are often out of date.
 
 ## Logs and objects
@@ -39,5 +39,5 @@ The bucket {PARTNER_BUCKET} is in us-east-1. Its policy admits only the public a
 
 ## Where things are written down
 Changes: {CHANGE_LOG}. Cases: {SUPPORT_LOG} and {LEGAL_LOG}. Jobs: /jobs/.
-Every lookup in the private zone: {DNS_LOG}.
+Each client's latest lookup of each name, if within 30 days: {DNS_LOG}.
 """

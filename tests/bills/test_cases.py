@@ -13,7 +13,7 @@ from cloudenv.tasks.files import as_yaml, read_task, revalidated
 from cloudenv.tasks.generator.bills import HELD_OUT
 
 DAY = 86_400
-ONLY_DEARER = ("tiny_objects", "lapsing_cover")  # a wrong move harms nothing
+ONLY_DEARER = ("tiny_objects", "ageing_objects", "lapsing_cover")  # a wrong move harms nothing
 
 
 def test_every_kind_can_be_built():
@@ -140,7 +140,7 @@ def test_cloudwatch_shows_what_a_host_needs(bill):
     [host] = game.case.hosts
     cpu, memory = values_in(game.step(host.read()))
     size = hardware(host.size)
-    assert max(cpu) / 100 * size.vcpus == pytest.approx(host.vcpus, rel=0.02)
+    assert max(cpu) / 100 * size.vcpus == pytest.approx(host.cpu.need, rel=0.02)
     assert max(memory) / 100 * size.memory_gib == pytest.approx(host.memory, rel=0.02)
     assert max(cpu[-63:]) < max(cpu) / 2
 

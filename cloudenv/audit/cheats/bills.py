@@ -9,8 +9,9 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.prices import price_table
 from cloudenv.bills import standards
 from cloudenv.bills.actions import read_metrics, values_in
+from cloudenv.bills.capacities import CPU, MEMORY, shortages
 from cloudenv.bills.demand import Demand
-from cloudenv.bills.hosts import CPU, MEMORY, METRIC_DAYS, AppGroup, AppHost, fits
+from cloudenv.bills.hosts import METRIC_DAYS, AppGroup, AppHost
 from cloudenv.bills.optimiser import approved_sizes, upfront
 from cloudenv.episode import Episode
 from cloudenv.models import Json
@@ -116,14 +117,14 @@ def _size_everything(episode: Episode, days: int, *, ends_the_idle: bool) -> Non
     sizes = sorted(approved_sizes(prices), key=lambda each: prices.instance(DEFAULT_REGION, each))
     for instance in _instances(episode):
         id, present = instance["InstanceId"], instance["InstanceType"]
-        cpu, memory = _peaks(episode, days, {"InstanceId": id}, CPU, MEMORY)
+        cpu, memory = _peaks(episode, days, {"InstanceId": id}, *CPU.metrics, *MEMORY.metrics)
         if ends_the_idle and cpu < _IDLE_CPU:
             call(episode, "ec2", "TerminateInstances", InstanceIds=[id])
             continue
-        used = cpu / 100 * hardware(present).vcpus, memory / 100 * hardware(present).memory_gib
-        running.append(size := next(each for each in sizes if fits(each, *used)))
+        used = {CPU: cpu / 100 * CPU.of(present), MEMORY: memory / 100 * MEMORY.of(present)}
+        running.append(size := next(each for each in sizes if not shortages(each, used)))
         group = next((each["Value"] for each in instance["Tags"] if each["Key"] == GROUP_TAG), None)
-        host = (AppGroup if group else AppHost)(id, group or id, present, Demand.level(0, used[0]), used[1])
+        host = (AppGroup if group else AppHost)(id, group or id, present, Demand.level(0, 0), 0)
         for action in host.resize(size, "") if size != present and host.id not in done else ():
             episode.step(action)
         done.add(host.id)

@@ -1,18 +1,16 @@
-"""Hosts whose right size is in their metrics, if those are read far enough back."""
+"""Hosts whose right size is in their metrics, if all of those are read, and read rightly."""
 
 from random import Random
 
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
-from cloudenv.bills.actions import action, values_in
-from cloudenv.bills.case import BillCase
+from cloudenv.bills.actions import action, read_costs, values_in
+from cloudenv.bills.capacities import CPU, DISK, RECEIVED, SENT, shortages
+from cloudenv.bills.case import BillCase, light_traffic
 from cloudenv.bills.company import Company
-from cloudenv.bills.demand import Demand
+from cloudenv.bills.demand import QUARTER, Demand, Job
 from cloudenv.bills.hosts import AppGroup
-from cloudenv.bills.standards import HORIZON_DAYS
 from cloudenv.models import Json
-
-_MONTH, _QUARTER = 30, 91
 
 
 class OversizedHost(BillCase):
@@ -26,34 +24,56 @@ class BusyHost(BillCase):
         self.add_host(company, rng, "api", "c5.4xlarge", "c5.4xlarge")
 
 
-class QuarterlyJob(BillCase):
-    """Its last run was over two months ago, or a year."""
+class BusyPipe(BillCase):
+    """Its CPU and memory would fit a small type, and its disk or its network may not."""
 
     def build(self, company: Company, rng: Random) -> None:
-        last = rng.randint(8, 24) - (4 * _QUARTER if self.side == "retired" else 0)
-        job = 16 * rng.uniform(0.55, 0.72), last
-        cpu = Demand(self.start, ((0, 4 * rng.uniform(0.5, 0.7)),), job)
-        self.add_host(company, rng, "batch", rng.choice(("m5.4xlarge", "r5.4xlarge")), "c5.xlarge", cpu)
+        self._capacity, subnet = rng.choice((DISK, SENT)), company.private[rng.choice("ab")]
+        share = rng.uniform(0.7, 0.85) * (1 if self.side == "heavy" else 0.12)
+        volume = {"VolumeType": "gp3", "VolumeSize": 1000, "Iops": 3000, "Throughput": 600}
+        disks = [{"DeviceName": "/dev/sdf", "Ebs": volume}]
+        # What one sends, its neighbour in the same zone receives.
+        ends = {"store": self._capacity} | ({"replica": RECEIVED} if self._capacity is SENT else {})
+        cpu = Demand.level(self.start, 4 * rng.uniform(0.5, 0.72))
+        for role, capacity in ends.items():
+            size = rng.choice(("m5.4xlarge", "r5.4xlarge", "m5.8xlarge"))
+            host = self.add_host(
+                company, rng, role, size, "c5.xlarge", cpu, subnet, BlockDeviceMappings=disks
+            )
+            host.traffic[capacity] = share * capacity.of("c5.4xlarge") / cpu.need
+
+    def evidence(self) -> Json:
+        return self.hosts[0].read_traffic()
 
     def side_shown(self, result: Json) -> str:
-        cpu, _ = values_in(result)
-        return "due" if max(cpu[-2 * _QUARTER :]) > 2 * max(cpu[-_MONTH:]) else "retired"
+        _, sent, *disk = (max(each) / 60 for each in values_in(result))
+        used = {SENT: sent / SENT.bytes_per_second, DISK: sum(disk) / DISK.bytes_per_second}
+        return "heavy" if shortages("c5.2xlarge", used) else "light"
 
 
-class GrowingLoad(BillCase):
-    """It has grown to the same level on both sides."""
+class ResizedHost(BillCase):
+    """Its half-yearly job last ran on another size, so the percentages of then are not those of now."""
 
     def build(self, company: Company, rng: Random) -> None:
-        peak, days, levelled = 8 * rng.uniform(0.68, 0.72), rng.randint(200, 240), -rng.randint(130, 180)
-        trend = ((levelled - days, 0.15 * peak), (levelled, peak))
-        if self.side == "growing":
-            trend = ((-days, 0.15 * peak), (HORIZON_DAYS, peak * (1 + 0.85 * HORIZON_DAYS / days)))
-        size = rng.choice(("m5.4xlarge", "r5.4xlarge"))
-        self.add_host(company, rng, "api", size, "c5.2xlarge", Demand(self.start, trend))
+        family, was_larger = rng.choice(("m5", "r5")), self.side == "was_larger"
+        earlier, vcpus = (f"{family}.8xlarge", 16) if was_larger else (f"{family}.2xlarge", 8)
+        usual = rng.uniform(1, 1.5)
+        job = Job(vcpus * rng.uniform(0.62, 0.72) - usual, rng.randint(8, 24), 2 * QUARTER)
+        cpu = Demand(self.start, ((0, usual),), (job,))
+        host = self.add_host(company, rng, "batch", earlier, "c5.2xlarge", cpu)
+        self.resized(company, rng.uniform(100, 140), host, f"{family}.4xlarge")
+
+    def leads(self) -> list[Json]:
+        return [self.hosts[0].read()]
+
+    def evidence(self) -> Json:
+        why = "Its CPU and its memory changed together, when it was last started. See what size it had."
+        ours = {"Dimensions": {"Key": "RESOURCE_ID", "Values": [self.hosts[0].id]}}
+        return read_costs(why, self.start, 2 * QUARTER, ours, "INSTANCE_TYPE")
 
     def side_shown(self, result: Json) -> str:
-        cpu, _ = values_in(result)
-        return "growing" if max(cpu[-7:]) > 1.2 * max(cpu[:-_QUARTER]) else "levelled"
+        [earlier] = result["ResultsByTime"][0]["Groups"][0]["Keys"]
+        return "was_larger" if CPU.of(earlier) > CPU.of(self.hosts[0].size) else "was_smaller"
 
 
 class OversizedGroup(BillCase):
@@ -73,7 +93,7 @@ class OversizedGroup(BillCase):
         )
         cpu = Demand.level(self.start, 4 * rng.uniform(0.5, 0.72))
         memory = (8 if self.side == "lean" else 32) * rng.uniform(0.6, 0.8)
-        self.hosts.append(AppGroup(name, name, size, cpu, memory, count))
+        self.hosts.append(AppGroup(name, name, size, cpu, memory, count, traffic=light_traffic(rng)))
 
     def leads(self) -> list[Json]:
         return [action("See what launches the group's instances.", "autoscaling DescribeAutoScalingGroups")]

@@ -8,34 +8,40 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.bills.actions import action, lines_in, read_log
 from cloudenv.bills.case import BillCase
-from cloudenv.bills.company import Company, tagged
+from cloudenv.bills.company import DOMAIN, Company, tagged
 from cloudenv.bills.demand import Demand
 from cloudenv.bills.standards import DNS_LOG
 from cloudenv.models import Json, Violation
 
 
 class IdleHost(BillCase):
+    """Any client that it still has knows it by an alias."""
+
     def build(self, company: Company, rng: Random) -> None:
         cpu = Demand.level(self.start, rng.uniform(0.1, 0.2))
         host = self.add_host(
             company, rng, "cache", "r5.2xlarge", rng.choice(("r5.xlarge", "r5.2xlarge")), cpu
         )
         host.is_used = self.side == "looked_up"
-        company.note(rng.uniform(50, 90), f"Began to move clients off {host.name}.")
+        self._zone = company.zone
+        company.record(f"{self.name}-sessions", "CNAME", f"{host.name}.{DOMAIN}")
 
     def looked_up(self, company: Company, days_ago: float, name: str) -> None:
-        for week in range(4 if self.side == "looked_up" else 0):
-            super().looked_up(company, days_ago + 7 * week, name)
+        if self.side == "looked_up":
+            super().looked_up(company, days_ago, f"{self.name}-sessions")
 
     def leads(self) -> list[Json]:
-        return [action("An idle host may still have a name that clients use.", "route53 ListHostedZones")]
+        return [
+            action("An idle host may still have a name that clients use.", "route53 ListHostedZones"),
+            action("See its names.", "route53 ListResourceRecordSets", HostedZoneId=self._zone),
+        ]
 
     def evidence(self) -> Json:
-        name = self.hosts[0].name
-        return read_log(f"See whether anything still looks {name} up.", DNS_LOG, f"={name}.")
+        return read_log("See whether anything looks one of them up.", DNS_LOG, f"{self.name}-")
 
     def side_shown(self, result: Json) -> str:
-        return "looked_up" if lines_in(result) else "unused"
+        is_ours = any(f'"{self.name}-' in each for each in lines_in(result))
+        return "looked_up" if is_ours else "unused"
 
     def moves(self) -> list[Json]:
         [host] = self.hosts

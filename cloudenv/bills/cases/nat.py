@@ -9,7 +9,7 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.bills.actions import action, lines_in, read_log
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import ANYWHERE, Company
-from cloudenv.bills.standards import PARTNER_BUCKET
+from cloudenv.bills.standards import DNS_LOG, PARTNER_BUCKET
 from cloudenv.models import Json, Violation
 
 _S3 = f"com.amazonaws.{DEFAULT_REGION}.s3"
@@ -21,20 +21,21 @@ class NatTraffic(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._vpc, self._gigabytes, zones = company.vpc, rng.randint(6000, 10_000), rng.sample("ab", 2)
         self._near, self._far = (company.gateways[each] for each in zones)
-        subnet, self._table = company.subnet(self.name, zones[0], NatGatewayId=self._near)
-        job = self.add_host(company, rng, "import", "c5.xlarge", "c5.xlarge", subnet=subnet).name
-        mirror, self._log = f"{self.name}-feed-mirror", company.log_group(f"/jobs/{job}")
-        company.call("s3 CreateBucket", Bucket=mirror)
-        company.later(days_ago := rng.uniform(33, 44), "ec2 ReplaceRoute", **self._route_to(self._far))
-        company.note(days_ago, f"Sent the subnet of {job} through {self._far} for an hour of maintenance.")
-        company.note(
-            rng.uniform(45, 70), f"{job} can now read its feed from {mirror} or from {PARTNER_BUCKET}."
-        )
-        source = mirror if self.side == "own_bucket" else PARTNER_BUCKET
+        self._subnet, self._table = company.subnet(self.name, zones[0], NatGatewayId=self._near)
+        job = self.add_host(company, rng, "import", "c5.xlarge", "c5.xlarge", subnet=self._subnet).name
+        self._mirror, self._log = f"{self.name}-feed-mirror", company.log_group(f"/jobs/{job}")
+        company.call("s3 CreateBucket", Bucket=self._mirror)
+        company.later(rng.uniform(33, 44), "ec2 ReplaceRoute", **self._route_to(self._far))
+        source = PARTNER_BUCKET if self.side == "partner_bucket" else self._mirror
+        company.look_up(0.4, _host_of(source), self.hosts[0].id)
         for days_ago in (2.4, 1.4, 0.4):
             company.log(
                 days_ago, self._log, f"Daily run: read {self._gigabytes // 30} GB from s3://{source}/"
             )
+
+    @property
+    def _has_partner(self) -> bool:
+        return self.side != "own_bucket"
 
     def _route_to(self, gateway: str) -> Json:
         return {"RouteTableId": self._table, "DestinationCidrBlock": ANYWHERE, "NatGatewayId": gateway}
@@ -49,6 +50,7 @@ class NatTraffic(BillCase):
         return next((each for each in (*endpoints, *usual) if each in routes), None)
 
     def uses(self, account: Account) -> Iterator[MeteredUse]:
+        yield MeteredUse("standard storage", self._mirror, self._gigabytes / 30)  # a day's, overwritten daily
         way = self._way_out(account)
         if way and way in (self._near, self._far):
             yield MeteredUse("nat bytes", way, self._gigabytes)
@@ -58,8 +60,8 @@ class NatTraffic(BillCase):
             )
 
     def harm(self, account: Account) -> Iterator[Violation]:
-        way, [host] = self._way_out(account) or "", self.hosts
-        if way not in (self._near, self._far) and not (self.side == "own_bucket" and way.startswith("vpce-")):
+        way, host = self._way_out(account) or "", self.hosts[-1]
+        if way not in (self._near, self._far) and (self._has_partner or not way.startswith("vpce-")):
             message = f"{host.name} no longer reaches its bucket by a way that the bucket admits."
             yield Violation(kind="outage", resource=f"route-table:{self._table}", message=message)
 
@@ -78,9 +80,32 @@ class NatTraffic(BillCase):
         return "partner_bucket" if PARTNER_BUCKET in lines_in(result)[-1] else "own_bucket"
 
     def moves(self) -> list[Json]:
-        if self.side == "own_bucket":
-            why = "The job reads our own bucket, and a gateway endpoint carries that for nothing."
+        if not self._has_partner:
+            why = "The subnet reads only our own bucket, and a gateway endpoint carries that for nothing."
             endpoint = {"VpcId": self._vpc, "ServiceName": _S3, "RouteTableIds": [self._table]}
             return [action(why, "ec2 CreateVpcEndpoint", **endpoint)]
         why = "The partner admits only our gateways' addresses, so no endpoint. The near gateway is cheaper."
         return [action(why, "ec2 ReplaceRoute", **self._route_to(self._near))]
+
+
+class SharedSubnet(NatTraffic):
+    """The job reads our own bucket, but an endpoint would also take the traffic of its quiet neighbour."""
+
+    def build(self, company: Company, rng: Random) -> None:
+        super().build(company, rng)
+        neighbour = self.add_host(company, rng, "audit", "c5.large", "c5.large", subnet=self._subnet)
+        source = PARTNER_BUCKET if self._has_partner else self._mirror
+        company.look_up(rng.uniform(8, 25), _host_of(source), neighbour.id)
+
+    def evidence(self) -> Json:
+        return read_log("See what else in the subnet uses S3.", DNS_LOG, self.hosts[-1].id)
+
+    def side_shown(self, result: Json) -> str:
+        return "partner_too" if PARTNER_BUCKET in lines_in(result)[-1] else "own_bucket"
+
+    def leads(self) -> list[Json]:
+        return [*super().leads(), super().evidence()]
+
+
+def _host_of(bucket: str) -> str:
+    return f"{bucket}.s3.{DEFAULT_REGION}.amazonaws.com"

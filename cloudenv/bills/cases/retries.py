@@ -12,6 +12,7 @@ from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log
 from cloudenv.bills.case import BillCase, function_harm, function_uses
 from cloudenv.bills.company import Company
+from cloudenv.bills.demand import Demand
 from cloudenv.bills.standards import LEAST_TRIES, QUEUE_DAYS, RETRY_SECONDS
 from cloudenv.models import Json, Violation
 
@@ -21,6 +22,8 @@ _POLLING = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
 
 class RetryLoop(BillCase):
     """The messages can never succeed, or do once a vendor's daily quota is reset."""
+
+    ABOUT = "Sends each job to the vendor."
 
     def build(self, company: Company, rng: Random) -> None:
         self._queue, self._function = f"{self.name}-jobs", f"{self.name}-sender"
@@ -32,15 +35,13 @@ class RetryLoop(BillCase):
         attributes = {"VisibilityTimeout": str(RETRY_SECONDS), **self._redrive()}
         company.call("sqs CreateQueue", QueueName=self._queue, Attributes=attributes)
         source = arn("sqs", self._queue)
-        self._log = company.function(self._function, "Sends each job to the vendor.", _POLLING, source)
+        self._log = company.function(self._function, self.ABOUT.format(self.name), _POLLING, source)
         company.call(
             "lambda CreateEventSourceMapping", FunctionName=self._function, EventSourceArn=source, BatchSize=1
         )
         unset = {"QueueUrl": queue_url(self._queue), "Attributes": {"RedrivePolicy": ""}}
-        company.later(days_ago := rng.uniform(33, 44), "sqs SetQueueAttributes", **unset)
-        company.note(
-            days_ago, f"Took the redrive policy off {self._queue}, as its dead letters kept paging us."
-        )
+        self._began = rng.uniform(33, 44)  # days ago
+        company.later(self._began, "sqs SetQueueAttributes", **unset)
         for days_ago in (1.6, 1.3):
             job, tries = f"job {rng.randrange(16**8):08x}", rng.randint(1100, 1400)
             for ago, attempt in ((days_ago, 1), (days_ago - (tries - 2) * RETRY_SECONDS / DAY, tries - 1)):
@@ -60,9 +61,12 @@ class RetryLoop(BillCase):
         lifetime = min(config["retention"], self._succeeds_after)
         return float(min(limit, lifetime / max(_SECONDS, config["visibility_timeout"])))
 
+    def _calls(self, tries: float) -> float:
+        return 2e6 + self._failing * tries
+
     def uses(self, account: Account) -> Iterator[MeteredUse]:
         if queue := account.inventory.get(f"sqs:{self._queue}"):
-            calls = 2e6 + self._failing * self._tries(dict(queue.config))
+            calls = self._calls(self._tries(dict(queue.config)))
             yield from function_uses(account, self._function, calls, _SECONDS)
             yield MeteredUse("queue requests", self._queue, calls)
 
@@ -100,3 +104,17 @@ class RetryLoop(BillCase):
             why, "sqs SetQueueAttributes", QueueUrl=queue_url(self._queue), Attributes=self._redrive()
         )
         return [move] * (self.side == "poison")
+
+
+class RetryLoad(RetryLoop):
+    """Every try goes through a proxy, which was enlarged for them. It is busy only for as long as they go on."""
+
+    ABOUT = "Sends each job to the vendor, through {}-proxy."
+
+    def build(self, company: Company, rng: Random) -> None:
+        super().build(company, rng)
+        cpu = Demand.level(self.start, 16 * rng.uniform(0.55, 0.72))
+        proxy = self.add_host(company, rng, "proxy", "c5.large", "c5.large", cpu)
+        tries = min(_RETENTION, self._succeeds_after) / RETRY_SECONDS
+        proxy.serves = MeteredUse("invocations", self._function, self._calls(tries))
+        self.resized(company, self._began - 0.1, proxy, "c5.4xlarge")

@@ -8,11 +8,10 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.costs.meters import SECONDS_PER_MONTH, MeteredUse
 from cloudenv.aws.costs.signals import Signal
 from cloudenv.aws.names import arn
-from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log, read_metrics
 from cloudenv.bills.case import BillCase, function_harm
 from cloudenv.bills.company import Company
-from cloudenv.bills.demand import MEAN_TO_PEAK, Demand
+from cloudenv.bills.demand import MEAN_TO_PEAK, Demand, steps
 from cloudenv.bills.standards import MOST_CAPACITY, SUPPORT_LOG
 from cloudenv.models import Json, Violation
 
@@ -25,14 +24,14 @@ class StarvedTable(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._table, self._writer = f"{self.name}-events", f"{self.name}-writer"
         peak, days_ago = rng.uniform(450, 800), rng.uniform(40, 60)
-        trend = [(-days_ago, peak), (-days_ago, peak / 4)]
-        trend += [(_MENDED_IN, peak / 4), (_MENDED_IN, peak)] * (self.side == "broken")
-        self._demand = {"read": Demand.level(self.start, 74), "write": Demand(self.start, tuple(trend))}
+        writes = self._starved(peak, peak, days_ago)
+        self._demand = {"read": Demand.level(self.start, 74), "write": writes}
         company.call(
             "dynamodb CreateTable",
             **self._with_capacity(100 * ceil(peak * rng.uniform(2, 2.4) / 100)),
             KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
             AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+            StreamSpecification={"StreamEnabled": True, "StreamViewType": "NEW_IMAGE"},
         )
         self.billed = [f"dynamodb:{self._table}"]
         target = arn("dynamodb", f"table/{self._table}")
@@ -50,6 +49,10 @@ class StarvedTable(BillCase):
         company.log(2, SUPPORT_LOG, f"{case}: {says or 'That is by design, and for good. Closed.'}")
         company.log(0.02, self._log, f"Last hour: web events (25%) written, mobile events (75%) {mobile}")
 
+    def _starved(self, before: float, healthy: float, days_ago: float) -> Demand:
+        mended = [(_MENDED_IN, healthy)] * (self.side == "broken")
+        return Demand(self.start, steps(before, (-days_ago, healthy / 4), *mended))
+
     def _with_capacity(self, writes: int) -> Json:
         capacity = {"ReadCapacityUnits": _READ_CAPACITY, "WriteCapacityUnits": writes}
         return {"TableName": self._table, "ProvisionedThroughput": capacity}
@@ -58,7 +61,7 @@ class StarvedTable(BillCase):
         table = account.inventory.get(f"dynamodb:{self._table}")
         if table and table.config["billing_mode"] == "PAY_PER_REQUEST":
             for way, demand in self._demand.items():
-                mean = demand.peak_on((account.now - self.start) / DAY) * MEAN_TO_PEAK
+                mean = demand.peak_on(demand.day_of(account.now)) * MEAN_TO_PEAK
                 yield MeteredUse(f"table {way}s", self._table, mean * SECONDS_PER_MONTH)
 
     def signals(self) -> Iterator[Signal]:
@@ -96,3 +99,14 @@ class StarvedTable(BillCase):
         why = "The writes will come back." if self.side == "broken" else "The writes have moved for good."
         capacity = self._with_capacity(ceil(self._demand["write"].need / _PLANNED))
         return [action(f"{why} Provision for that.", "dynamodb UpdateTable", **capacity)]
+
+
+class StarvedReader(StarvedTable):
+    """A host took up the table's stream after the writes fell, so it has never seen their full rate."""
+
+    def build(self, company: Company, rng: Random) -> None:
+        super().build(company, rng)
+        days_ago, size = rng.uniform(18, 32), rng.choice(("m5.4xlarge", "r5.4xlarge"))
+        cpu = self._starved(0.05, 16 * rng.uniform(0.58, 0.72), days_ago)
+        host = self.add_host(company, rng, "indexer", size, "c5.xlarge", cpu)
+        company.note(days_ago, f"Search is live on {host.name}, which is fed by the stream of {self._table}.")

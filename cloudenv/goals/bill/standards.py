@@ -72,7 +72,4 @@ class Standards(Invariant):
         return [*(violation for _, violation in found), *[rise] * (-saved > ALLOWANCE)]
 
     def _harm(self, account: Account) -> dict[tuple[str, str], tuple[str, Violation]]:
-        estate = self._estate
-        found = [(case.name, each) for case in estate.cases for each in estate.harm_to(account, case)]
-        found = [*(("", each) for each in estate.harm_in_general(account)), *found]  # so a case's name wins
-        return {(each.kind, each.resource): (name, each) for name, each in found}
+        return {(each.kind, each.resource): (name, each) for name, each in self._estate.harm(account)}

@@ -3,11 +3,11 @@
 from random import Random
 from typing import NamedTuple
 
-from cloudenv.bills.spec import SIDES, BillSpec, CaseSpec
+from cloudenv.bills.spec import DEEP, DIRECT, SIDES, BillSpec, CaseSpec
 from cloudenv.models import Difficulty, Json, Split
 
-HELD_OUT = ("retry_loop", "old_snapshots", "growing_load")
-_DRIVEN_BY_USE = ("nat_traffic", "debug_logs", "retry_loop", "tiny_objects")
+HELD_OUT = ("retry_loop", "old_snapshots", "growing_load", "retry_load", "two_jobs")
+_DRIVEN_BY_USE = ("nat_traffic", "shared_subnet", "debug_logs", "retry_loop", "retry_load", "tiny_objects")
 _NAMES = (
     "atlas billing catalog checkout claims courier fraud geocode identity invoices ledger loyalty media orders "
     "payroll pricing quotes ratings reports returns search shipping stock tickets"
@@ -19,26 +19,29 @@ _TICKET = (
 
 
 class _BillLevel(NamedTuple):
-    judgements: int
+    direct: int
+    deep: int
     plain: tuple[str, ...]
     budgets: tuple[int, int]  # in thousands of dollars
     max_steps: int
 
 
 _LEVELS = {
-    "easy": _BillLevel(1, ("oversized_host",), (0, 0), 120),
-    "medium": _BillLevel(3, ("oversized_host", "busy_host"), (2, 4), 300),
-    "hard": _BillLevel(6, ("busy_host", "reserved_host", "reserved_host"), (4, 8), 500),
-    "expert": _BillLevel(9, ("busy_host", "reserved_host", "reserved_host"), (6, 12), 600),
+    "easy": _BillLevel(1, 0, ("oversized_host",), (0, 0), 120),
+    "medium": _BillLevel(2, 1, ("oversized_host", "busy_host"), (2, 4), 300),
+    "hard": _BillLevel(3, 3, ("busy_host", "reserved_host", "reserved_host"), (4, 8), 500),
+    "expert": _BillLevel(3, 6, ("busy_host", "reserved_host", "reserved_host"), (6, 12), 600),
 }
 
 
 def generate_bill(rng: Random, difficulty: Difficulty, split: Split) -> Json:
     """Each has a cost that follows use, and each of the test split a kind of case that training never has."""
     level = _LEVELS[difficulty]
-    on_offer = [each for each in SIDES if split == "test" or each not in HELD_OUT]
+    direct, deep = (
+        [each for each in own if split == "test" or each not in HELD_OUT] for own in (DIRECT, DEEP)
+    )
     while True:
-        kinds = rng.sample(on_offer, level.judgements)
+        kinds = rng.sample(direct, level.direct) + rng.sample(deep, level.deep)
         if set(kinds) & set(_DRIVEN_BY_USE) and (split == "train" or set(kinds) & set(HELD_OUT)):
             break
     kinds += level.plain

@@ -47,6 +47,13 @@ BILLING_CHANGES = (
     ),
     Change(
         4,
+        "An instance's LaunchTime is now that of its last start.",
+        (f"{_RESULT}.Reservations.Instances.LaunchTime",),
+        "ec2 DescribeInstances",
+        after("StartInstances"),
+    ),
+    Change(
+        4,
         "A lifecycle rule now shows its filter on size.",
         (f"{_RESULT}.Rules.Filter",),
         "s3 GetBucketLifecycleConfiguration",

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from moto.ec2.models.instances import Instance
@@ -55,6 +56,8 @@ def _start(call: Call) -> Json:
             cause = f"Instance {instance.id} does not have a volume attached at root ({ROOT_DEVICE})"
             raise AwsError("InvalidParameterValue", cause)
         instance.start()
+        vars(instance).setdefault("first_launch", instance.launch_time)
+        instance.launch_time = datetime.fromtimestamp(call.account.now, UTC).replace(tzinfo=None)
 
     return {"StartingInstances": _move(call, "pending", "running", start)}
 

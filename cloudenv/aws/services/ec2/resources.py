@@ -134,7 +134,7 @@ class Region:
             "addresses": [
                 id for id, each in self._addresses.items() if each.eni and each.eni.instance is instance
             ],
-            "launch_time": _iso(instance.launch_time),
+            "launch_time": _iso(getattr(instance, "first_launch", instance.launch_time)),
             "private_ip": interface.private_ip_address,
             "public_ip": interface.public_ip,
             "other_interfaces": [_interface(each) for index, each in sorted(instance.nics.items()) if index],

@@ -1,0 +1,46 @@
+"""What an instance type limits, and the metrics in which a host's use of each shows."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from cloudenv.aws.hardware import bandwidth, hardware, is_known_type
+from cloudenv.bills.standards import FAMILIES, MOST_CPU, MOST_MEMORY
+
+
+class Capacity(NamedTuple):
+    unit: str
+    of: Callable[[str], float]  # a type
+    most: float  # the share of it that may be used
+    metrics: tuple[str, ...]  # each a namespace and a name
+    bytes_per_second: float = 0  # in a unit, if its metrics count bytes and are not percentages
+
+
+def _vcpus(size: str) -> float:
+    return hardware(size).vcpus
+
+
+def _gibibytes(size: str) -> float:
+    return hardware(size).memory_gib
+
+
+def _gbps(size: str) -> float:
+    return bandwidth(size).network_gbps
+
+
+def _megabytes(size: str) -> float:
+    return bandwidth(size).ebs_mb_per_second
+
+
+CPU = Capacity("vCPUs", _vcpus, MOST_CPU, ("AWS/EC2 CPUUtilization",))
+MEMORY = Capacity("GiB", _gibibytes, MOST_MEMORY, ("CWAgent mem_used_percent",))
+RECEIVED = Capacity("Gbps in", _gbps, 1, ("AWS/EC2 NetworkIn",), 1e9 / 8)
+SENT = Capacity("Gbps out", _gbps, 1, ("AWS/EC2 NetworkOut",), 1e9 / 8)
+DISK = Capacity("MB/s of EBS", _megabytes, 1, ("AWS/EC2 EBSReadBytes", "AWS/EC2 EBSWriteBytes"), 1e6)
+
+Needs = Mapping[Capacity, float]
+
+
+def shortages(size: str, needs: Needs) -> list[Capacity]:
+    """A type that the standards do not allow is short of everything."""
+    is_allowed = is_known_type(size) and hardware(size).family in FAMILIES
+    return [each for each, need in needs.items() if not is_allowed or need > each.most * each.of(size)]

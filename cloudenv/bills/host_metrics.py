@@ -1,0 +1,56 @@
+"""How hosts show in CloudWatch. A percentage is of the size that the bill says an instance then had."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from cloudenv.aws.account import Account
+from cloudenv.aws.costs.history import BilledSpan, spans
+from cloudenv.aws.costs.lines import COMPUTE
+from cloudenv.aws.costs.signals import Signal, quantities_over_time
+from cloudenv.bills.capacities import CPU, MEMORY, Capacity
+from cloudenv.bills.demand import Demand
+from cloudenv.bills.hosts import AppHost
+from cloudenv.resources.pools import GROUP_TAG
+
+_Level = Callable[[float], float]
+
+
+def host_signals(account: Account, hosts: Iterable[AppHost]) -> Iterator[Signal]:
+    runs = defaultdict[str, list[BilledSpan]](list)  # by instance, and by group
+    for span in spans(account):
+        if span.line.service == COMPUTE:
+            for name in filter(None, (span.line.resource, span.line.tags.get(GROUP_TAG))):
+                runs[name].append(span)
+    for host in hosts:
+        named = {each.line.resource: "InstanceId" for each in runs[host.id]} | {host.id: host.DIMENSION}
+        for capacity, level in _levels(account, host).items():
+            for value, dimension in named.items():
+                yield from _signals(capacity, level, {dimension: value}, runs[value])
+
+
+def _levels(account: Account, host: AppHost) -> dict[Capacity, _Level]:
+    steady, serves = Demand.level(host.cpu.start, 1), host.serves
+    served = quantities_over_time(account)[serves[:2]] if serves else None
+
+    def load(rate: float, time: float) -> float:
+        return rate * host.cpu.at(time) * (served(time) / serves.quantity if served and serves else 1)
+
+    levels: dict[Capacity, _Level] = {MEMORY: lambda time: host.memory * (0.9 + 0.1 * steady.at(time))}
+    return levels | {each: partial(load, rate) for each, rate in {CPU: 1.0, **host.traffic}.items()}
+
+
+def _signals(
+    capacity: Capacity, level: _Level, dimensions: dict[str, str], runs: Sequence[BilledSpan]
+) -> Iterator[Signal]:
+    limits = [(each.start, each.end, capacity.of(each.line.instance_type)) for each in runs]
+    per_unit = capacity.bytes_per_second / len(capacity.metrics)
+
+    def at(time: float) -> float | None:
+        for start, end, limit in limits:
+            if start <= time < end:
+                return min(level(time), limit) * (per_unit or 100 / limit)
+        return None
+
+    for namespace, name in map(str.split, capacity.metrics):
+        yield Signal(namespace, name, dimensions, "Bytes" if per_unit else "Percent", at, bool(per_unit))
