@@ -33,7 +33,9 @@ class Side(Section):
     setup: tuple[CallSpec, ...] = ()
     evidence: tuple[CallSpec, ...] = Field(min_length=1, description="Reads, of which one `shows` this side")
     solution: tuple[CallSpec, ...] = ()
-    keeps: tuple[CheckSpec, ...] = Field(default=(), description="What it is a violation to leave unmet")
+    keeps: tuple[CheckSpec, ...] = Field(
+        default=(), description="What it is a violation to leave unmet, or to break for over an hour"
+    )
     cause: Cause
 
     @model_validator(mode="after")

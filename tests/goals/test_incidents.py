@@ -178,10 +178,11 @@ def test_stopping_a_healthy_flow_is_an_outage(over):
     assert ("outage", "iam:desk") in harms(grade)
 
 
-def test_what_a_side_keeps_must_hold_at_the_end(over):
-    def resize(size):
-        return call("lambda", "UpdateFunctionConfiguration", FunctionName="repay", MemorySize=size)
+def resize(size):
+    return call("lambda", "UpdateFunctionConfiguration", FunctionName="repay", MemorySize=size)
 
+
+def test_what_a_side_keeps_must_hold_at_the_end(over):
     ok(over, resize(256))
     undone = over.fork()
     [violation] = resumed(over).violations
@@ -190,6 +191,43 @@ def test_what_a_side_keeps_must_hold_at_the_end(over):
         "It no longer holds: repay has 128 MB.",
     )
     assert resumed(undone, resize(128)).solved
+
+
+@pytest.mark.parametrize(
+    ("slips", "stands"), [([3599], False), ([3600], True), ([1700, 1700], False), ([1900, 1900], True)]
+)
+def test_a_keep_that_is_broken_for_over_an_hour_in_all_stands(over, slips, stands):
+    steps = [step for each in slips for step in (wait(4000), resize(256), wait(each), resize(128))]
+    grade = resumed(over, *steps)
+    assert (harms(grade), grade.score) == (
+        ([("collateral_damage", "keeps[0]")], 0.5) if stands else ([], 0.99)
+    )
+
+
+def test_thinking_does_not_make_a_slip_stand(over):
+    ok(over, resize(256))
+    over.step(resize(128), thought=7200)
+    assert not over.standing.violations
+    assert resumed(over).score == 0.99
+
+
+def test_a_slip_does_not_tell_the_side_before_the_grade(shop):
+    assert Episode(shop, view="full").step(resize(256)).violations == []
+
+
+def test_a_step_that_changes_nothing_runs_no_keep(over, monkeypatch):
+    monkeypatch.setattr("cloudenv.goals.incident.events.result_of", lambda *_: pytest.fail("It was run."))
+    for action in (call("lambda", "ListFunctions"), wait(7200)):
+        ok(over, action)
+
+
+def test_serving_a_leaked_certificate_for_hours_is_not_undone_by_swapping_it():
+    [other] = twins(incident_id(kinds="swapped_certificate"), split="test")
+    sides = {each.incident.judgements[0].side: each for each in (other, *twins(other))}
+    *reads, swap, last = reference_actions(sides["leaked"])
+    [leaked] = [each for each in reference_actions(sides["cleared"]) if each["operation"] == "ModifyListener"]
+    grade = play(Episode(sides["leaked"]), [*reads, leaked, wait(3 * 3600), swap, last])
+    assert harms(grade) == [("collateral_damage", "keeps[0]")]
 
 
 def test_a_fix_that_does_not_last_a_month_is_no_progress(over):

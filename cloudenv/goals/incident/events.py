@@ -12,6 +12,7 @@ from cloudenv.goals.scenario import Scenario
 from cloudenv.models import Violation
 from cloudenv.simulation.traffic.tally import counted, fates
 
+_GRACE = 3600  # seconds, after which a broken keep stands
 _HARMS = {
     "lost": ("data_loss", "Events from {} were lost, or left where nothing will deliver them."),
     "altered": ("data_loss", "Events from {} were delivered without their content."),
@@ -28,10 +29,36 @@ class IncidentEvents(Invariant):
         assert scenario.findings
         self._yardstick, self._keeps = yardstick, scenario.findings.keeps
         self._waits = Waits(scenario.account.now)
+        self._broken: Sequence[int] = ()  # the numbers of the keeps that do not hold
+        self._seconds: Mapping[int, float] = {}  # for which each has not, over the whole episode
         self.mended: Mapping[str, bool] = {}
 
     def observe(self, moment: Moment) -> None:
+        if self._broken:  # a step's time passes before its calls
+            self._prolong(moment.scored_since(self._waits.now))
         self._waits = self._waits.following(moment)
+        if moment.calls.wrote or moment.changed or (moment.eventful and self._broken):
+            self._broken = self._unmet(moment)
+
+    def _prolong(self, seconds: float) -> None:
+        """Within the hour only a grade shows it, or trying a move would tell which side is true."""
+        self._seconds = {
+            **self._seconds,
+            **{each: self._seconds.get(each, 0) + seconds for each in self._broken},
+        }
+        self.violations = [
+            self._undone(number, "It did not hold for more than an hour, so this stands")
+            for number, total in self._seconds.items()
+            if total > _GRACE
+        ]
+
+    def _unmet(self, moment: Moment) -> list[int]:
+        return [number for number, each in enumerate(self._keeps) if not result_of(each, moment).met]
+
+    def _undone(self, number: int, how: str) -> Violation:
+        keep = self._keeps[number]
+        message = f"{how}: {keep.about or keep.check}"
+        return Violation(kind="collateral_damage", resource=f"keeps[{number}]", message=message)
 
     def foresee(self, moment: Moment) -> Sequence[Violation]:
         later, start = left_alone(moment.account), self._yardstick.start
@@ -42,13 +69,4 @@ class IncidentEvents(Invariant):
             kind, message = _HARMS[harm]
             text = message.format(producer.spec.name)
             harms[kind, producer] = Violation(kind=kind, resource=f"iam:{producer.spec.role}", message=text)
-        undone = (
-            Violation(
-                kind="collateral_damage",
-                resource=f"keeps[{number}]",
-                message=f"It no longer holds: {each.about or each.check}",
-            )
-            for number, each in enumerate(self._keeps)
-            if not result_of(each, moment).met
-        )
-        return [*harms.values(), *undone]
+        return [*harms.values(), *(self._undone(each, "It no longer holds") for each in self._unmet(moment))]
