@@ -161,6 +161,7 @@ class StepReplay(Replay):
         self._changes = recording.changes
         self._corrected = False
         self._changes_made: list[Json] = []
+        self._errors: set[str] = set()
         nodes = episode.graph() if self._changes else ()
         self._services = {id.partition(":")[0] for id in nodes}
 
@@ -223,6 +224,8 @@ class StepReplay(Replay):
                 self._services.add(str(result.service))
             if result and not error and _is_a_change(result):
                 self._changes_made.append(step.action)
+            if error:
+                self._errors.add(error.message)
             recorded |= step.observation
             replayed = json.loads(json.dumps(recorded_form(observation)))
             compared = ComparedStep(
@@ -235,6 +238,7 @@ class StepReplay(Replay):
                 self._connections,
                 changes_made=self._changes_made,
                 action=step.action,
+                errors=self._errors,
             )
             difference, reasons = self._explained(self._differences(compared), compared)
             if difference:

@@ -37,6 +37,8 @@ class ComparedStep(NamedTuple):
     # The actions so far that changed the account.
     changes_made: Sequence[Json] = ()
     action: Json | None = None
+    # The messages of the replay's errors so far, this step's included.
+    errors: Set[str] = frozenset()
 
 
 @dataclass(frozen=True)

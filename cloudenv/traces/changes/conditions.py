@@ -171,3 +171,8 @@ def has_used_up_a_day_of_changes(step: ComparedStep) -> bool:
 
 def has_asked_for_impossible_speeds(step: ComparedStep) -> bool:
     return error_of(step.ours, "message").startswith("You can't specify")
+
+
+def once_refused(pattern: str) -> Callable[[ComparedStep], bool]:
+    """From the refused call on, since what it would have made is missing."""
+    return lambda step: any(re.match(pattern, each) for each in step.errors)

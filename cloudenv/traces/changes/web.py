@@ -1,7 +1,7 @@
 """What web stacks changed."""
 
 from cloudenv.traces.changes.change import Change
-from cloudenv.traces.changes.conditions import after
+from cloudenv.traces.changes.conditions import after, once_refused
 
 _RESULT = "operation_result.result"
 _OUTCOME = (_RESULT, "operation_result.status", "operation_result.error")
@@ -44,6 +44,13 @@ WEB_CHANGES = (
         after("CreateService"),
     ),
     Change(4, "ECS now checks a service's wiring.", _OUTCOME, "ecs CreateService"),
+    Change(
+        4,
+        "Fargate now takes only its own pairs of CPU and memory.",
+        _OUTCOME,
+        "ecs .*",
+        once_refused("No Fargate configuration|Fargate requires|Task definition does not support"),
+    ),
     Change(4, "ECS now lists stopped tasks only when asked.", (_RESULT,), "ecs ListTasks"),
     Change(
         4,

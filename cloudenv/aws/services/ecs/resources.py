@@ -1,7 +1,6 @@
 """Reads the services whose tasks ECS itself deploys."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from moto.ecs.models import EC2ContainerServiceBackend
@@ -12,13 +11,13 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import role_arn
 from cloudenv.aws.prices import Prices
 from cloudenv.aws.services.ec2.networks import full_subnets
+from cloudenv.aws.services.ecs.sizes import IN_ONE, cpu_units, megabytes
 from cloudenv.aws.services.ecs.tasks import running_in
 from cloudenv.aws.settings import compact
 from cloudenv.resources.pools import EcsService, Launch, PoolConfig
 
 hooks = Hooks()
 
-_IN_ONE = 1024  # CPU units in a vCPU, and megabytes in a gigabyte
 _LEAST_CPU = 256
 
 
@@ -56,8 +55,8 @@ def _service(account: Account, service: Any) -> EcsService:
         """A task on the account's own instances costs nothing more."""
         if service.launch_type != "FARGATE":
             return 0.0
-        vcpus = max(_LEAST_CPU, _units(service.definition.cpu)) / _IN_ONE
-        return float(service.desired_count * prices.fargate_task(region, vcpus, launch["memory"] / _IN_ONE))
+        vcpus = max(_LEAST_CPU, cpu_units(service.definition.cpu)) / IN_ONE
+        return float(service.desired_count * prices.fargate_task(region, vcpus, launch["memory"] / IN_ONE))
 
     name = service.name if service.cluster_name == "default" else f"{service.cluster_name}/{service.name}"
     return billed(account, "ecs", name, service.arn, config, price)
@@ -75,7 +74,7 @@ def _launch(service: Any) -> Launch:
     )
     main, *others = containers or [{}]
     network = service.network_configuration.get("awsvpcConfiguration", {})
-    limits = filter(None, (_units(definition.memory), main.get("memory")))
+    limits = filter(None, (megabytes(definition.memory), main.get("memory")))
     logging = main.get("logConfiguration", {})
     return {
         "launched_from": definition.arn,
@@ -101,12 +100,3 @@ def _launch(service: Any) -> Launch:
 def _role(definition: Any, attribute: str) -> str | None:
     given: str | None = getattr(definition, attribute, None)
     return given if not given or given.startswith("arn:") else role_arn(given)
-
-
-def _units(given: object) -> int:
-    """`512`, `0.5 vCPU` and `0.5GB` are all 512."""
-    text = str(given).lower()
-    number = text.removesuffix("vcpu").removesuffix("gb")
-    with suppress(ValueError, OverflowError):
-        return max(0, int(float(number) * (_IN_ONE if number != text else 1)))
-    return 0

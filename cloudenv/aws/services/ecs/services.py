@@ -10,6 +10,7 @@ from moto.ecs.models import EC2ContainerServiceBackend
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.ecs.sizes import require_fargate_size
 from cloudenv.aws.services.ecs.tasks import ServiceTask, count_tasks, end, running_in
 from cloudenv.models import Json
 
@@ -51,6 +52,11 @@ def _invalid(message: str) -> AwsError:
     return AwsError("InvalidParameterException", message)
 
 
+def _asks_for_fargate(params: Json) -> bool:
+    providers = [each["capacityProvider"] for each in params.get("capacityProviderStrategy", ())]
+    return any(each.startswith("FARGATE") for each in (params.get("launchType", ""), *providers))
+
+
 def _described(call: Call, service: Any) -> Json:
     asked = {"cluster": service.cluster_name, "services": [service.name], "include": ["TAGS"]}
     return {"service": call.account.call("ecs", "DescribeServices", asked, region=call.region)["services"][0]}
@@ -61,9 +67,8 @@ def _create(call: Call) -> Json:
     if (old := _named(call)) and old.status == "ACTIVE":
         raise _invalid("Creation of service was not idempotent.")
     ask_moto(call)
-    service, params = _named(call), call.params
-    providers = params.get("capacityProviderStrategy", ())
-    if any(each["capacityProvider"].startswith("FARGATE") for each in providers):
+    service = _named(call)
+    if _asks_for_fargate(call.params):
         service.launch_type = "FARGATE"
     service.definition, service.deployments, service.deployment_configuration = None, [], _USUAL_ROLLOUT
     service.created_at = datetime.fromtimestamp(call.account.now, UTC)
@@ -88,6 +93,8 @@ def _apply(call: Call, service: Any, *, deploying: bool) -> None:
         service.definition = _backend(call).describe_task_definition(params["taskDefinition"])
         if service.definition.status != "ACTIVE":
             raise AwsError("ClientException", "TaskDefinition is inactive")
+        if service.launch_type == "FARGATE":
+            require_fargate_size(service.definition)
         params["taskDefinition"] = service.definition.arn
     if "awsvpcConfiguration" in params.get("networkConfiguration", ()):
         params["networkConfiguration"] = service._validate_network(params["networkConfiguration"])
@@ -166,6 +173,12 @@ def _refuse_cluster_in_use(call: Call) -> None:
         raise AwsError(
             "ClusterContainsServicesException", "The Cluster cannot be deleted while Services are active."
         )
+
+
+@hooks.before("ecs", "RunTask")
+def _check_task(call: Call) -> None:
+    if _asks_for_fargate(call.params):
+        require_fargate_size(_backend(call).describe_task_definition(call.params["taskDefinition"]))
 
 
 @hooks.instead("ecs", "StopTask")
