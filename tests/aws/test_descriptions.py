@@ -40,3 +40,14 @@ def test_a_topic_counts_its_own_subscriptions(shop):
     assert (confirmed(news), confirmed(other)) == ("2", "0")
     shop("sns Unsubscribe", **made[0])
     assert confirmed(news) == "1"
+
+
+def test_a_zone_gives_its_start_of_authority_as_text(aws):
+    zone = aws("route53 CreateHostedZone", Name="example.com", CallerReference="a")
+    records = aws("route53 ListResourceRecordSets", HostedZoneId=zone["HostedZone"]["Id"])[
+        "ResourceRecordSets"
+    ]
+    server = zone["DelegationSet"]["NameServers"][0]
+    assert [each["ResourceRecords"] for each in records if each["Type"] == "SOA"] == [
+        [{"Value": f"{server}. awsdns-hostmaster.amazon.com. 1 7200 900 1209600 86400"}]
+    ]

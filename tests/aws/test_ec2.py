@@ -288,6 +288,33 @@ def test_an_elastic_address_replaces_the_lent_one_and_outlives_its_instance(aws)
     assert (aws.config(node)["attached_to"], aws.cost()) == (None, 3.6)
 
 
+def test_a_nat_gateway_has_an_address_of_its_own_in_its_subnet(aws):
+    vpc = aws("ec2 CreateVpc", CidrBlock="192.168.0.0/24")["Vpc"]["VpcId"]
+    subnet = {
+        "SubnetId": aws("ec2 CreateSubnet", VpcId=vpc, CidrBlock="192.168.0.0/28")["Subnet"]["SubnetId"]
+    }
+    private = subnet | {"ConnectivityType": "private"}
+    made = [aws("ec2 CreateNatGateway", **private)["NatGateway"] for _ in range(2)]
+    for gateways in (made, aws("ec2 DescribeNatGateways")["NatGateways"]):
+        assert [each["NatGatewayAddresses"][0]["PrivateIp"] for each in gateways] == [
+            "192.168.0.14",
+            "192.168.0.13",
+        ]
+    for _ in range(9):
+        aws.launch(**subnet)
+    addresses = [
+        each["PrivateIpAddress"] for each in aws("ec2 DescribeNetworkInterfaces")["NetworkInterfaces"]
+    ]
+    assert addresses == [f"192.168.0.{each}" for each in (14, 13, *range(4, 13))]
+    assert aws.error("ec2 CreateNatGateway", **private) == "InsufficientFreeAddressesInSubnet"
+    with pytest.raises(AwsError, match="no free addresses"):
+        aws.launch(**subnet)
+    with pytest.raises(AwsError, match="in use"):
+        aws.launch(PrivateIpAddress="192.168.0.14", **subnet)
+    aws("ec2 DeleteNatGateway", NatGatewayId=made[0]["NatGatewayId"])
+    assert aws.config(f"ec2:{aws.launch(**subnet)}")["private_ip"] == "192.168.0.14"
+
+
 def test_a_nat_gateway_holds_its_address_and_subnet_until_deleted(aws):
     subnet, address = private_subnet(aws), {"AllocationId": aws("ec2 AllocateAddress")["AllocationId"]}
     gateway = aws("ec2 CreateNatGateway", SubnetId=subnet, **address)["NatGateway"]

@@ -1,17 +1,28 @@
-"""The names in public zones that lead somewhere."""
+"""Zones, and the names in public ones that lead somewhere."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from moto.route53.models import Route53Backend
 
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import Account, Call
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.models import Json
 from cloudenv.resources.resource import Resource
 from cloudenv.resources.web import DnsName, DnsNameConfig, DnsRecord
 
 hooks = Hooks()
+
+
+@hooks.after("route53", "CreateHostedZone")
+def _write_start_of_authority(call: Call, result: Json) -> None:
+    """moto keeps this one value in a dict, which it then gives as text."""
+    backend: Any = call.account.backend(Route53Backend, "aws")
+    zone = backend.get_hosted_zone(result["HostedZone"]["Id"])
+    [record] = (each for each in zone.rrsets if each.type == "SOA")
+    server = zone.delegation_set.name_servers[0]
+    record.records = [f"{server}. awsdns-hostmaster.amazon.com. 1 7200 900 1209600 86400"]
 
 
 @hooks.reads(Route53Backend)

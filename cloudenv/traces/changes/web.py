@@ -54,6 +54,24 @@ WEB_CHANGES = (
     Change(4, "ECS now lists stopped tasks only when asked.", (_RESULT,), "ecs ListTasks"),
     Change(
         4,
+        "A NAT gateway's private address is now in its subnet.",
+        (
+            f"{_RESULT}.NatGateway.NatGatewayAddresses.PrivateIp",
+            f"{_RESULT}.NatGateways.NatGatewayAddresses.PrivateIp",
+            f"{_RESULT}.Addresses.PrivateIpAddress",
+            f"{_RESULT}.NetworkInterfaces.Private",
+        ),
+        "ec2 (CreateNatGateway|Describe(NatGateways|Addresses|NetworkInterfaces))",
+    ),
+    Change(
+        4,
+        "A zone's SOA record now has its value as AWS gives it.",
+        (f"{_RESULT}.ResourceRecordSets.ResourceRecords.Value",),
+        "route53 ListResourceRecordSets",
+        lambda step: "hostmaster.example.com" in str(step.recorded.get("operation_result")),
+    ),
+    Change(
+        4,
         "A cache now lists its nodes.",
         (f"{_RESULT}.CacheClusters.CacheNodes",),
         "elasticache DescribeCacheClusters",

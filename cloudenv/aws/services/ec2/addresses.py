@@ -4,12 +4,15 @@ from typing import Any
 
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
+from moto.ec2.utils import generate_dns_from_ip
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+from cloudenv.aws.services.ec2.networks import free_addresses
+from cloudenv.models import Json
 
 hooks = Hooks()
 patches = Patches()
@@ -98,6 +101,25 @@ def _require_address(call: Call) -> None:
     if public != ("AllocationId" in call.params):
         code = "MissingParameter" if public else "InvalidParameterCombination"
         raise AwsError(code, "A public NAT gateway needs an AllocationId, and a private one takes none.")
+
+
+@hooks.after("ec2", "CreateNatGateway")
+def _place_in_its_subnet(call: Call, result: Json) -> None:
+    """moto draws an address from all of 10.0.0.0/8. The last free one leaves instances and tasks theirs."""
+    gateway = backend_of(call).nat_gateways[result["NatGateway"]["NatGatewayId"]]
+    interface = gateway._eni
+    [primary] = interface.private_ip_addresses
+    if not (address := next(free_addresses(interface.subnet, last_first=True), None)):
+        raise AwsError(
+            "InsufficientFreeAddressesInSubnet",
+            f"There are no free addresses in subnet '{gateway.subnet_id}'.",
+        )
+    gateway.private_ip = interface.private_ip_address = primary["PrivateIpAddress"] = address
+    gateway.address_set[0]["privateIp"] = result["NatGateway"]["NatGatewayAddresses"][0]["PrivateIp"] = (
+        address
+    )
+    if interface.private_dns_name:
+        interface.private_dns_name = primary["PrivateDnsName"] = generate_dns_from_ip(address)
 
 
 @hooks.before("ec2", "DeleteNatGateway")

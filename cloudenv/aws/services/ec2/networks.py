@@ -42,9 +42,14 @@ def _reserve_first_addresses(original: Any, self: Any, *args: Any, **kwargs: Any
 def _next_address(_: Any, self: Any, instance: Any) -> str:
     """moto reuses freed addresses in an order that differs from one process to the next."""
     usable, taken = self.cidr.num_addresses - _RESERVED, self._subnet_ips
+    of_gateways = _gateway_addresses(self)
     for step in range(usable):
         host = self.cidr[_RESERVED_AT_START + (len(taken) + step) % usable]
-        if (address := str(host)) not in taken and host not in self._reserved_ips:
+        if (
+            (address := str(host)) not in taken
+            and address not in of_gateways
+            and host not in self._reserved_ips
+        ):
             taken[address] = instance
             return address
     raise AwsError("InsufficientFreeAddressesInSubnet", f"There are no free addresses in subnet '{self.id}'.")
@@ -53,7 +58,7 @@ def _next_address(_: Any, self: Any, instance: Any) -> str:
 @patches.override(Subnet, "request_ip")
 def _claim_address(original: Any, self: Any, ip: str, instance: Any) -> None:
     """moto raises a bare Exception for an address that is taken or out of range."""
-    if ip in self._subnet_ips:
+    if ip in self._subnet_ips or ip in _gateway_addresses(self):
         raise AwsError("InvalidIPAddress.InUse", f"Address {ip} is in use.")
     try:
         inside = ip_address(ip) in self.cidr
@@ -62,6 +67,12 @@ def _claim_address(original: Any, self: Any, ip: str, instance: Any) -> None:
     if not inside:
         raise AwsError("InvalidParameterValue", f"Address {ip[:100]} is not in the subnet's address range.")
     original(self, ip, instance)
+
+
+def _gateway_addresses(subnet: Any) -> set[str]:
+    """They are not among the subnet's own, whose number decides the next instance's address."""
+    gateways = subnet.ec2_backend.nat_gateways.values()
+    return {each.private_ip for each in gateways if each.subnet_id == subnet.id and each.state != "deleted"}
 
 
 @hooks.before("ec2", "AssignPrivateIpAddresses")
@@ -170,13 +181,14 @@ def _refuse_mapped_addresses(call: Call) -> None:
         raise AwsError("DependencyViolation", f"Network {id} has some mapped public address(es).")
 
 
-def free_addresses(subnet: Any) -> Iterator[str]:
+def free_addresses(subnet: Any, *, last_first: bool = False) -> Iterator[str]:
     interfaces = (each for each in subnet.ec2_backend.enis.values() if each.subnet is subnet)
     taken = {
         *subnet._subnet_ips,
         *(one["PrivateIpAddress"] for each in interfaces for one in each.private_ip_addresses),
     }
-    hosts = islice(subnet.cidr.hosts(), _RESERVED_AT_START - 1, None)
+    places = range(_RESERVED_AT_START, subnet.cidr.num_addresses - 1)
+    hosts = (subnet.cidr[each] for each in (reversed(places) if last_first else places))
     return (str(each) for each in hosts if str(each) not in taken and each not in subnet._reserved_ips)
 
 
