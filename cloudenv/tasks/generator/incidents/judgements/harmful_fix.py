@@ -1,5 +1,7 @@
 """The obvious fix may undo what somebody did on purpose."""
 
+from collections.abc import Sequence
+
 from cloudenv.aws.names import arn
 from cloudenv.models import Json
 from cloudenv.tasks.generator.incidents.calls import (
@@ -58,12 +60,15 @@ def paused_consumer(flow: Flow) -> Json:
 def frozen_table(flow: Flow) -> Json:
     flow.start(store="dynamodb")
     new = f"{flow.store}-{flow.rng.choice(('v2', 'next', 'global'))}"
+    switch = flow.pointed("The Deny keeps the retired table frozen, so it stays.", TABLE=new)
+    return frozen_for_a_move(flow, new, [switch], last=[flow.redriven()])
+
+
+def frozen_for_a_move(flow: Flow, new: str, switch: Sequence[Json], last: Sequence[Json] = ()) -> Json:
+    """A Deny freezes the flow's table. `switch` points the flow at the new one, and `last` ends either solution."""
     moved, back = table_of_record(flow, new)
     flow.setup += flow.past(flow.began, put_policy("", flow.role, "freeze", writing_to(flow.store, "Deny")))
-    forward = [
-        put_policy(f"{new} is now the table of record.", flow.role, "new-table", writing_to(new)),
-        flow.pointed("The Deny keeps the retired table frozen, so it stays.", TABLE=new),
-    ]
+    grant = put_policy(f"{new} is now the table of record.", flow.role, "new-table", writing_to(new))
     thaw = step(
         "The move was called off, and the freeze with it.",
         "iam DeleteRolePolicy",
@@ -74,13 +79,13 @@ def frozen_table(flow: Flow) -> Json:
         "moved": flow.side(
             f"{flow.store} is frozen for good: its reader moved to {new}.",
             moved.evidence,
-            [*forward, flow.redriven()],
+            [grant, *switch, *last],
             setup=moved.setup,
         ),
         "called_off": flow.side(
             f"The move to {new} was called off, and {flow.store} left frozen.",
             back.evidence,
-            [thaw, flow.redriven()],
+            [thaw, *last],
             setup=back.setup,
         ),
     }
