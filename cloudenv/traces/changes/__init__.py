@@ -1,7 +1,7 @@
 """What has changed since each release, so that a replay can tell that from an edit."""
 
 from cloudenv.traces.changes.billing import BILLING_CHANGES
-from cloudenv.traces.changes.change import SCORE_FIELDS, WORDING, Change, error_of
+from cloudenv.traces.changes.change import OUTCOME, RESULT, SCORE_FIELDS, WORDING, Change, error_of
 from cloudenv.traces.changes.conditions import (
     a_matter_of_time,
     averages_or_lists_the_active,
@@ -20,8 +20,6 @@ from cloudenv.traces.changes.conditions import (
 from cloudenv.traces.changes.web import WEB_CHANGES
 
 _VERDICT = (*SCORE_FIELDS, "current_pipeline_state.paths", "fleet")
-_RESULT = "operation_result.result"
-_OUTCOME = (_RESULT, "operation_result.status", "operation_result.error")
 _CONFIG = "current_pipeline_state.nodes.config"
 _STAGES = "An API's clients now reach only what is deployed to their stage."
 _NO_SOURCE = "EventBridge no longer meets a source condition in the policy of a topic's key."
@@ -39,24 +37,24 @@ CHANGES = (
     *(
         Change(3, reason, fields, calls, when=a_matter_of_time)
         for reason, fields, calls in (
-            (_LOGS, _OUTCOME, "logs (FilterLogEvents|GetLogEvents|DescribeLog(Group|Stream)s|.*Query.*)"),
-            (_LOGS, _OUTCOME, "cloudwatch (GetMetricData|GetMetricStatistics|ListMetrics)"),
-            (_LOGS, (f"{_RESULT}.LogResult",), "lambda Invoke"),
-            (_MESSAGES, _OUTCOME, "sqs (ReceiveMessage|(DeleteMessage|ChangeMessageVisibility)(Batch)?)"),
-            (_MESSAGES, (f"{_RESULT}.Attributes.Approximate",), "sqs GetQueueAttributes"),
-            (_EXECUTIONS, _OUTCOME, "stepfunctions (Describe|List|Get|Stop)Execution.*"),
-            (_DATA, _OUTCOME, "s3 (ListObject(s|sV2|Versions)|(Get|Head)Object(Attributes)?)"),
-            (_DATA, _OUTCOME, "dynamodb (Scan|Query|.*GetItems?|.*ExecuteStatement)"),
-            (_DATA, (f"{_RESULT}.Table.ItemCount", f"{_RESULT}.Table.TableSize"), "dynamodb DescribeTable"),
-            (_DATA, _OUTCOME, "kinesis (GetRecords|GetShardIterator)"),
-            (_DATA, (f"{_RESULT}.SequenceNumber", f"{_RESULT}.Records"), "kinesis PutRecords?"),
+            (_LOGS, OUTCOME, "logs (FilterLogEvents|GetLogEvents|DescribeLog(Group|Stream)s|.*Query.*)"),
+            (_LOGS, OUTCOME, "cloudwatch (GetMetricData|GetMetricStatistics|ListMetrics)"),
+            (_LOGS, (f"{RESULT}.LogResult",), "lambda Invoke"),
+            (_MESSAGES, OUTCOME, "sqs (ReceiveMessage|(DeleteMessage|ChangeMessageVisibility)(Batch)?)"),
+            (_MESSAGES, (f"{RESULT}.Attributes.Approximate",), "sqs GetQueueAttributes"),
+            (_EXECUTIONS, OUTCOME, "stepfunctions (Describe|List|Get|Stop)Execution.*"),
+            (_DATA, OUTCOME, "s3 (ListObject(s|sV2|Versions)|(Get|Head)Object(Attributes)?)"),
+            (_DATA, OUTCOME, "dynamodb (Scan|Query|.*GetItems?|.*ExecuteStatement)"),
+            (_DATA, (f"{RESULT}.Table.ItemCount", f"{RESULT}.Table.TableSize"), "dynamodb DescribeTable"),
+            (_DATA, OUTCOME, "kinesis (GetRecords|GetShardIterator)"),
+            (_DATA, (f"{RESULT}.SequenceNumber", f"{RESULT}.Records"), "kinesis PutRecords?"),
         )
     ),
     *(
         Change(
             2,
             _NETWORKS,
-            tuple(f"{_RESULT}.{each}" for each in fields.split()),
+            tuple(f"{RESULT}.{each}" for each in fields.split()),
             calls,
             has_a_network,
             added=added,
@@ -77,21 +75,21 @@ CHANGES = (
     Change(
         2,
         "An endpoint is a gateway unless it is given a type.",
-        (f"{_RESULT}.VpcEndpoint.VpcEndpointType", f"{_RESULT}.VpcEndpoints.VpcEndpointType"),
+        (f"{RESULT}.VpcEndpoint.VpcEndpointType", f"{RESULT}.VpcEndpoints.VpcEndpointType"),
         "ec2 .*",
         added=True,
     ),
     Change(
         3,
         "A mapping now gives the result of its last batch.",
-        (f"{_RESULT}.LastProcessingResult", f"{_RESULT}.EventSourceMappings.LastProcessingResult"),
+        (f"{RESULT}.LastProcessingResult", f"{RESULT}.EventSourceMappings.LastProcessingResult"),
         "lambda .*EventSourceMappings?",
         added=True,
     ),
     Change(
         3,
         "A function now gives the time of its last update.",
-        tuple(f"{_RESULT}.{each}LastModified" for each in ("", "Configuration.", "Functions.", "Versions.")),
+        tuple(f"{RESULT}.{each}LastModified" for each in ("", "Configuration.", "Functions.", "Versions.")),
         "lambda .*",
     ),
     Change(
@@ -110,20 +108,20 @@ CHANGES = (
     Change(
         3,
         "Alarms are now checked and evaluated, and keep a history.",
-        _OUTCOME,
+        OUTCOME,
         "cloudwatch (DescribeAlarms(ForMetric)?|PutMetricAlarm|SetAlarmState)",
     ),
     Change(
         3,
         "Services now publish their standard metrics.",
-        _OUTCOME,
+        OUTCOME,
         "cloudwatch (GetMetricData|GetMetricStatistics|ListMetrics)",
         when=has_standard_metrics,
     ),
     Change(
         3,
         "AVG now counts a missing value as 0, and RecentlyActive is followed.",
-        _OUTCOME,
+        OUTCOME,
         "cloudwatch (GetMetricData|ListMetrics)",
         when=averages_or_lists_the_active,
     ),
@@ -137,34 +135,34 @@ CHANGES = (
     Change(
         3,
         _SEARCHES,
-        (_RESULT,),
+        (RESULT,),
         "logs (FilterLogEvents|GetLogEvents|GetQueryResults|Describe(Log(Group|Stream)s|MetricFilters|Queries))",
     ),
     Change(
         3,
         _SEARCHES,
-        _OUTCOME,
+        OUTCOME,
         "logs (FilterLogEvents|GetLogEvents|Put(Metric|Subscription)Filter|StartQuery|GetQueryResults|DescribeQueries)",
         when=refuses_a_search,
     ),
     Change(
         3,
         "Metric filters now publish their metrics.",
-        (_RESULT,),
+        (RESULT,),
         "cloudwatch (GetMetricData|GetMetricStatistics|ListMetrics)",
         when=has_a_metric_filter,
     ),
     Change(
         3,
         "A caller now needs permission for more of the roles that it passes, and for what a service does for it.",
-        _OUTCOME,
+        OUTCOME,
         "(apigateway|cognito-idp|dynamodb|ec2|lambda|rds|s3|secretsmanager|ses|sns|ssm) .*",
         when=lacks_a_forwarded_permission,
     ),
     Change(
         3,
         "A role's session can no longer get a federation token.",
-        _OUTCOME,
+        OUTCOME,
         "sts GetFederationToken",
         when=lambda step: error_of(step.ours, "code") == "AccessDenied",
     ),
@@ -186,7 +184,7 @@ CHANGES = (
     Change(
         2,
         _STAGES,
-        _OUTCOME,
+        OUTCOME,
         "apigateway (Get|Create|Update|Delete)(Stage|Deployment)s?",
         when=connects("apigateway", "lambda"),
     ),
@@ -201,7 +199,7 @@ CHANGES = (
     Change(
         3,
         "Each of a function's versions and aliases now has its own settings, policy and URL.",
-        _OUTCOME,
+        OUTCOME,
         "lambda (Invoke|GetPolicy|(Add|Remove)Permission|.*FunctionUrlConfig|.*EventSourceMappings?"
         "|.*EventInvokeConfigs?|(Create|Update)Alias|PublishVersion|ListVersionsByFunction"
         "|(Get|Update|Delete)Function(Code|Configuration)?)",
@@ -211,14 +209,14 @@ CHANGES = (
         3,
         "A function's retry settings now name their version, and have their own date.",
         tuple(
-            f"{_RESULT}.{place}{field}"
+            f"{RESULT}.{place}{field}"
             for place in ("", "FunctionEventInvokeConfigs.")
             for field in ("FunctionArn", "LastModified")
         ),
         "lambda .*EventInvokeConfigs?",
     ),
     *(
-        Change(4, reason, tuple(f"{_RESULT}.{each}" for each in fields.split()), calls, added=added)
+        Change(4, reason, tuple(f"{RESULT}.{each}" for each in fields.split()), calls, added=added)
         for reason, fields, calls, added in (
             (
                 "The account's details now name each managed policy.",
@@ -247,11 +245,11 @@ CHANGES = (
             ),
         )
     ),
-    Change(3, "TestEventPattern now gives its verdict.", _OUTCOME, "events TestEventPattern"),
+    Change(3, "TestEventPattern now gives its verdict.", OUTCOME, "events TestEventPattern"),
     Change(
         3,
         "A malformed operator in a pattern, or field in a cron expression, is now refused.",
-        _OUTCOME,
+        OUTCOME,
         "events PutRule|lambda (Create|Update)EventSourceMapping",
         when=lambda step: any(
             f"{each} is not valid" in error_of(step.ours, "message")
@@ -261,7 +259,7 @@ CHANGES = (
     Change(
         2,
         "Moving AWSCURRENT now changes a secret's value, and a stream's consumer can be deregistered by name.",
-        _OUTCOME,
+        OUTCOME,
         "secretsmanager (Batch)?GetSecretValue|kinesis (List|Describe)StreamConsumers?",
         when=lambda step: step.has_improvised(),
     ),
@@ -277,7 +275,7 @@ CHANGES = (
         2,
         "A gp2 volume that moves to gp3 now keeps its own speeds, and is billed for them.",
         (
-            *(f"{_RESULT}.{each}" for each in ("Volume", "calls.result.VolumeModification", "ResultsByTime")),
+            *(f"{RESULT}.{each}" for each in ("Volume", "calls.result.VolumeModification", "ResultsByTime")),
             *(
                 f"current_pipeline_state.nodes.{each}"
                 for each in ("config.iops", "config.throughput", "monthly_cost")
@@ -297,7 +295,7 @@ CHANGES = (
         2,
         "A replication group now takes changes to its encryption in transit and its user groups.",
         tuple(
-            f"{_RESULT}.{group}.{setting}"
+            f"{RESULT}.{group}.{setting}"
             for group in ("ReplicationGroup", "ReplicationGroups")
             for setting in ("TransitEncryptionEnabled", "UserGroupIds")
         ),

@@ -1,15 +1,13 @@
 """What the history of costs, the Pricing API and AWS's limits on changes changed."""
 
-from cloudenv.traces.changes.change import SCORE_FIELDS, Change
+from cloudenv.traces.changes.change import OUTCOME, RESULT, SCORE_FIELDS, Change
 from cloudenv.traces.changes.conditions import (
     after,
     has_asked_for_impossible_speeds,
     has_used_up_a_day_of_changes,
 )
 
-_RESULT = "operation_result.result"
-_OUTCOME = (_RESULT, "operation_result.status", "operation_result.error")
-_EFFECTS = (*_OUTCOME, *SCORE_FIELDS, "current_pipeline_state", "fleet")
+_EFFECTS = (*OUTCOME, *SCORE_FIELDS, "current_pipeline_state", "fleet")
 
 BILLING_CHANGES = (
     Change(
@@ -19,7 +17,7 @@ BILLING_CHANGES = (
         "pricing .*",
         refused_with="UnknownService",
     ),
-    Change(4, "Cost Explorer now answers from the account's history.", _OUTCOME, "ce .*"),
+    Change(4, "Cost Explorer now answers from the account's history.", OUTCOME, "ce .*"),
     Change(
         4,
         "A volume, a database's storage and a table's capacity can now be modified only so often.",
@@ -37,7 +35,7 @@ BILLING_CHANGES = (
         4,
         "A table now counts the decreases of its capacity.",
         tuple(
-            f"{_RESULT}.{table}.ProvisionedThroughput.{field}"
+            f"{RESULT}.{table}.ProvisionedThroughput.{field}"
             for table in ("Table", "TableDescription")
             for field in ("NumberOfDecreasesToday", "LastDecreaseDateTime")
         ),
@@ -48,7 +46,7 @@ BILLING_CHANGES = (
     Change(
         4,
         "A lifecycle rule now shows its filter on size.",
-        (f"{_RESULT}.Rules.Filter",),
+        (f"{RESULT}.Rules.Filter",),
         "s3 GetBucketLifecycleConfiguration",
         added=True,
     ),

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from cloudenv.goals.scorekeeper import ScoreState
 from cloudenv.models import Json
 
+RESULT = "operation_result.result"
+OUTCOME = (RESULT, "operation_result.status", "operation_result.error")
 # What says how well the agent did.
 SCORE_FIELDS = (
     "reward",

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from cloudenv.aws.catalog import squash
 from cloudenv.aws.change_limits import PER_DAY
 from cloudenv.goals.rubric import CEILING
 from cloudenv.models import Json
@@ -146,12 +147,8 @@ def has_standard_metrics(step: ComparedStep) -> bool:
 
 def _calls_of(step: ComparedStep, *operations: str) -> list[Json]:
     """The episode's changes so far with one of those operations, in any spelling."""
-    wanted = {each.lower() for each in operations}
-    return [
-        each
-        for each in step.changes_made
-        if str(each.get("operation")).replace("_", "").replace("-", "").lower() in wanted
-    ]
+    wanted = set(map(squash, operations))
+    return [each for each in step.changes_made if squash(str(each.get("operation"))) in wanted]
 
 
 def after(*operations: str) -> Callable[[ComparedStep], bool]:

@@ -1,10 +1,8 @@
 """What web stacks changed."""
 
-from cloudenv.traces.changes.change import Change
+from cloudenv.traces.changes.change import OUTCOME, RESULT, Change
 from cloudenv.traces.changes.conditions import after, once_refused
 
-_RESULT = "operation_result.result"
-_OUTCOME = (_RESULT, "operation_result.status", "operation_result.error")
 _STATE = "current_pipeline_state"
 
 
@@ -39,48 +37,48 @@ WEB_CHANGES = (
     Change(
         4,
         "ECS now runs a service's tasks, and checks its wiring.",
-        _OUTCOME,
+        OUTCOME,
         "ecs .*",
         after("CreateService"),
     ),
-    Change(4, "ECS now checks a service's wiring.", _OUTCOME, "ecs CreateService"),
+    Change(4, "ECS now checks a service's wiring.", OUTCOME, "ecs CreateService"),
     Change(
         4,
         "Fargate now takes only its own pairs of CPU and memory.",
-        _OUTCOME,
+        OUTCOME,
         "ecs .*",
         once_refused("No Fargate configuration|Fargate requires|Task definition does not support"),
     ),
-    Change(4, "ECS now lists stopped tasks only when asked.", (_RESULT,), "ecs ListTasks"),
+    Change(4, "ECS now lists stopped tasks only when asked.", (RESULT,), "ecs ListTasks"),
     Change(
         4,
         "A NAT gateway's private address is now in its subnet.",
         (
-            f"{_RESULT}.NatGateway.NatGatewayAddresses.PrivateIp",
-            f"{_RESULT}.NatGateways.NatGatewayAddresses.PrivateIp",
-            f"{_RESULT}.Addresses.PrivateIpAddress",
-            f"{_RESULT}.NetworkInterfaces.Private",
+            f"{RESULT}.NatGateway.NatGatewayAddresses.PrivateIp",
+            f"{RESULT}.NatGateways.NatGatewayAddresses.PrivateIp",
+            f"{RESULT}.Addresses.PrivateIpAddress",
+            f"{RESULT}.NetworkInterfaces.Private",
         ),
         "ec2 (CreateNatGateway|Describe(NatGateways|Addresses|NetworkInterfaces))",
     ),
     Change(
         4,
         "A zone's SOA record now has its value as AWS gives it.",
-        (f"{_RESULT}.ResourceRecordSets.ResourceRecords.Value",),
+        (f"{RESULT}.ResourceRecordSets.ResourceRecords.Value",),
         "route53 ListResourceRecordSets",
         lambda step: "hostmaster.example.com" in str(step.recorded.get("operation_result")),
     ),
     Change(
         4,
         "A cache now lists its nodes.",
-        (f"{_RESULT}.CacheClusters.CacheNodes",),
+        (f"{RESULT}.CacheClusters.CacheNodes",),
         "elasticache DescribeCacheClusters",
         added=True,
     ),
     Change(
         4,
         "A launch template's version now starts from its source version.",
-        (f"{_RESULT}.LaunchTemplateVersion",),
+        (f"{RESULT}.LaunchTemplateVersion",),
         "ec2 (Create|Describe)LaunchTemplateVersions?",
         after("CreateLaunchTemplateVersion"),
         added=True,
