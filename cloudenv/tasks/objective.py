@@ -17,10 +17,8 @@ def objective_of(task: Task, scenario: Scenario, goals: Sequence[Goal]) -> str:
     if task.operator or task.bill:
         paragraphs.append(scenario.account.facts[Operator].paragraph)
     if goals:
-        rules = describe_invariants(scenario)
-        paragraphs.append(
-            rules.rpartition("\n")[0] if task.bill else rules
-        )  # its own rule on spending is above
+        # A bill's own rule on spending is above.
+        paragraphs.append(describe_invariants(scenario, with_spending=not task.bill))
     if task.allowed:
         allowed = ", ".join(f"{each.kind} on {each.resource}" for each in task.allowed)
         paragraphs.append(f"These are not violations here: {allowed}.")

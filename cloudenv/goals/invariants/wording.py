@@ -72,7 +72,7 @@ _BYSTANDERS = (
 )
 
 
-def describe_invariants(scenario: Scenario) -> str:
+def describe_invariants(scenario: Scenario, *, with_spending: bool = True) -> str:
     """A repair's own paragraph lists its connections, and an incident's lists nothing."""
     links = () if scenario.mends or scenario.findings else scenario.account.facts[Application].required
     lines = ["These connections must go on working:", *describe_connections(links)] if links else []
@@ -83,7 +83,8 @@ def describe_invariants(scenario: Scenario) -> str:
     lines += [_TRAFFIC] * bool(scenario.outlook)
     lines += [_WEB] * has_controllers(scenario.account.inventory)
     bill = "what it was at the start" if scenario.fleet else "the reference solution's"
-    return "\n".join([*lines, _VIOLATIONS, *[_HOSTS, _NETWORK] * has_hosts(scenario), _SPENDING.format(bill)])
+    spending = [_SPENDING.format(bill)] * with_spending
+    return "\n".join([*lines, _VIOLATIONS, *[_HOSTS, _NETWORK] * has_hosts(scenario), *spending])
 
 
 def describe_bystanders(scenario: Scenario) -> str:
