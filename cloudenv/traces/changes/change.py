@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from cloudenv.goals.scorekeeper import ScoreState
 from cloudenv.models import Json
 
+RESULT = "operation_result.result"
+OUTCOME = (RESULT, "operation_result.status", "operation_result.error")
 # What says how well the agent did.
 SCORE_FIELDS = (
     "reward",
@@ -37,6 +39,8 @@ class ComparedStep(NamedTuple):
     # The actions so far that changed the account.
     changes_made: Sequence[Json] = ()
     action: Json | None = None
+    # The messages of the replay's errors so far, this step's included.
+    errors: Set[str] = frozenset()
 
 
 @dataclass(frozen=True)
