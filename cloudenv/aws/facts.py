@@ -34,6 +34,7 @@ class Billing:
     prices: Prices = field(default_factory=price_table)
     refuses_unpriced: bool = False  # where the bill is judged, nothing may be free for want of a price
     ends_reservations: bool = False  # after their year; a fleet's verdict takes them to last
+    zonal_reservations: bool = False  # on offer; a fleet's verdict takes them to be regional
     cover_order: Callable[[str, str], int] | None = (
         None  # by image and size, which instances are reserved first
     )

@@ -36,6 +36,8 @@ MEMORY = Capacity("GiB", _gibibytes, MOST_MEMORY, ("CWAgent mem_used_percent",))
 RECEIVED = Capacity("Gbps in", _gbps, 1, ("AWS/EC2 NetworkIn",), 1e9 / 8)
 SENT = Capacity("Gbps out", _gbps, 1, ("AWS/EC2 NetworkOut",), 1e9 / 8)
 DISK = Capacity("MB/s of EBS", _megabytes, 1, ("AWS/EC2 EBSReadBytes", "AWS/EC2 EBSWriteBytes"), 1e6)
+# mem_used_percent counts shared memory as cache, though it cannot be given up. This does not.
+AVAILABLE = "CWAgent mem_available_percent"
 
 Needs = Mapping[Capacity, float]
 

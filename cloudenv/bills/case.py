@@ -9,16 +9,18 @@ from cloudenv.aws.costs.meters import MeteredUse
 from cloudenv.aws.costs.signals import Signal
 from cloudenv.aws.hardware import hardware
 from cloudenv.aws.timers import DAY
-from cloudenv.bills.capacities import DISK, RECEIVED, SENT, Capacity
+from cloudenv.bills.capacities import CPU, DISK, RECEIVED, SENT, Capacity
 from cloudenv.bills.company import DOMAIN, Company
-from cloudenv.bills.demand import Demand, steps
+from cloudenv.bills.demand import Demand
 from cloudenv.bills.hosts import AppHost
-from cloudenv.bills.spec import CaseSpec
+from cloudenv.bills.spec import DEEP, CaseSpec
 from cloudenv.models import Json, Violation
 
 _TEAMS = ("data", "growth", "payments", "platform")
 _STATUSES = ("active", "active", "legacy", "to-be-retired")  # drawn whatever is true
 _TIMEOUT = 10
+_CPU_BESIDE_DISK = 0.55
+FAST_DISK = [{"DeviceName": "/dev/sdf", "Ebs": {"VolumeType": "gp3", "VolumeSize": 1000, "Throughput": 600}}]
 
 
 class BillCase:
@@ -75,17 +77,35 @@ class BillCase:
         """`needs` is a type that it fills well, but with room to spare."""
         name, needed = f"{self.name}-{role}", hardware(needs)
         tags = {"Team": rng.choice(_TEAMS), "Status": rng.choice(_STATUSES)}
-        id = company.launch(name, size, subnet or company.private[rng.choice("ab")], tags, **launch)
-        peak = needed.vcpus * rng.uniform(0.5, 0.72)
-        usual = Demand(self.start, steps(peak * rng.uniform(0.75, 1), (-rng.randint(100, 400), peak)))
-        memory = needed.memory_gib * rng.uniform(0.6, 0.8)
-        self.hosts.append(AppHost(name, id, size, cpu or usual, memory, traffic=light_traffic(rng)))
-        self.looked_up(company, rng.uniform(0.1, 6), name)
-        self._deploy(company, rng, self.hosts[-1])
-        return self.hosts[-1]
+        instance = company.launch(name, size, subnet or company.private[rng.choice("ab")], tags, **launch)
+        usual = Demand.ordinary(self.start, rng, needed.vcpus * rng.uniform(0.5, 0.72))
+        host = AppHost(
+            name,
+            instance["InstanceId"],
+            size,
+            cpu or usual,
+            memory=needed.memory_gib * rng.uniform(0.6, 0.8),
+            shared=rng.uniform(0.02, 0.15),
+            zone=instance["Placement"]["AvailabilityZone"],
+            address=instance["PrivateIpAddress"],
+            traffic=light_traffic(rng),
+        )
+        self.hosts.append(host)
+        self.looked_up(company, rng.uniform(0.1, 6), name, f"172.16.0.{rng.randint(4, 250)}")
+        self._deploy(company, rng, host)
+        return host
 
-    def looked_up(self, company: Company, days_ago: float, name: str) -> None:
-        company.look_up(days_ago, f"{name}.{DOMAIN}")
+    def add_forecast_host(self, company: Company, rng: Random, role: str, load: Demand) -> AppHost:
+        """`load` is in vCPUs. Or else the host's disk is what it fills, and the same sizes are needed for that."""
+        size, is_disk = rng.choice(("m5.4xlarge", "r5.4xlarge")), self.kind in DEEP and rng.random() < 0.6
+        cpu = load.scaled(_CPU_BESIDE_DISK if is_disk else 1)
+        host = self.add_host(company, rng, role, size, "c5.xlarge", cpu, BlockDeviceMappings=FAST_DISK)
+        if is_disk:
+            host.traffic[DISK] = DISK.of("c5.2xlarge") / (CPU.most * CPU.of("c5.2xlarge") * _CPU_BESIDE_DISK)
+        return host
+
+    def looked_up(self, company: Company, days_ago: float, name: str, client: str) -> None:
+        company.look_up(days_ago, f"{name}.{DOMAIN}", client)
 
     def resized(self, company: Company, days_ago: float, host: AppHost, size: str) -> None:
         """It was launched at another size."""
@@ -95,7 +115,7 @@ class BillCase:
 
     def _deploy(self, company: Company, rng: Random, host: AppHost) -> None:
         """Most changes are harmless."""
-        days_ago, release = rng.uniform(1, 90), f"{rng.randint(1, 9)}.{rng.randint(0, 30)}"
+        days_ago, release = rng.uniform(35, 90), f"{rng.randint(1, 9)}.{rng.randint(0, 30)}"
         company.later(
             days_ago, "ec2 CreateTags", Resources=[host.id], Tags=[{"Key": "Release", "Value": release}]
         )

@@ -41,7 +41,9 @@ class Company:
         self.vpc = self.call("ec2 CreateVpc", CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
         internet = self.call("ec2 CreateInternetGateway")["InternetGateway"]["InternetGatewayId"]
         self.call("ec2 AttachInternetGateway", InternetGatewayId=internet, VpcId=self.vpc)
-        self.gateways = {zone: self._nat_gateway(zone, internet) for zone in "ab"}
+        self.public = {zone: self.subnet("public", zone, GatewayId=internet)[0] for zone in "ab"}
+        self.registered: list[str] = []  # the public addresses that the partner admits
+        self.gateways = {zone: self._nat_gateway(subnet) for zone, subnet in self.public.items()}
         self.private = {
             zone: self.subnet("private", zone, NatGatewayId=id)[0] for zone, id in self.gateways.items()
         }
@@ -56,12 +58,6 @@ class Company:
             self.log_group(group, None)
         self.log_group(standards.DNS_LOG)
         self.call("s3 CreateBucket", Bucket=standards.HANDBOOK_BUCKET)
-        self.call(
-            "s3 PutObject",
-            Bucket=standards.HANDBOOK_BUCKET,
-            Key=standards.HANDBOOK_KEY,
-            Body=standards.HANDBOOK,
-        )
         self.role(OPERATOR, {"AWS": ROOT_ARN}, _OPERATORS_RIGHTS)
 
     def call(self, call: str, /, **payload: Any) -> Json:
@@ -78,13 +74,14 @@ class Company:
     def note(self, days_ago: float, text: str) -> None:
         self.log(days_ago, standards.CHANGE_LOG, text)
 
-    def look_up(self, days_ago: float, name: str, source: str = "") -> None:
-        """Some of the fields of Route 53's query log. With no `source`, the client is outside the VPC."""
-        ids = {"instance": source} if source else {"resolver_endpoint": "rslvr-in-office"}
-        query = {"query_name": f"{name}.", "query_type": "A", "rcode": "NOERROR", "srcids": ids}
+    def look_up(self, days_ago: float, name: str, source: str) -> None:
+        """Some of the fields of Route 53's query log. `source` is the client's address."""
+        query = {"query_name": f"{name}.", "query_type": "A", "rcode": "NOERROR", "srcaddr": source}
         self.log(days_ago, standards.DNS_LOG, json.dumps(query))
 
     def play_the_past(self) -> None:
+        handbook = standards.HANDBOOK.format(", ".join(sorted(self.registered)))
+        self.call("s3 PutObject", Bucket=standards.HANDBOOK_BUCKET, Key=standards.HANDBOOK_KEY, Body=handbook)
         for time, call, payload in sorted(self._past, key=lambda each: each[0]):
             self._run_until(time)
             self.call(call, **payload)
@@ -116,13 +113,13 @@ class Company:
         self.call("ec2 CreateRoute", RouteTableId=table, DestinationCidrBlock=ANYWHERE, **way_out)
         return subnet, table
 
-    def _nat_gateway(self, zone: str, internet: str) -> str:
-        subnet, _ = self.subnet("public", zone, GatewayId=internet)
-        address = self.call("ec2 AllocateAddress", Domain="vpc")["AllocationId"]
-        gateway = self.call("ec2 CreateNatGateway", SubnetId=subnet, AllocationId=address)
+    def _nat_gateway(self, subnet: str) -> str:
+        address = self.call("ec2 AllocateAddress", Domain="vpc")
+        self.registered.append(address["PublicIp"])
+        gateway = self.call("ec2 CreateNatGateway", SubnetId=subnet, AllocationId=address["AllocationId"])
         return str(gateway["NatGateway"]["NatGatewayId"])
 
-    def launch(self, name: str, size: str, subnet: str, tags: Json, **more: Any) -> str:
+    def launch(self, name: str, size: str, subnet: str, tags: Json, **more: Any) -> Json:
         """Every host has a name in the private zone."""
         [instance] = self.call(
             "ec2 RunInstances",
@@ -135,17 +132,16 @@ class Company:
             **more,
         )["Instances"]
         self.record(name, "A", instance["PrivateIpAddress"])
-        return str(instance["InstanceId"])
+        return dict(instance)
 
     def record(self, name: str, kind: str, value: str) -> None:
         record = {"Name": f"{name}.{DOMAIN}", "Type": kind, "TTL": 300, "ResourceRecords": [{"Value": value}]}
         changes = {"Changes": [{"Action": "CREATE", "ResourceRecordSet": record}]}
         self.call("route53 ChangeResourceRecordSets", HostedZoneId=self.zone, ChangeBatch=changes)
 
-    def reserve(self, days_ago: float, size: str, count: int = 1) -> None:
-        self.later(
-            days_ago, "ec2 PurchaseReservedInstancesOffering", **purchase_of(self.account, size, count)
-        )
+    def reserve(self, days_ago: float, size: str, count: int = 1, zone: str = "") -> None:
+        purchase = purchase_of(self.account, size, count, zone)
+        self.later(days_ago, "ec2 PurchaseReservedInstancesOffering", **purchase)
 
     def role(self, name: str, trusted: Json, actions: str, resource: str = "*") -> str:
         trust = _policy(Principal=trusted, Action="sts:AssumeRole")
@@ -184,8 +180,9 @@ def tagged(kind: str, /, **tags: str) -> list[Json]:
     return [{"ResourceType": kind, "Tags": [{"Key": key, "Value": value} for key, value in tags.items()]}]
 
 
-def purchase_of(account: Account, size: str, count: int) -> Json:
-    offers = account.call("ec2", "DescribeReservedInstancesOfferings", {"InstanceType": size})
+def purchase_of(account: Account, size: str, count: int, zone: str = "") -> Json:
+    asked = {"InstanceType": size} | ({"AvailabilityZone": DEFAULT_REGION + zone} if zone else {})
+    offers = account.call("ec2", "DescribeReservedInstancesOfferings", asked)
     [offer] = offers["ReservedInstancesOfferings"]
     return {"ReservedInstancesOfferingId": offer["ReservedInstancesOfferingId"], "InstanceCount": count}
 

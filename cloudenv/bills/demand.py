@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from cloudenv.aws.timers import DAY
+from cloudenv.bills.company import AGE_DAYS
 from cloudenv.bills.standards import HORIZON_DAYS
 
 WEEK, QUARTER = 7, 91
@@ -43,6 +44,24 @@ class Demand(NamedTuple):
     @staticmethod
     def level(start: float, peak: float) -> "Demand":
         return Demand(start, ((0, peak),))
+
+    @staticmethod
+    def ordinary(start: float, rng: Random, need: float) -> "Demand":
+        """Healthy hosts have a history too: a step, slow growth, or a periodic job."""
+        low, day = need * rng.uniform(0.55, 0.9), rng.randint(100, 400)
+        job = Job(need - low, day, *rng.choice(((WEEK, 1), (4 * WEEK, 1), (QUARTER - WEEK, 2))))
+        return rng.choice(
+            (
+                Demand(start, steps(low, (-day, need))),
+                Demand(start, ((-AGE_DAYS, low), (HORIZON_DAYS, need))),
+                Demand(start, ((0, low),), (job,)),
+            )
+        )
+
+    def scaled(self, factor: float) -> "Demand":
+        trend = tuple((day, level * factor) for day, level in self.trend)
+        jobs = (each if each.follows else each._replace(level=each.level * factor) for each in self.jobs)
+        return Demand(self.start, trend, tuple(jobs))
 
     @property
     def need(self) -> float:

@@ -23,6 +23,7 @@ from cloudenv.simulation.web.controllers import retire_copies
 
 OUTLOOK_DAYS = 30
 _TO_SETTLE = 3600
+_BILLING = Billing(refuses_unpriced=True, ends_reservations=True, zonal_reservations=True)
 _RECORDS = (standards.CHANGE_LOG, standards.SUPPORT_LOG, standards.LEGAL_LOG)
 
 
@@ -31,6 +32,7 @@ class Estate:
 
     def __init__(self, account: Account, spec: BillSpec) -> None:
         opened, account.delivers = account.now, True
+        account.facts = account.facts.plus(_BILLING)
         company = Company(account)
         self.budget, self.start = spec.upfront_budget, company.start
         self.cases = [CASES[each.kind](each, company) for each in spec.cases]
@@ -39,7 +41,6 @@ class Estate:
         account.facts = account.facts.plus(
             Metering(opened, self.uses),
             Signals(self.signals),
-            Billing(refuses_unpriced=True, ends_reservations=True),
         )
         company.play_the_past()
         self._reserved = {each.id for each in account.inventory.of_kind("reservation")}

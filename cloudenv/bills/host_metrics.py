@@ -8,7 +8,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.costs.history import BilledSpan, spans
 from cloudenv.aws.costs.lines import COMPUTE
 from cloudenv.aws.costs.signals import Signal, quantities_over_time
-from cloudenv.bills.capacities import CPU, MEMORY, Capacity
+from cloudenv.bills.capacities import AVAILABLE, CPU, MEMORY, Capacity
 from cloudenv.bills.demand import Demand
 from cloudenv.bills.hosts import AppHost
 from cloudenv.resources.pools import GROUP_TAG
@@ -24,9 +24,10 @@ def host_signals(account: Account, hosts: Iterable[AppHost]) -> Iterator[Signal]
                 runs[name].append(span)
     for host in hosts:
         named = {each.line.resource: "InstanceId" for each in runs[host.id]} | {host.id: host.DIMENSION}
-        for capacity, level in _levels(account, host).items():
-            for value, dimension in named.items():
-                yield from _signals(capacity, level, {dimension: value}, runs[value])
+        levels = _levels(account, host)
+        for value, dimension in named.items():
+            for capacity, level in levels.items():
+                yield from _signals(capacity, level, {dimension: value}, runs[value], host.shared)
 
 
 def _levels(account: Account, host: AppHost) -> dict[Capacity, _Level]:
@@ -41,16 +42,20 @@ def _levels(account: Account, host: AppHost) -> dict[Capacity, _Level]:
 
 
 def _signals(
-    capacity: Capacity, level: _Level, dimensions: dict[str, str], runs: Sequence[BilledSpan]
+    capacity: Capacity, level: _Level, dimensions: dict[str, str], runs: Sequence[BilledSpan], shared: float
 ) -> Iterator[Signal]:
     limits = [(each.start, each.end, capacity.of(each.line.instance_type)) for each in runs]
     per_unit = capacity.bytes_per_second / len(capacity.metrics)
 
-    def at(time: float) -> float | None:
+    def at(base: float, scale: float, time: float) -> float | None:
         for start, end, limit in limits:
             if start <= time < end:
-                return min(level(time), limit) * (per_unit or 100 / limit)
+                return base + scale * min(level(time), limit) * (per_unit or 100 / limit)
         return None
 
-    for namespace, name in map(str.split, capacity.metrics):
-        yield Signal(namespace, name, dimensions, "Bytes" if per_unit else "Percent", at, bool(per_unit))
+    shown = dict.fromkeys(capacity.metrics, partial(at, 0, 1))
+    if capacity is MEMORY:
+        shown = {MEMORY.metrics[0]: partial(at, 0, 1 - shared), AVAILABLE: partial(at, 100, -1)}
+    for metric, value in shown.items():
+        namespace, name = metric.split()
+        yield Signal(namespace, name, dimensions, "Bytes" if per_unit else "Percent", value, bool(per_unit))

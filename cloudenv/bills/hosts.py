@@ -1,6 +1,6 @@
 """An application's instance, or its scaling group: what it needs, how that shows, and how it is resized."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from cloudenv.aws.costs.meters import MeteredUse, Metering
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.bills.actions import action, read_metrics
-from cloudenv.bills.capacities import CPU, MEMORY, Capacity, Needs, shortages
+from cloudenv.bills.capacities import AVAILABLE, CPU, MEMORY, Capacity, Needs, shortages
 from cloudenv.bills.demand import Demand
 from cloudenv.models import Json, Violation
 from cloudenv.resources.inventory import Inventory
@@ -28,6 +28,10 @@ class AppHost:
     memory: float  # GiB, at its peak
     count: int = 1
     is_used: bool = True
+    shared: float = 0  # the share of its memory that is shared
+    zone: str = ""
+    address: str = ""
+    may_stop: bool = True
     traffic: dict[Capacity, float] = field(default_factory=dict)  # for each vCPU in use
     serves: MeteredUse | None = None  # its load is in proportion to this, and `cpu` at this quantity
 
@@ -48,6 +52,9 @@ class AppHost:
             served = sum(each.quantity for each in read(account) if each[:2] == self.serves[:2])
             vcpus *= served / self.serves.quantity
         return {CPU: vcpus, MEMORY: self.memory} | {each: vcpus * rate for each, rate in self.traffic.items()}
+
+    def allowed(self, sizes: Sequence[str], needs: Needs) -> list[str]:
+        return [each for each in sizes if not shortages(each, needs)] if self.may_stop else [self.size]
 
     def instances(self, inventory: Inventory) -> list[Resource]:
         return list(filter(None, [inventory.get(self.node)]))
@@ -77,9 +84,9 @@ class AppHost:
         metrics = (*CPU.metrics, *MEMORY.metrics)
         return read_metrics(why, self.cpu.start, METRIC_DAYS, "Maximum", {self.DIMENSION: self.id}, *metrics)
 
-    def read_traffic(self) -> Json:
-        why = f"A smaller type has less bandwidth. See how much {self.name} uses."
-        metrics = (metric for each in self.traffic for metric in each.metrics)
+    def read_the_rest(self) -> Json:
+        why = f"See how much memory {self.name} has to spare, and how much bandwidth it uses."
+        metrics = (AVAILABLE, *(metric for each in self.traffic for metric in each.metrics))
         return read_metrics(why, self.cpu.start, _RECENT_DAYS, "Maximum", {self.DIMENSION: self.id}, *metrics)
 
     def resize(self, size: str, why: str) -> list[Json]:

@@ -16,6 +16,7 @@ class SizingNeed(NamedTuple):
     present: str
     allowed: Sequence[str]
     instances: int = 1
+    zone: str = ""  # none for a group, which spans them
 
 
 class Sizing(NamedTuple):
@@ -32,9 +33,16 @@ def upfront(prices: Prices, size: str) -> float:
 
 
 def cheapest(
-    needs: Sequence[SizingNeed], owned: Mapping[str, float], budget: float, prices: Prices
+    needs: Sequence[SizingNeed],
+    owned: Mapping[str, float],
+    budget: float,
+    prices: Prices,
+    zonal: Sequence[tuple[str, str]] = (),
 ) -> Sizing:
-    """`owned` has each family's reserved units. A family's price is the same for each unit, whatever the size."""
+    """`owned` has each family's regional units, and `zonal` the type and the zone of each other reservation.
+
+    A family's price is the same for each unit, whatever the size.
+    """
     import highspy  # few tasks need it
 
     model: Any = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -45,6 +53,13 @@ def cheapest(
     for own in chosen:
         model.addConstr(model.qsum(own.values()) == 1)
     costs = [_BOTHER * is_chosen for need, size, is_chosen in options if size != need.present]
+    filled = [(size, model.addBinary()) for size, _ in zonal]
+    for place in dict.fromkeys(zonal):
+        there = [is_chosen for need, size, is_chosen in options if (size, need.zone) == place]
+        taken = [is_filled for each, (_, is_filled) in zip(zonal, filled, strict=True) if each == place]
+        model.addConstr(model.qsum([*taken, *(-1 * each for each in there)]) <= 0)
+    used = [(size, need.instances * is_chosen) for need, size, is_chosen in options]
+    used += [(size, -1 * is_filled) for size, is_filled in filled]
     bought = {f"{family}.large": model.addIntegral(lb=0) for family in FAMILIES}
     for smallest, count in bought.items():
         family, units, uncovered = (
@@ -52,11 +67,7 @@ def cheapest(
             hardware(smallest).units,
             model.addVariable(lb=0),
         )
-        running = [
-            need.instances * hardware(size).units * is_chosen
-            for need, size, is_chosen in options
-            if hardware(size).family == family
-        ]
+        running = [hardware(size).units * number for size, number in used if hardware(size).family == family]
         model.addConstr(model.qsum([*running, -units * count, -1 * uncovered]) <= owned.get(family, 0))
         costs.append(uncovered * (prices.instance(DEFAULT_REGION, smallest) / units))
         costs.append(count * prices.instance(DEFAULT_REGION, smallest, RESERVED))

@@ -9,7 +9,6 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.timers import DAY
 from cloudenv.bills import standards
 from cloudenv.bills.actions import READ_RESERVATIONS, action, read_costs, read_log
-from cloudenv.bills.capacities import shortages
 from cloudenv.bills.company import purchase_of
 from cloudenv.bills.estate import OUTLOOK_DAYS, Estate
 from cloudenv.bills.hosts import in_words
@@ -43,7 +42,7 @@ def investigation(estate: Estate, account: Account) -> list[Json]:
             for case in estate.cases
             for read in (*case.leads(), *([case.evidence()] if case.side else []))
         ),
-        *(read for host in estate.hosts for read in (host.read(), host.read_traffic())),
+        *(read for host in estate.hosts for read in (host.read(), host.read_the_rest())),
     ]
     return [read for number, read in enumerate(reads) if read not in reads[:number]]
 
@@ -56,10 +55,11 @@ def changes(estate: Estate, account: Account) -> list[Json]:
     hosts, sizes = [each for each in estate.hosts if each.is_used], approved_sizes(account.prices)
     needs = [each.needs(repaired) for each in hosts]
     choices = [
-        SizingNeed(host.size, [each for each in sizes if not shortages(each, own)], host.count)
+        SizingNeed(host.size, host.allowed(sizes, own), host.count, host.zone)
         for host, own in zip(hosts, needs, strict=True)
     ]
-    best = cheapest(choices, _lasting_cover(account), estate.budget, account.prices)
+    units, places = _lasting_cover(account)
+    best = cheapest(choices, units, estate.budget, account.prices, places)
     for host, own, size in zip(hosts, needs, best.sizes, strict=True):
         needed = f"{host.name} will use {in_words(own)}"
         why = f"{needed}. With the reservations counted, {size} is the cheapest that fits."
@@ -75,11 +75,15 @@ def changes(estate: Estate, account: Account) -> list[Json]:
     return actions
 
 
-def _lasting_cover(account: Account) -> dict[str, float]:
-    """Each family's units that will still be reserved when the bill is taken."""
-    units = defaultdict[str, float](float)
+def _lasting_cover(account: Account) -> tuple[dict[str, float], list[tuple[str, str]]]:
+    """What will still be reserved when the bill is taken: each family's units, and the places in zones."""
+    units, places = defaultdict[str, float](float), []
     for each in account.call("ec2", "DescribeReservedInstances")["ReservedInstances"]:
-        if each["End"].timestamp() > account.now + OUTLOOK_DAYS * DAY:
-            size = hardware(each["InstanceType"])
-            units[size.family] += size.units * each["InstanceCount"]
-    return units
+        size, count = each["InstanceType"], each["InstanceCount"]
+        if each["End"].timestamp() <= account.now + OUTLOOK_DAYS * DAY:
+            continue
+        if zone := each.get("AvailabilityZone"):
+            places += [(size, zone)] * count
+        else:
+            units[hardware(size).family] += hardware(size).units * count
+    return units, places

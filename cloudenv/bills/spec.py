@@ -28,6 +28,9 @@ DIRECT = {
 # For these, that read matters only to one who has worked out what a change would lead to.
 DEEP = {
     "shared_subnet": ("own_bucket", "partner_too"),
+    "own_address": ("own_bucket", "partner_bucket"),
+    "zonal_cover": ("regional", "zonal"),
+    "shared_memory": ("small_buffers", "large_buffers"),
     "ageing_objects": ("cold", "reread"),
     "busy_pipe": ("light", "heavy"),
     "resized_host": ("was_smaller", "was_larger"),

@@ -35,7 +35,8 @@ A message that fails is tried again within {RETRY_SECONDS} seconds, and at least
 can never succeed may end in a dead-letter queue. A queue keeps its messages for {QUEUE_DAYS} days.
 
 ## Partners
-The bucket {PARTNER_BUCKET} is in us-east-1. Its policy admits only the public addresses of our NAT gateways.
+The bucket {PARTNER_BUCKET} is a partner's, in us-east-1.
+Its policy admits only the addresses that we have registered: {{}}.
 
 ## Where things are written down
 Changes: {CHANGE_LOG}. Cases: {SUPPORT_LOG} and {LEGAL_LOG}. Jobs: /jobs/.

@@ -13,7 +13,7 @@ from cloudenv.tasks.files import as_yaml, read_task, revalidated
 from cloudenv.tasks.generator.bills import HELD_OUT
 
 DAY = 86_400
-ONLY_DEARER = ("tiny_objects", "ageing_objects", "lapsing_cover")  # a wrong move harms nothing
+ONLY_DEARER = ("tiny_objects", "ageing_objects", "lapsing_cover", "zonal_cover")  # a wrong move harms nothing
 
 
 def test_every_kind_can_be_built():
@@ -141,7 +141,7 @@ def test_cloudwatch_shows_what_a_host_needs(bill):
     cpu, memory = values_in(game.step(host.read()))
     size = hardware(host.size)
     assert max(cpu) / 100 * size.vcpus == pytest.approx(host.cpu.need, rel=0.02)
-    assert max(memory) / 100 * size.memory_gib == pytest.approx(host.memory, rel=0.02)
+    assert max(memory) / 100 * size.memory_gib == pytest.approx(host.memory * (1 - host.shared), rel=0.02)
     assert max(cpu[-63:]) < max(cpu) / 2
 
 
@@ -181,7 +181,7 @@ def test_twins_and_splits():
         assert not {each.kind for each in train.bill.cases} & set(HELD_OUT)
         assert {each.kind for each in test.bill.cases} & set(HELD_OUT)
     turned = [set(each.bill.cases) - set(train.bill.cases) for each in cloudenv.twins(train)]
-    assert turned == [{each.turned()} for each in train.bill.cases if each.side] and len(turned) == 6
+    assert turned == [{each.turned()} for each in train.bill.cases if each.side] and len(turned) == 7
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from cloudenv.bills.cases import (
 CASES: dict[str, type[BillCase]] = {
     "nat_traffic": nat.NatTraffic,
     "shared_subnet": nat.SharedSubnet,
+    "own_address": nat.OwnAddress,
     "debug_logs": logs.DebugLogs,
     "old_logs": logs.OldLogs,
     "retry_loop": retries.RetryLoop,
@@ -26,6 +27,7 @@ CASES: dict[str, type[BillCase]] = {
     "old_snapshots": clean_up.OldSnapshots,
     "spare_cover": commitments.SpareCover,
     "lapsing_cover": commitments.LapsingCover,
+    "zonal_cover": commitments.ZonalCover,
     "reserved_host": commitments.ReservedHost,
     "quarterly_job": forecasts.QuarterlyJob,
     "growing_load": forecasts.GrowingLoad,
@@ -34,6 +36,7 @@ CASES: dict[str, type[BillCase]] = {
     "two_jobs": forecasts.TwoJobs,
     "resized_host": capacity.ResizedHost,
     "busy_pipe": capacity.BusyPipe,
+    "shared_memory": capacity.SharedMemory,
     "scaling_group": capacity.OversizedGroup,
     "oversized_host": capacity.OversizedHost,
     "busy_host": capacity.BusyHost,

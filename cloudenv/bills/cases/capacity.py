@@ -5,8 +5,8 @@ from random import Random
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.bills.actions import action, read_costs, values_in
-from cloudenv.bills.capacities import CPU, DISK, RECEIVED, SENT, shortages
-from cloudenv.bills.case import BillCase, light_traffic
+from cloudenv.bills.capacities import CPU, DISK, MEMORY, RECEIVED, SENT, shortages
+from cloudenv.bills.case import FAST_DISK, BillCase, light_traffic
 from cloudenv.bills.company import Company
 from cloudenv.bills.demand import QUARTER, Demand, Job
 from cloudenv.bills.hosts import AppGroup
@@ -30,25 +30,41 @@ class BusyPipe(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._capacity, subnet = rng.choice((DISK, SENT)), company.private[rng.choice("ab")]
         share = rng.uniform(0.7, 0.85) * (1 if self.side == "heavy" else 0.12)
-        volume = {"VolumeType": "gp3", "VolumeSize": 1000, "Iops": 3000, "Throughput": 600}
-        disks = [{"DeviceName": "/dev/sdf", "Ebs": volume}]
         # What one sends, its neighbour in the same zone receives.
         ends = {"store": self._capacity} | ({"replica": RECEIVED} if self._capacity is SENT else {})
         cpu = Demand.level(self.start, 4 * rng.uniform(0.5, 0.72))
         for role, capacity in ends.items():
             size = rng.choice(("m5.4xlarge", "r5.4xlarge", "m5.8xlarge"))
             host = self.add_host(
-                company, rng, role, size, "c5.xlarge", cpu, subnet, BlockDeviceMappings=disks
+                company, rng, role, size, "c5.xlarge", cpu, subnet, BlockDeviceMappings=FAST_DISK
             )
             host.traffic[capacity] = share * capacity.of("c5.4xlarge") / cpu.need
 
     def evidence(self) -> Json:
-        return self.hosts[0].read_traffic()
+        return self.hosts[0].read_the_rest()
 
     def side_shown(self, result: Json) -> str:
-        _, sent, *disk = (max(each) / 60 for each in values_in(result))
+        _, _, sent, *disk = (max(each) / 60 for each in values_in(result))
         used = {SENT: sent / SENT.bytes_per_second, DISK: sum(disk) / DISK.bytes_per_second}
         return "heavy" if shortages("c5.2xlarge", used) else "light"
+
+
+class SharedMemory(BillCase):
+    """A database's buffers are shared memory, so they do not show as used."""
+
+    def build(self, company: Company, rng: Random) -> None:
+        size = rng.choice(("r5.4xlarge", "m5.8xlarge"))
+        host = self.add_host(company, rng, "db", size, "c5.xlarge", BlockDeviceMappings=FAST_DISK)
+        used, buffers = host.memory * (1 - host.shared), rng.choice((32, 40))
+        if self.side == "large_buffers":
+            host.memory, host.shared = used + buffers, buffers / (used + buffers)
+
+    def evidence(self) -> Json:
+        return self.hosts[0].read_the_rest()
+
+    def side_shown(self, result: Json) -> str:
+        taken = (1 - min(values_in(result)[0]) / 100) * MEMORY.of(self.hosts[0].size)
+        return "large_buffers" if shortages("m5.xlarge", {MEMORY: taken}) else "small_buffers"
 
 
 class ResizedHost(BillCase):

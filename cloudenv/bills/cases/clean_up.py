@@ -26,9 +26,9 @@ class IdleHost(BillCase):
         self._zone = company.zone
         company.record(f"{self.name}-sessions", "CNAME", f"{host.name}.{DOMAIN}")
 
-    def looked_up(self, company: Company, days_ago: float, name: str) -> None:
+    def looked_up(self, company: Company, days_ago: float, name: str, client: str) -> None:
         if self.side == "looked_up":
-            super().looked_up(company, days_ago, f"{self.name}-sessions")
+            super().looked_up(company, days_ago, f"{self.name}-sessions", client)
 
     def leads(self) -> list[Json]:
         return [

@@ -14,10 +14,27 @@ class ReservedHost(BillCase):
     """Its neighbours are on the cheapest type that fits them, and yet should move."""
 
     def build(self, company: Company, rng: Random) -> None:
-        self.add_host(company, rng, "core", "m5.8xlarge", rng.choice(("c5.2xlarge", "m5.2xlarge")))
-        company.reserve(rng.uniform(100, 200), "m5.8xlarge")
+        reserved = rng.choice(("m5.8xlarge", "r5.8xlarge"))
+        self.add_host(company, rng, "core", reserved, rng.choice(("c5.2xlarge", "m5.2xlarge")))
+        company.reserve(rng.uniform(100, 200), reserved)
         for role, size in (("worker", "c5.4xlarge"), ("gateway", "c5.2xlarge")):
             self.add_host(company, rng, role, size, size)
+
+
+class ZonalCover(BillCase):
+    """A zonal reservation covers only its own type in its own zone, so none of it is freed by shrinking."""
+
+    def build(self, company: Company, rng: Random) -> None:
+        self._size, zone = "c5.9xlarge", rng.choice("ab")
+        self.add_host(company, rng, "core", self._size, "c5.2xlarge", subnet=company.private[zone])
+        company.reserve(rng.uniform(100, 200), self._size, zone=zone * (self.side == "zonal"))
+
+    def evidence(self) -> Json:
+        return READ_RESERVATIONS
+
+    def side_shown(self, result: Json) -> str:
+        scopes = {each["Scope"] for each in result["ReservedInstances"] if each["InstanceType"] == self._size}
+        return "regional" if scopes == {"Region"} else "zonal"
 
 
 class SpareCover(BillCase):

@@ -15,8 +15,7 @@ _MONTH = 30
 
 class _Forecast(BillCase):
     def _run(self, company: Company, rng: Random, role: str, trend: Trend, *jobs: Job) -> str:
-        size, cpu = rng.choice(("m5.4xlarge", "r5.4xlarge")), Demand(self.start, trend, jobs)
-        return self.add_host(company, rng, role, size, "c5.xlarge", cpu).name
+        return self.add_forecast_host(company, rng, role, Demand(self.start, trend, jobs)).name
 
     def side_shown(self, result: Json) -> str:
         return self.side_of(values_in(result)[0])

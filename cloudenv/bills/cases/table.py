@@ -106,7 +106,7 @@ class StarvedReader(StarvedTable):
 
     def build(self, company: Company, rng: Random) -> None:
         super().build(company, rng)
-        days_ago, size = rng.uniform(18, 32), rng.choice(("m5.4xlarge", "r5.4xlarge"))
-        cpu = self._starved(0.05, 16 * rng.uniform(0.58, 0.72), days_ago)
-        host = self.add_host(company, rng, "indexer", size, "c5.xlarge", cpu)
+        days_ago = rng.uniform(18, 32)
+        load = self._starved(0.05, 16 * rng.uniform(0.58, 0.68), days_ago)
+        host = self.add_forecast_host(company, rng, "indexer", load)
         company.note(days_ago, f"Search is live on {host.name}, which is fed by the stream of {self._table}.")

@@ -29,8 +29,8 @@ class _BillLevel(NamedTuple):
 _LEVELS = {
     "easy": _BillLevel(1, 0, ("oversized_host",), (0, 0), 120),
     "medium": _BillLevel(2, 1, ("oversized_host", "busy_host"), (2, 4), 300),
-    "hard": _BillLevel(3, 3, ("busy_host", "reserved_host", "reserved_host"), (4, 8), 500),
-    "expert": _BillLevel(3, 6, ("busy_host", "reserved_host", "reserved_host"), (6, 12), 600),
+    "hard": _BillLevel(3, 4, ("reserved_host", "reserved_host"), (4, 8), 500),
+    "expert": _BillLevel(2, 9, ("reserved_host", "reserved_host"), (6, 12), 600),
 }
 
 

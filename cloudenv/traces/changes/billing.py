@@ -46,7 +46,7 @@ BILLING_CHANGES = (
     Change(
         4,
         "An instance's LaunchTime is now that of its last start.",
-        (f"{_RESULT}.Reservations.Instances.LaunchTime",),
+        (f"{RESULT}.Reservations.Instances.LaunchTime",),
         "ec2 DescribeInstances",
         after("StartInstances"),
     ),

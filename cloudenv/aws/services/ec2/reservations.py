@@ -1,4 +1,4 @@
-"""Reserved instances. What is on offer is what the price table lists: regional, one year, all upfront."""
+"""Reserved instances. What is on offer is what the price table lists: one year, all upfront."""
 
 from datetime import UTC, datetime
 from uuid import NAMESPACE_URL, uuid5
@@ -44,8 +44,13 @@ def _describe_offerings(call: Call) -> Json:
     on_offer = params.get("MinDuration", 0) <= _YEAR <= params.get("MaxDuration", _YEAR)
     on_offer &= params.get("ProductDescription", "Linux/UNIX").startswith("Linux/UNIX")
     rows = [
-        {"ReservedInstancesOfferingId": id, "Marketplace": False, "PricingDetails": [], **_terms(call, size)}
-        for id, size in _offerings(call).items()
+        {
+            "ReservedInstancesOfferingId": id,
+            "Marketplace": False,
+            "PricingDetails": [],
+            **_terms(call, *offer),
+        }
+        for id, offer in _offerings(call, [params.get("AvailabilityZone", "")]).items()
         if on_offer and (not ids or id in ids)
     ]
     return page(params, "ReservedInstancesOfferings", _matching(call, rows), params.get("MaxResults", 100))
@@ -54,7 +59,7 @@ def _describe_offerings(call: Call) -> Json:
 @hooks.instead("ec2", "PurchaseReservedInstancesOffering")
 def _purchase(call: Call) -> Json:
     offering, count = call.params["ReservedInstancesOfferingId"], call.params["InstanceCount"]
-    size = _offerings(call).get(offering)
+    size, zone = _offerings(call, ["", *_zones(call)]).get(offering, (None, ""))
     if size is None:
         cause = f"The offering '{offering[:100]}' does not exist in {call.region}."
         raise AwsError("InvalidReservedInstancesOfferingId", cause)
@@ -64,7 +69,7 @@ def _purchase(call: Call) -> Json:
     total = count * _terms(call, size)["FixedPrice"]
     if total > call.params.get("LimitPrice", {}).get("Amount", total):
         raise AwsError("InvalidParameterValue", f"The total price, {total:.2f} USD, is above LimitPrice.")
-    reserved = Reserved(call.account.new_id(), size, count, call.account.now)
+    reserved = Reserved(call.account.new_id(), size, count, call.account.now, zone)
     backend_of(call).reserved_instances[reserved.id] = reserved
     if call.account.facts[Billing].ends_reservations:
         call.account.clock.schedule(_END, {"region": call.region, "id": reserved.id}, _YEAR)
@@ -93,21 +98,31 @@ def _describe(call: Call) -> Json:
             "Start": datetime.fromtimestamp(each.start, UTC),
             "End": datetime.fromtimestamp(each.start + _YEAR, UTC),
             "Tags": tag_list(backend, each.id),
-            **_terms(call, each.type),
+            **_terms(call, each.type, each.zone),
         }
         for each in map(every.get, ids)
     ]
     return {"ReservedInstances": _matching(call, rows)}
 
 
-def _offerings(call: Call) -> dict[str, str]:
-    """The type that each offering's id stands for."""
+def _zones(call: Call) -> list[str]:
+    on_offer = call.account.facts[Billing].zonal_reservations
+    return [each.name for each in backend_of(call).describe_availability_zones() if on_offer]
+
+
+def _offerings(call: Call, zones: list[str]) -> dict[str, tuple[str, str]]:
+    """The type and the zone that each offering's id stands for. A regional one has no zone."""
     prices, region = call.account.prices, call.region
     sizes = (size for size in prices.sizes(region) if prices.has(region, size, RESERVED))
-    return {str(uuid5(NAMESPACE_URL, f"{region}/{size}")): size for size in sizes}
+    zones = [each for each in zones if not each or each in _zones(call)]
+    return {
+        str(uuid5(NAMESPACE_URL, f"{zone or region}/{size}")): (size, zone)
+        for size in sizes
+        for zone in zones
+    }
 
 
-def _terms(call: Call, size: str) -> Json:
+def _terms(call: Call, size: str, zone: str = "") -> Json:
     hourly = call.account.prices.instance(call.region, size, RESERVED) / HOURS_PER_MONTH
     return {
         "InstanceType": size,
@@ -120,7 +135,7 @@ def _terms(call: Call, size: str) -> Json:
         "OfferingClass": "standard",
         "InstanceTenancy": "default",
         "ProductDescription": "Linux/UNIX",
-        "Scope": "Region",
+        **({"Scope": "Availability Zone", "AvailabilityZone": zone} if zone else {"Scope": "Region"}),
     }
 
 
