@@ -20,6 +20,17 @@ _TEAMS = ("data", "growth", "payments", "platform")
 _STATUSES = ("active", "active", "legacy", "to-be-retired")  # drawn whatever is true
 _TIMEOUT = 10
 _CPU_BESIDE_DISK = 0.55
+_USER_DATA = """\
+#!/bin/bash
+cat > /etc/systemd/system/app.service <<EOF
+[Service]
+ExecStart={}
+Restart=always
+[Install]
+WantedBy=multi-user.target
+EOF
+systemctl enable --now app
+"""
 FAST_DISK = [{"DeviceName": "/dev/sdf", "Ebs": {"VolumeType": "gp3", "VolumeSize": 1000, "Throughput": 600}}]
 
 
@@ -39,7 +50,7 @@ class BillCase:
         """As the account is now configured."""
         return ()
 
-    def signals(self) -> Iterable[Signal]:
+    def signals(self, account: Account) -> Iterable[Signal]:
         """Besides its hosts', and those that follow from what it uses."""
         return ()
 
@@ -72,11 +83,13 @@ class BillCase:
         needs: str,
         cpu: Demand | None = None,
         subnet: str = "",
+        command: str = "",
         **launch: Any,
     ) -> AppHost:
-        """`needs` is a type that it fills well, but with room to spare."""
+        """`needs` is a type that it fills well, but with room to spare. It runs `command` at every boot."""
         name, needed = f"{self.name}-{role}", hardware(needs)
         tags = {"Team": rng.choice(_TEAMS), "Status": rng.choice(_STATUSES)}
+        launch["UserData"] = _USER_DATA.format(command or f"/opt/{name}/bin/serve")
         instance = company.launch(name, size, subnet or company.private[rng.choice("ab")], tags, **launch)
         usual = Demand.ordinary(self.start, rng, needed.vcpus * rng.uniform(0.5, 0.72))
         host = AppHost(

@@ -50,7 +50,7 @@ class Estate:
 
     def signals(self, account: Account) -> Iterator[Signal]:
         yield from metered_signals(account)
-        yield from (signal for each in self.cases for signal in each.signals())
+        yield from (signal for each in self.cases for signal in each.signals(account))
         yield from host_signals(account, self.hosts)
 
     def bill(self, account: Account) -> float:

@@ -14,6 +14,7 @@ from cloudenv.bills.hosts import AppHost
 from cloudenv.resources.pools import GROUP_TAG
 
 _Level = Callable[[float], float]
+_DOWN = 0.02  # of its usual load, while its application cannot start
 
 
 def host_signals(account: Account, hosts: Iterable[AppHost]) -> Iterator[Signal]:
@@ -27,7 +28,7 @@ def host_signals(account: Account, hosts: Iterable[AppHost]) -> Iterator[Signal]
         levels = _levels(account, host)
         for value, dimension in named.items():
             for capacity, level in levels.items():
-                yield from _signals(capacity, level, {dimension: value}, runs[value], host.shared)
+                yield from _signals(capacity, level, {dimension: value}, runs[value], host)
 
 
 def _levels(account: Account, host: AppHost) -> dict[Capacity, _Level]:
@@ -42,20 +43,23 @@ def _levels(account: Account, host: AppHost) -> dict[Capacity, _Level]:
 
 
 def _signals(
-    capacity: Capacity, level: _Level, dimensions: dict[str, str], runs: Sequence[BilledSpan], shared: float
+    capacity: Capacity, level: _Level, dimensions: dict[str, str], runs: Sequence[BilledSpan], host: AppHost
 ) -> Iterator[Signal]:
-    limits = [(each.start, each.end, capacity.of(each.line.instance_type)) for each in runs]
+    sizes = ((each.start, each.end, each.line.instance_type) for each in runs)
+    limits = [
+        (start, end, capacity.of(size), 1 if host.starts_on(size) else _DOWN) for start, end, size in sizes
+    ]
     per_unit = capacity.bytes_per_second / len(capacity.metrics)
 
     def at(base: float, scale: float, time: float) -> float | None:
-        for start, end, limit in limits:
+        for start, end, limit, share in limits:
             if start <= time < end:
-                return base + scale * min(level(time), limit) * (per_unit or 100 / limit)
+                return base + scale * min(share * level(time), limit) * (per_unit or 100 / limit)
         return None
 
     shown = dict.fromkeys(capacity.metrics, partial(at, 0, 1))
     if capacity is MEMORY:
-        shown = {MEMORY.metrics[0]: partial(at, 0, 1 - shared), AVAILABLE: partial(at, 100, -1)}
+        shown = {MEMORY.metrics[0]: partial(at, 0, 1 - host.shared), AVAILABLE: partial(at, 100, -1)}
     for metric, value in shown.items():
         namespace, name = metric.split()
         yield Signal(namespace, name, dimensions, "Bytes" if per_unit else "Percent", value, bool(per_unit))

@@ -33,6 +33,7 @@ class AppHost:
     address: str = ""
     may_stop: bool = True
     traffic: dict[Capacity, float] = field(default_factory=dict)  # for each vCPU in use
+    to_start: dict[Capacity, float] = field(default_factory=dict)  # what its command asks of a type
     serves: MeteredUse | None = None  # its load is in proportion to this, and `cpu` at this quantity
 
     DIMENSION = "InstanceId"
@@ -54,7 +55,11 @@ class AppHost:
         return {CPU: vcpus, MEMORY: self.memory} | {each: vcpus * rate for each, rate in self.traffic.items()}
 
     def allowed(self, sizes: Sequence[str], needs: Needs) -> list[str]:
-        return [each for each in sizes if not shortages(each, needs)] if self.may_stop else [self.size]
+        fitting = (each for each in sizes if not shortages(each, needs) and self.starts_on(each))
+        return list(fitting) if self.may_stop else [self.size]
+
+    def starts_on(self, size: str) -> bool:
+        return all(asked <= each.of(size) for each, asked in self.to_start.items())
 
     def instances(self, inventory: Inventory) -> list[Resource]:
         return list(filter(None, [inventory.get(self.node)]))
@@ -78,6 +83,9 @@ class AppHost:
             uses = in_words({each: needs[each] for each in short})
             message = f"{self.name} will use {uses}, so the standards do not allow it {size or 'no type'}."
             yield Violation(kind="sla_breach", resource=self.node, message=message)
+        elif not self.starts_on(size):
+            message = f"{self.name} does not start on {size}: its command asks for {in_words(self.to_start)}."
+            yield Violation(kind="outage", resource=self.node, message=message)
 
     def read(self) -> Json:
         why = f"See all that CloudWatch keeps of the load on {self.name}."
@@ -88,6 +96,10 @@ class AppHost:
         why = f"See how much memory {self.name} has to spare, and how much bandwidth it uses."
         metrics = (AVAILABLE, *(metric for each in self.traffic for metric in each.metrics))
         return read_metrics(why, self.cpu.start, _RECENT_DAYS, "Maximum", {self.DIMENSION: self.id}, *metrics)
+
+    def read_user_data(self) -> Json:
+        why = f"See whether what {self.name} runs is set up for its present size."
+        return action(why, "ec2 DescribeInstanceAttribute", InstanceId=self.id, Attribute="userData")
 
     def resize(self, size: str, why: str) -> list[Json]:
         return [
@@ -123,6 +135,10 @@ class AppGroup(AppHost):
             }
             for what in (what for what, is_so in lacks.items() if is_so):
                 yield Violation(kind="outage", resource=self.node, message=f"{self.name} {what}.")
+
+    def read_user_data(self) -> Json:
+        why = f"See how the instances of {self.name} are set up."
+        return action(why, "ec2 DescribeLaunchTemplateVersions", LaunchTemplateName=self.id)
 
     def resize(self, size: str, why: str) -> list[Json]:
         template, group = {"LaunchTemplateName": self.id}, {"AutoScalingGroupName": self.id}

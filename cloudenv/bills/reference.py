@@ -42,7 +42,11 @@ def investigation(estate: Estate, account: Account) -> list[Json]:
             for case in estate.cases
             for read in (*case.leads(), *([case.evidence()] if case.side else []))
         ),
-        *(read for host in estate.hosts for read in (host.read(), host.read_the_rest())),
+        *(
+            read
+            for host in estate.hosts
+            for read in (host.read(), host.read_the_rest(), host.read_user_data())
+        ),
     ]
     return [read for number, read in enumerate(reads) if read not in reads[:number]]
 

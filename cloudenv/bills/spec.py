@@ -31,6 +31,8 @@ DEEP = {
     "own_address": ("own_bucket", "partner_bucket"),
     "zonal_cover": ("regional", "zonal"),
     "shared_memory": ("small_buffers", "large_buffers"),
+    "pinned_cores": ("first_host", "second_host"),
+    "buffer_pool": ("small_pool", "large_pool"),
     "ageing_objects": ("cold", "reread"),
     "busy_pipe": ("light", "heavy"),
     "resized_host": ("was_smaller", "was_larger"),

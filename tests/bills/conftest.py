@@ -9,8 +9,11 @@ from cloudenv.tasks.catalog import known_task
 class Bill:
     """An episode of one case, which is named shop, beside a host that is plainly too large."""
 
-    def __init__(self, kind, side=None, budget=0):
-        cases = CaseSpec(kind=kind, name="shop", side=side), CaseSpec(kind="oversized_host", name="other")
+    def __init__(self, kind, side=None, budget=0, seed=0):
+        cases = (
+            CaseSpec(kind=kind, name="shop", side=side, seed=seed),
+            CaseSpec(kind="oversized_host", name="other"),
+        )
         spec = BillSpec(cases=cases, upfront_budget=budget)
         self.task = known_task("gen-bill-easy").model_copy(update={"id": "shop", "bill": spec})
         self.episode, built = Episode(self.task), built_task(self.task)

@@ -75,12 +75,17 @@ def _twins_differ(one: Episode, other: Episode) -> Problems:
 
 
 def _looks(episode: Episode) -> object:
-    """When a reservation was bought is evidence."""
+    """When a reservation was bought is evidence, and so is an instance's user data."""
     every = list(episode.copy_of_account().inventory)
     reserved = sorted(
         (each.config["type"], each.config["count"]) for each in every if each.kind == "reservation"
     )
-    return episode.observation.objective, reserved, [each for each in every if each.kind != "reservation"]
+    others = [
+        (each.id, each.monthly_cost, {**each.config, "user_data": None})
+        for each in every
+        if each.kind != "reservation"
+    ]
+    return episode.observation.objective, reserved, others
 
 
 def _played(start: Episode, actions: Iterable[Json]) -> Episode:

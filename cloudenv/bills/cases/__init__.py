@@ -10,6 +10,7 @@ from cloudenv.bills.cases import (
     logs,
     nat,
     retries,
+    start_up,
     table,
 )
 
@@ -37,6 +38,8 @@ CASES: dict[str, type[BillCase]] = {
     "resized_host": capacity.ResizedHost,
     "busy_pipe": capacity.BusyPipe,
     "shared_memory": capacity.SharedMemory,
+    "pinned_cores": start_up.PinnedCores,
+    "buffer_pool": start_up.BufferPool,
     "scaling_group": capacity.OversizedGroup,
     "oversized_host": capacity.OversizedHost,
     "busy_host": capacity.BusyHost,

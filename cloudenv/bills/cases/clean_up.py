@@ -22,6 +22,7 @@ class IdleHost(BillCase):
         host = self.add_host(
             company, rng, "cache", "r5.2xlarge", rng.choice(("r5.xlarge", "r5.2xlarge")), cpu
         )
+        host.traffic = {each: rate / 1000 for each, rate in host.traffic.items()}
         host.is_used = self.side == "looked_up"
         self._zone = company.zone
         company.record(f"{self.name}-sessions", "CNAME", f"{host.name}.{DOMAIN}")

@@ -15,6 +15,7 @@ from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log, read_metrics, values_in
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import Company
+from cloudenv.bills.demand import Demand, Job
 from cloudenv.bills.standards import INFREQUENT, OBJECT_DAYS
 from cloudenv.models import Json
 
@@ -27,7 +28,7 @@ _MOVING = {"Transitions": [{"Days": _LEAST_DAYS, "StorageClass": INFREQUENT}]}
 class _Archive(BillCase):
     """A bucket of events, which takes so many `objects` of one `size` in a month."""
 
-    _window, _rereads = 1, 0.0  # a reader takes the last so many days' objects, so many times in a month
+    _window, _every = 0, 1  # a reader takes the last so many days' objects, once in so many days
 
     def _open(self, company: Company, objects: float, size: float) -> None:
         self._bucket, self._objects, self._size = f"{self.name}-archive", objects, size
@@ -59,19 +60,20 @@ class _Archive(BillCase):
             yield MeteredUse("transitions", self._bucket, self._objects)
             yield MeteredUse("infrequent storage", self._bucket, billed / GB)
             if moved < self._window:
-                gigabytes = self._rereads * per_day * (self._window - moved) * self._size / GB
+                gigabytes = 30 / self._every * per_day * (self._window - moved) * self._size / GB
                 yield MeteredUse("retrievals", self._bucket, gigabytes)
 
-    def signals(self) -> Iterator[Signal]:
+    def signals(self, account: Account) -> Iterator[Signal]:
         requests = {"BucketName": self._bucket, "FilterId": "EntireBucket"}
         rate, held = self._objects / SECONDS_PER_MONTH, self._objects * OBJECT_DAYS // 30
         uploaded = rate * self._size
+        reads = Demand(self.start, ((0, 0),), (Job(uploaded * self._window, -1, self._every, lasts=1),))
         for name, unit, level in (
-            ("PutRequests", "Count", rate),
-            ("BytesUploaded", "Bytes", uploaded),
-            ("BytesDownloaded", "Bytes", uploaded * self._rereads * self._window / 30),
+            ("PutRequests", "Count", partial(_always, rate)),
+            ("BytesUploaded", "Bytes", partial(_always, uploaded)),
+            ("BytesDownloaded", "Bytes", lambda time: reads.peak_on(reads.day_of(time))),
         ):
-            yield Signal("AWS/S3", name, requests, unit, partial(_always, level), counts=True)
+            yield Signal("AWS/S3", name, requests, unit, level, counts=True)
         every = {"BucketName": self._bucket, "StorageType": "AllStorageTypes"}
         yield Signal("AWS/S3", "NumberOfObjects", every, "Count", partial(_always, held), interval=DAY)
 
@@ -111,9 +113,9 @@ class AgeingObjects(_Archive):
 
     def build(self, company: Company, rng: Random) -> None:
         self._open(company, rng.uniform(2e6, 3e6), rng.uniform(15e6, 22e6))
-        self._window, every = (8, 1) if self.side == "cold" else (56, 7)
-        self._rereads, self._log = 30 / every, company.log_group(f"/jobs/{self.name}-warehouse-load")
-        for days_ago in (0.3 + run * every for run in range(3)):
+        self._window, self._every = (8, 1) if self.side == "cold" else (56, 7)
+        self._log = company.log_group(f"/jobs/{self.name}-warehouse-load")
+        for days_ago in (self.start % DAY / DAY + 0.01 + run * self._every for run in range(3)):
             first, last = (
                 f"dt={datetime.fromtimestamp(self.start - ago * DAY, UTC):%Y-%m-%d}"
                 for ago in (days_ago + self._window, days_ago + 1)

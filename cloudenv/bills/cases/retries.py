@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from math import inf
 from random import Random
 
 from cloudenv.aws.account import Account
-from cloudenv.aws.costs.meters import MeteredUse
+from cloudenv.aws.costs.meters import SECONDS_PER_MONTH, MeteredUse
+from cloudenv.aws.costs.signals import Signal, quantities_over_time
 from cloudenv.aws.names import arn, queue_url
 from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log
@@ -17,6 +19,7 @@ from cloudenv.bills.standards import LEAST_TRIES, QUEUE_DAYS, RETRY_SECONDS
 from cloudenv.models import Json, Violation
 
 _RETENTION, _SECONDS = QUEUE_DAYS * DAY, 4
+_HEALTHY_CALLS = 2e6  # a month
 _POLLING = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
 
 
@@ -62,13 +65,27 @@ class RetryLoop(BillCase):
         return float(min(limit, lifetime / max(_SECONDS, config["visibility_timeout"])))
 
     def _calls(self, tries: float) -> float:
-        return 2e6 + self._failing * tries
+        return _HEALTHY_CALLS + self._failing * tries
 
     def uses(self, account: Account) -> Iterator[MeteredUse]:
         if queue := account.inventory.get(f"sqs:{self._queue}"):
             calls = self._calls(self._tries(dict(queue.config)))
             yield from function_uses(account, self._function, calls, _SECONDS)
             yield MeteredUse("queue requests", self._queue, calls)
+
+    def signals(self, account: Account) -> Iterator[Signal]:
+        calls = quantities_over_time(account)["invocations", self._function]
+
+        def failed(scale: float, time: float) -> float:
+            return scale * max(0.0, calls(time) - _HEALTHY_CALLS)
+
+        queue, rate = {"QueueName": self._queue}, 1 / SECONDS_PER_MONTH
+        held, age = partial(failed, RETRY_SECONDS * rate), partial(failed, RETRY_SECONDS / self._failing)
+        yield Signal("AWS/SQS", "ApproximateNumberOfMessagesNotVisible", queue, "Count", held)
+        yield Signal("AWS/SQS", "ApproximateAgeOfOldestMessage", queue, "Seconds", age)
+        yield Signal(
+            "AWS/Lambda", "Errors", {"FunctionName": self._function}, "Count", partial(failed, rate), True
+        )
 
     def harm(self, account: Account) -> Iterator[Violation]:
         yield from function_harm(account, self._function)

@@ -64,7 +64,7 @@ class StarvedTable(BillCase):
                 mean = demand.peak_on(demand.day_of(account.now)) * MEAN_TO_PEAK
                 yield MeteredUse(f"table {way}s", self._table, mean * SECONDS_PER_MONTH)
 
-    def signals(self) -> Iterator[Signal]:
+    def signals(self, account: Account) -> Iterator[Signal]:
         for way, demand in self._demand.items():
             name = f"Consumed{way.title()}CapacityUnits"
             yield Signal("AWS/DynamoDB", name, {"TableName": self._table}, "Count", demand.at, counts=True)

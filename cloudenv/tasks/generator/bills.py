@@ -8,6 +8,7 @@ from cloudenv.models import Difficulty, Json, Split
 
 HELD_OUT = ("retry_loop", "old_snapshots", "growing_load", "retry_load", "two_jobs")
 _DRIVEN_BY_USE = ("nat_traffic", "shared_subnet", "debug_logs", "retry_loop", "retry_load", "tiny_objects")
+_SHOW_AFTERWARDS = ("pinned_cores", "buffer_pool")
 _NAMES = (
     "atlas billing catalog checkout claims courier fraud geocode identity invoices ledger loyalty media orders "
     "payroll pricing quotes ratings reports returns search shipping stock tickets"
@@ -29,8 +30,8 @@ class _BillLevel(NamedTuple):
 _LEVELS = {
     "easy": _BillLevel(1, 0, ("oversized_host",), (0, 0), 120),
     "medium": _BillLevel(2, 1, ("oversized_host", "busy_host"), (2, 4), 300),
-    "hard": _BillLevel(3, 4, ("reserved_host", "reserved_host"), (4, 8), 500),
-    "expert": _BillLevel(2, 9, ("reserved_host", "reserved_host"), (6, 12), 600),
+    "hard": _BillLevel(3, 4, ("reserved_host", "reserved_host"), (4, 8), 550),
+    "expert": _BillLevel(2, 9, ("reserved_host", "reserved_host"), (6, 12), 700),
 }
 
 
@@ -40,9 +41,10 @@ def generate_bill(rng: Random, difficulty: Difficulty, split: Split) -> Json:
     direct, deep = (
         [each for each in own if split == "test" or each not in HELD_OUT] for own in (DIRECT, DEEP)
     )
+    wanted = [_DRIVEN_BY_USE, *[HELD_OUT] * (split == "test"), *[_SHOW_AFTERWARDS] * (difficulty == "expert")]
     while True:
         kinds = rng.sample(direct, level.direct) + rng.sample(deep, level.deep)
-        if set(kinds) & set(_DRIVEN_BY_USE) and (split == "train" or set(kinds) & set(HELD_OUT)):
+        if all(set(kinds) & set(each) for each in wanted):
             break
     kinds += level.plain
     rng.shuffle(kinds)

@@ -59,7 +59,7 @@ class MetricSources:
         found: dict[str, list[Datapoint]] = defaultdict(list)
         for unit, samples in published(self._backend).get(identity, {}).items():
             found[unit] += samples.between(start, end)
-        if (gauges := self.gauges(identity)) is not None:
+        if identity not in self._signals and (gauges := self.gauges(identity)) is not None:
             until = min(end, self.now // 1 + 1)
             levels = gauges.levels(identity.name, start, until)
             found[gauges.units[identity.name]] += points(levels, gauges.interval, start, until, period)
