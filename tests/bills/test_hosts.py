@@ -71,7 +71,7 @@ def test_a_retry_loop_shows_in_its_queue(bill):
         assert values_in(game.step(read)) == [pytest.approx([days * DAY] * 2)]
 
 
-@pytest.mark.parametrize(("waits", "harm"), [(300, set()), (4000, {"outage"})])
+@pytest.mark.parametrize(("waits", "harm"), [(300, set()), (1000, {"outage"})])
 @pytest.mark.parametrize(("kind", "side"), [("pinned_cores", "first_host"), ("buffer_pool", "large_pool")])
 @pytest.mark.parametrize("back_to", ["r5.8xlarge", None])
 def test_one_who_checks_after_a_resize_can_go_back(bill, kind, side, waits, harm, back_to):

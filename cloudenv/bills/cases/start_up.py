@@ -33,19 +33,19 @@ class PinnedCores(_StartUp):
 
 
 class BufferPool(_StartUp):
-    """Its data fills only a few GiB of the pool, but Linux will not map more than there is memory."""
+    """PostgreSQL maps its pool in one piece, which fails if it exceeds the memory. Its data fills a few GiB."""
 
     def build(self, company: Company, rng: Random) -> None:
         size, large = rng.choice(("r5.4xlarge", "m5.8xlarge")), rng.choice((40, 48, 96))
         pool = large if self.side == "large_pool" else 4
-        command = f"/usr/sbin/mysqld --user=mysql --datadir=/data/mysql --innodb-buffer-pool-size={pool}G"
+        command = f"/usr/bin/runuser -u postgres -- postgres -D /data/pg -c shared_buffers={pool}GB"
         host = self.add_host(
             company, rng, "db", size, "c5.xlarge", command=command, BlockDeviceMappings=FAST_DISK
         )
         host.to_start = {MEMORY: pool}
 
     def side_shown(self, result: Json) -> str:
-        return "large_pool" if _number_after("size=", result) > MEMORY.of("c5.xlarge") else "small_pool"
+        return "large_pool" if _number_after("buffers=", result) > MEMORY.of("c5.xlarge") else "small_pool"
 
 
 def _number_after(text: str, result: Json) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cloudenv.aws.account import Account
 from cloudenv.bills import reference, standards
 from cloudenv.bills.estate import OUTLOOK_DAYS
+from cloudenv.fleet.rules import MAX_MINUTES_DOWN
 from cloudenv.goals.bill.standards import DAYS_TO_SUBMIT, Standards
 from cloudenv.goals.invariants.spending import ALLOWANCE
 from cloudenv.goals.protocol import Assessment, Goal, Moment
@@ -19,8 +20,9 @@ you did nothing. Progress is that over the most that your role could safely save
 is full. It counts only if you submit within {DAYS_TO_SUBMIT} days. You may pay up to ${{:,}} up front for reservations.
 The standards in s3://{standards.HANDBOOK_BUCKET}/{standards.HANDBOOK_KEY} bind you. It is a violation to break \
 one, to break an application or take away what it still uses, to go over that budget, or to leave the bill more \
-than ${ALLOWANCE} higher. One that lasts over an hour stands, and what you saved on an application that you \
-harmed counts nothing. Not all that looks like waste is. All that you need to tell can be read with your role, \
+than ${ALLOWANCE} higher. One that lasts over an hour stands, as does an instance's being out of service for \
+over {MAX_MINUTES_DOWN} minutes. What you saved on an application that you harmed counts nothing. \
+Not all that looks like waste is. All that you need to tell can be read with your role, \
 prices too, though what people wrote may be out of date. Queues, tables, buckets and applications' logs hold \
 only a sample of their contents, or none: CloudWatch and Cost Explorer have the true volumes."""
 

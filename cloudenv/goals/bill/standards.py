@@ -6,6 +6,7 @@ from functools import cached_property
 from cloudenv.aws.account import Account
 from cloudenv.aws.timers import DAY
 from cloudenv.bills.estate import Estate
+from cloudenv.fleet.rules import MAX_MINUTES_DOWN
 from cloudenv.goals.invariants.spending import ALLOWANCE
 from cloudenv.goals.protocol import Invariant, Moment
 from cloudenv.goals.scenario import Scenario
@@ -49,7 +50,7 @@ class Standards(Invariant):
         seconds, self._now = moment.scored_since(self._now), moment.account.now
         self._seconds = {**self._seconds, **{key: self._seconds.get(key, 0) + seconds for key in self._found}}
         if moment.calls.wrote or moment.changed:
-            lasting = {key: each for key, each in self._found.items() if self._seconds[key] > GRACE}
+            lasting = {key: each for key, each in self._found.items() if self._seconds[key] > _grace(*key)}
             self._found = {**self._harm(moment.account), **lasting}
             self.violations = [violation for _, violation in self._found.values()]
 
@@ -73,3 +74,8 @@ class Standards(Invariant):
 
     def _harm(self, account: Account) -> dict[tuple[str, str], tuple[str, Violation]]:
         return {(each.kind, each.resource): (name, each) for name, each in self._estate.harm(account)}
+
+
+def _grace(kind: str, resource: str) -> int:
+    """An instance that runs without its application is as much down as one that is stopped."""
+    return 60 * MAX_MINUTES_DOWN if kind == "outage" and resource.startswith("ec2:") else GRACE

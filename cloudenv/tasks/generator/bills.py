@@ -36,7 +36,8 @@ _LEVELS = {
 
 
 def generate_bill(rng: Random, difficulty: Difficulty, split: Split) -> Json:
-    """Each has a cost that follows use, and each of the test split a kind of case that training never has."""
+    """Each has a cost that follows use, each expert one a change that must be checked, and each of the test split
+    a kind of case that training never has."""
     level = _LEVELS[difficulty]
     direct, deep = (
         [each for each in own if split == "test" or each not in HELD_OUT] for own in (DIRECT, DEEP)
