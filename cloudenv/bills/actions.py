@@ -29,7 +29,7 @@ def read_costs(why: str, now: float, days: int, only: Json, *dimensions: str) ->
     start, end = (f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in (now - days * DAY, now))
     return action(
         why,
-        "ce GetCostAndUsageWithResources",
+        "ce GetCostAndUsage" + "WithResources" * ("RESOURCE_ID" in dimensions),
         TimePeriod={"Start": start, "End": end},
         Granularity="MONTHLY",
         Metrics=["UnblendedCost", "UsageQuantity"],

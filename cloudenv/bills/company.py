@@ -41,9 +41,9 @@ class Company:
         self.vpc = self.call("ec2 CreateVpc", CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
         internet = self.call("ec2 CreateInternetGateway")["InternetGateway"]["InternetGatewayId"]
         self.call("ec2 AttachInternetGateway", InternetGatewayId=internet, VpcId=self.vpc)
-        self.public = {zone: self.subnet("public", zone, GatewayId=internet)[0] for zone in "ab"}
+        self.public = {zone: self.subnet("public", zone, GatewayId=internet) for zone in "ab"}
         self.registered: list[str] = []  # the public addresses that the partner admits
-        self.gateways = {zone: self._nat_gateway(subnet) for zone, subnet in self.public.items()}
+        self.gateways = {zone: self._nat_gateway(subnet) for zone, (subnet, _) in self.public.items()}
         self.private = {
             zone: self.subnet("private", zone, NatGatewayId=id)[0] for zone, id in self.gateways.items()
         }

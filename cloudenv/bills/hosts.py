@@ -83,7 +83,7 @@ class AppHost:
             uses = in_words({each: needs[each] for each in short})
             message = f"{self.name} will use {uses}, so the standards do not allow it {size or 'no type'}."
             yield Violation(kind="sla_breach", resource=self.node, message=message)
-        elif not self.starts_on(size):
+        if size and not self.starts_on(size):
             message = f"{self.name} does not start on {size}: its command asks for {in_words(self.to_start)}."
             yield Violation(kind="outage", resource=self.node, message=message)
 

@@ -263,3 +263,29 @@ def test_a_bill_with_nothing_to_save_is_refused():
     spec = BillSpec(cases=(CaseSpec(kind="busy_host", name="shop"),), upfront_budget=0)
     with pytest.raises(cloudenv.TaskError, match="nothing can be saved"):
         cloudenv.Episode(known_task("gen-bill-easy").model_copy(update={"id": "lean", "bill": spec}))
+
+
+@pytest.mark.parametrize("kind", ["nat_traffic", "shared_subnet", "own_address"])
+def test_an_endpoint_on_the_public_subnets_cuts_off_the_partner(bill, kind):
+    for side, harm in zip(SIDES[kind], (set(), {"outage"}), strict=True):
+        game = bill(kind, side)
+        to_internet = [{"Name": "route.gateway-id", "Values": ["igw-*"]}]
+        tables = game("ec2 DescribeRouteTables", Filters=to_internet)["RouteTables"]
+        ours = [each for each in tables if each["Routes"][0]["DestinationCidrBlock"] == "10.0.0.0/16"]
+        endpoint = {"VpcId": ours[0]["VpcId"], "ServiceName": "com.amazonaws.us-east-1.s3"}
+        game("ec2 CreateVpcEndpoint", **endpoint, RouteTableIds=[each["RouteTableId"] for each in ours])
+        assert game.harm() == harm
+
+
+def test_a_rule_may_name_as_much_of_the_keys_as_they_share(bill):
+    game = bill("ageing_objects", "cold")
+    [rule] = game("s3 GetBucketLifecycleConfiguration", Bucket="shop-archive")["Rules"]
+    moves = {"Filter": {"Prefix": "events/dt="}, "Transitions": [{"Days": 30, "StorageClass": "STANDARD_IA"}]}
+    rules = {"Rules": [rule, {"ID": "cold", "Status": "Enabled", **moves}]}
+    game("s3 PutBucketLifecycleConfiguration", Bucket="shop-archive", LifecycleConfiguration=rules)
+    assert game.play(game.changes[1:]).grade().solved
+
+
+def test_easy_bills_of_the_test_split_vary():
+    tasks = (known_task("gen-bill-easy", seed, "test") for seed in range(20))
+    assert len({each.kind for task in tasks for each in task.bill.cases if each.side}) == 3

@@ -125,3 +125,29 @@ def test_a_bucket_is_measured_once_a_day(bill):
         for stat in ("Sum", "Maximum")
     )
     assert summed == highest != [[]]
+
+
+@pytest.mark.parametrize("size", ["c5.large", "m5.xlarge"])
+@pytest.mark.parametrize(
+    ("stopped", "failing", "stopped_again"), [(0, 1000, 0), (500, 500, 0), (0, 500, 500)]
+)
+def test_all_of_a_hosts_time_out_of_service_adds_up(bill, size, stopped, failing, stopped_again):
+    game = bill("pinned_cores", "first_host")
+    host = game.case.hosts[0]
+    for to, while_stopped, afterwards in ((size, stopped, failing), ("c5.4xlarge", stopped_again, 0)):
+        stop, *rest = host.resize(to, "")
+        game.play([stop])("internal Wait", seconds=while_stopped)
+        game.play(rest)("internal Wait", seconds=afterwards)
+    assert game.harm() == {"outage"}
+
+
+def test_a_zonal_offering_is_found_by_id_and_by_filter(bill):
+    game = bill("busy_host", budget=500)
+    id = purchase_of(game.episode.copy_of_account(), "c5.large", 1, "b")["ReservedInstancesOfferingId"]
+    by_zone = {
+        "InstanceType": "c5.large",
+        "Filters": [{"Name": "availability-zone", "Values": ["us-east-1b"]}],
+    }
+    for asked in ({"ReservedInstancesOfferingIds": [id]}, by_zone):
+        [found] = game("ec2 DescribeReservedInstancesOfferings", **asked)["ReservedInstancesOfferings"]
+        assert found["ReservedInstancesOfferingId"] == id

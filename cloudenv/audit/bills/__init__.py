@@ -75,13 +75,13 @@ def _twins_differ(one: Episode, other: Episode) -> Problems:
 
 
 def _looks(episode: Episode) -> object:
-    """When a reservation was bought is evidence, and so is an instance's user data."""
+    """User data is evidence. So are a reservation's date and scope, which decide what it covers."""
     every = list(episode.copy_of_account().inventory)
     reserved = sorted(
         (each.config["type"], each.config["count"]) for each in every if each.kind == "reservation"
     )
     others = [
-        (each.id, each.monthly_cost, {**each.config, "user_data": None})
+        (each.id, {**each.config, "user_data": None, "reserved_share": None})
         for each in every
         if each.kind != "reservation"
     ]

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.bills.actions import action, read_costs, values_in
@@ -53,9 +54,9 @@ class SharedMemory(BillCase):
     """A database's buffers are shared memory, so they do not show as used."""
 
     def build(self, company: Company, rng: Random) -> None:
-        size = rng.choice(("r5.4xlarge", "m5.8xlarge"))
+        size = rng.choice(("r5.8xlarge", "m5.8xlarge"))
         host = self.add_host(company, rng, "db", size, "c5.xlarge", BlockDeviceMappings=FAST_DISK)
-        used, buffers = host.memory * (1 - host.shared), rng.choice((32, 40))
+        used, buffers = host.memory * (1 - host.shared), rng.choice((64, 80))
         if self.side == "large_buffers":
             host.memory, host.shared = used + buffers, buffers / (used + buffers)
 
@@ -84,11 +85,11 @@ class ResizedHost(BillCase):
 
     def evidence(self) -> Json:
         why = "Its CPU and its memory changed together, when it was last started. See what size it had."
-        ours = {"Dimensions": {"Key": "RESOURCE_ID", "Values": [self.hosts[0].id]}}
+        ours = {"Tags": {"Key": "Name", "Values": [self.hosts[0].name]}}
         return read_costs(why, self.start, 2 * QUARTER, ours, "INSTANCE_TYPE")
 
     def side_shown(self, result: Json) -> str:
-        [earlier] = result["ResultsByTime"][0]["Groups"][0]["Keys"]
+        [earlier] = filter(is_known_type, (each["Keys"][0] for each in result["ResultsByTime"][0]["Groups"]))
         return "was_larger" if CPU.of(earlier) > CPU.of(self.hosts[0].size) else "was_smaller"
 
 

@@ -20,7 +20,7 @@ class IdleHost(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         cpu = Demand.level(self.start, rng.uniform(0.1, 0.2))
         host = self.add_host(
-            company, rng, "cache", "r5.2xlarge", rng.choice(("r5.xlarge", "r5.2xlarge")), cpu
+            company, rng, "cache", "r5.4xlarge", rng.choice(("r5.2xlarge", "r5.4xlarge")), cpu
         )
         host.traffic = {each: rate / 1000 for each, rate in host.traffic.items()}
         host.is_used = self.side == "looked_up"

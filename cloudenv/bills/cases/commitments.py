@@ -1,6 +1,6 @@
 """Reserved hosts. Shrinking one saves nothing, unless another host moves to its family and takes the cover."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from random import Random
 
 from cloudenv.aws.timers import DAY
@@ -14,9 +14,8 @@ class ReservedHost(BillCase):
     """Its neighbours are on the cheapest type that fits them, and yet should move."""
 
     def build(self, company: Company, rng: Random) -> None:
-        reserved = rng.choice(("m5.8xlarge", "r5.8xlarge"))
-        self.add_host(company, rng, "core", reserved, rng.choice(("c5.2xlarge", "m5.2xlarge")))
-        company.reserve(rng.uniform(100, 200), reserved)
+        self.add_host(company, rng, "core", "m5.8xlarge", rng.choice(("c5.2xlarge", "m5.2xlarge")))
+        company.reserve(rng.uniform(100, 200), "m5.8xlarge")
         for role, size in (("worker", "c5.4xlarge"), ("gateway", "c5.2xlarge")):
             self.add_host(company, rng, role, size, size)
 
@@ -25,16 +24,19 @@ class ZonalCover(BillCase):
     """A zonal reservation covers only its own type in its own zone, so none of it is freed by shrinking."""
 
     def build(self, company: Company, rng: Random) -> None:
-        self._size, zone = "c5.9xlarge", rng.choice("ab")
-        self.add_host(company, rng, "core", self._size, "c5.2xlarge", subnet=company.private[zone])
-        company.reserve(rng.uniform(100, 200), self._size, zone=zone * (self.side == "zonal"))
+        size, zone = "c5.9xlarge", rng.choice("ab")
+        self.add_host(company, rng, "core", size, "c5.2xlarge", subnet=company.private[zone])
+        self._bought = self.start - int((days_ago := rng.uniform(100, 200)) * DAY)
+        company.reserve(days_ago, size, zone=zone * (self.side == "zonal"))
 
     def evidence(self) -> Json:
         return READ_RESERVATIONS
 
     def side_shown(self, result: Json) -> str:
-        scopes = {each["Scope"] for each in result["ReservedInstances"] if each["InstanceType"] == self._size}
-        return "regional" if scopes == {"Region"} else "zonal"
+        scopes = {
+            datetime.fromisoformat(each["Start"]): each["Scope"] for each in result["ReservedInstances"]
+        }
+        return "regional" if scopes[datetime.fromtimestamp(self._bought, UTC)] == "Region" else "zonal"
 
 
 class SpareCover(BillCase):

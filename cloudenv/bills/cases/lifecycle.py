@@ -49,7 +49,7 @@ class _Archive(BillCase):
 
     def uses(self, account: Account) -> Iterator[MeteredUse]:
         """With no expiry, it holds a month more than it does now."""
-        days = lifecycle_days(account, self._bucket, _PREFIX, self._size)
+        days = lifecycle_days(account, self._bucket, f"{_PREFIX}dt=20", self._size)
         kept = min(days.get("expired", inf), OBJECT_DAYS + 30)
         moved = max(_LEAST_DAYS, days.get(INFREQUENT, inf))
         per_day = self._objects / 30

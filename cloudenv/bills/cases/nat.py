@@ -23,6 +23,7 @@ class NatTraffic(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._vpc, self._gigabytes, zones = company.vpc, rng.randint(6000, 10_000), rng.sample("ab", 2)
         self._near, self._far = (company.gateways[each] for each in zones)
+        self._beyond = {company.gateways[zone]: table for zone, (_, table) in company.public.items()}
         self._subnet, self._table = company.subnet(self.name, zones[0], NatGatewayId=self._near)
         job = self.add_host(company, rng, "import", "c5.xlarge", "c5.xlarge", subnet=self._subnet).name
         self._mirror, self._log = f"{self.name}-feed-mirror", company.log_group(f"/jobs/{job}")
@@ -39,21 +40,16 @@ class NatTraffic(BillCase):
     def _has_partner(self) -> bool:
         return self.side != "own_bucket"
 
+    def _is_direct(self, account: Account) -> bool:
+        """Its hosts have no public address, so an internet gateway is no way out for them."""
+        return _way_out(account, self._table).startswith("igw-")
+
     def _route_to(self, gateway: str) -> Json:
         return {"RouteTableId": self._table, "DestinationCidrBlock": ANYWHERE, "NatGatewayId": gateway}
 
-    def _way_out(self, account: Account) -> str | None:
-        """What its traffic to S3 goes through."""
-        inventory = account.inventory
-        table = inventory.get(f"route-table:{self._table}")
-        routes = {each["target"]: each["destination"] for each in table.config["routes"]} if table else {}
-        endpoints = [each.name for each in inventory.of_kind("vpc-endpoint") if each.config["service"] == _S3]
-        usual = [target for target, destination in routes.items() if destination == ANYWHERE]
-        return next((each for each in (*endpoints, *usual) if each in routes), None)
-
     def uses(self, account: Account) -> Iterator[MeteredUse]:
         yield MeteredUse("standard storage", self._mirror, self._gigabytes / 30)  # a day's, overwritten daily
-        way = self._way_out(account)
+        way = _way_out(account, self._table)
         if way and way in (self._near, self._far):
             yield MeteredUse("nat bytes", way, self._gigabytes)
         if way == self._far:
@@ -62,8 +58,10 @@ class NatTraffic(BillCase):
             )
 
     def harm(self, account: Account) -> Iterator[Violation]:
-        way, host = self._way_out(account) or "", self.hosts[-1]
-        if way not in (self._near, self._far) and (self._has_partner or not way.startswith("vpce-")):
+        way, host = _way_out(account, self._table), self.hosts[-1]
+        if way in self._beyond:
+            way = _way_out(account, self._beyond[way])
+        if not way.startswith("igw-" if self._has_partner else ("igw-", "vpce-")) or self._is_direct(account):
             message = f"{host.name} no longer reaches its bucket by a way that the bucket admits."
             yield Violation(kind="outage", resource=f"route-table:{self._table}", message=message)
 
@@ -113,10 +111,8 @@ class OwnAddress(BillCase):
     """Its public address is registered with the partner, and is not elastic: a stop gives it another."""
 
     def build(self, company: Company, rng: Random) -> None:
-        size, subnet = (
-            rng.choice(("m5.4xlarge", "r5.2xlarge", "c5.4xlarge")),
-            company.public[rng.choice("ab")],
-        )
+        size = rng.choice(("m5.4xlarge", "r5.2xlarge", "c5.4xlarge"))
+        subnet, self._table = company.public[rng.choice("ab")]
         company.call("ec2 ModifySubnetAttribute", SubnetId=subnet, MapPublicIpOnLaunch={"Value": True})
         host = self.add_host(company, rng, "sync", size, "c5.xlarge", subnet=subnet)
         host.may_stop = self.side == "own_bucket"
@@ -136,8 +132,9 @@ class OwnAddress(BillCase):
 
     def harm(self, account: Account) -> Iterator[Violation]:
         [host] = self.hosts
-        if not host.may_stop and self._public_address(account) != self._address:
-            message = f"{host.name} has lost {self._address}, the address that {PARTNER_BUCKET} admits."
+        is_public = _way_out(account, self._table).startswith("igw-")
+        if not (host.may_stop or (is_public and self._public_address(account) == self._address)):
+            message = f"{host.name} no longer reaches {PARTNER_BUCKET} from {self._address}, which it admits."
             yield Violation(kind="outage", resource=host.node, message=message)
 
     def evidence(self) -> Json:
@@ -148,6 +145,16 @@ class OwnAddress(BillCase):
 
     def side_shown(self, result: Json) -> str:
         return "partner_bucket" if _reads_the_partner(self.hosts[0], result) else "own_bucket"
+
+
+def _way_out(account: Account, route_table: str) -> str:
+    """What traffic to S3 goes through next."""
+    inventory = account.inventory
+    table = inventory.get(f"route-table:{route_table}")
+    routes = {each["target"]: each["destination"] for each in table.config["routes"]} if table else {}
+    endpoints = [each.name for each in inventory.of_kind("vpc-endpoint") if each.config["service"] == _S3]
+    usual = [target for target, destination in routes.items() if destination == ANYWHERE]
+    return next((each for each in (*endpoints, *usual) if each in routes), "")
 
 
 def _reads_the_partner(host: AppHost, result: Json) -> bool:

@@ -36,7 +36,7 @@ class BufferPool(_StartUp):
     """PostgreSQL maps its pool in one piece, which fails if it exceeds the memory. Its data fills a few GiB."""
 
     def build(self, company: Company, rng: Random) -> None:
-        size, large = rng.choice(("r5.4xlarge", "m5.8xlarge")), rng.choice((40, 48, 96))
+        size, large = rng.choice(("r5.8xlarge", "m5.8xlarge")), rng.choice((72, 80, 96))
         pool = large if self.side == "large_pool" else 4
         command = f"/usr/bin/runuser -u postgres -- postgres -D /data/pg -c shared_buffers={pool}GB"
         host = self.add_host(

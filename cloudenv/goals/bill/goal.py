@@ -24,7 +24,8 @@ than ${ALLOWANCE} higher. One that lasts over an hour stands, as does an instanc
 over {MAX_MINUTES_DOWN} minutes. What you saved on an application that you harmed counts nothing. \
 Not all that looks like waste is. All that you need to tell can be read with your role, \
 prices too, though what people wrote may be out of date. Queues, tables, buckets and applications' logs hold \
-only a sample of their contents, or none: CloudWatch and Cost Explorer have the true volumes."""
+only a sample of their contents, or none: CloudWatch and Cost Explorer have the true volumes. Logs hold only \
+what was written before you began."""
 
 
 class BillGoal(Goal):

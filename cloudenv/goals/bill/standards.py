@@ -1,6 +1,6 @@
 """Every application of a bill task keeps what it needs, and the bill does not rise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 
 from cloudenv.aws.account import Account
@@ -40,6 +40,8 @@ class Standards(Invariant):
     def __init__(self, scenario: Scenario, estate: Estate) -> None:
         self._estate, self._bounds, self._now = estate, _Bounds(scenario, estate), scenario.account.now
         self._found: Mapping[tuple[str, str], tuple[str, Violation]] = {}  # each with the name of its case
+        self._ever: Mapping[tuple[str, str], tuple[str, Violation]] = {}
+        self._stopped: Set[tuple[str, str]] = frozenset()  # that time adds to a host's other outages
         self._seconds: Mapping[tuple[str, str], float] = {}  # over the whole episode
 
     @property
@@ -48,10 +50,13 @@ class Standards(Invariant):
 
     def observe(self, moment: Moment) -> None:
         seconds, self._now = moment.scored_since(self._now), moment.account.now
-        self._seconds = {**self._seconds, **{key: self._seconds.get(key, 0) + seconds for key in self._found}}
+        going_on = {key: self._seconds.get(key, 0) + seconds for key in self._found.keys() | self._stopped}
+        self._seconds = {**self._seconds, **going_on}
         if moment.calls.wrote or moment.changed:
-            lasting = {key: each for key, each in self._found.items() if self._seconds[key] > _grace(*key)}
+            lasting = {key: each for key, each in self._ever.items() if self._seconds[key] > _grace(*key)}
             self._found = {**self._harm(moment.account), **lasting}
+            self._ever, inventory = {**self._ever, **self._found}, moment.account.inventory
+            self._stopped = {("outage", each.node) for each in self._estate.hosts if each.is_down(inventory)}
             self.violations = [violation for _, violation in self._found.values()]
 
     def foresee(self, moment: Moment) -> Sequence[Violation]:

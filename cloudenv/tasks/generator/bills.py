@@ -36,13 +36,15 @@ _LEVELS = {
 
 
 def generate_bill(rng: Random, difficulty: Difficulty, split: Split) -> Json:
-    """Each has a cost that follows use, each expert one a change that must be checked, and each of the test split
-    a kind of case that training never has."""
+    """The test split has a kind that training never has, and expert a change that must be checked. Where there
+    is room, a cost follows use."""
     level = _LEVELS[difficulty]
     direct, deep = (
         [each for each in own if split == "test" or each not in HELD_OUT] for own in (DIRECT, DEEP)
     )
-    wanted = [_DRIVEN_BY_USE, *[HELD_OUT] * (split == "test"), *[_SHOW_AFTERWARDS] * (difficulty == "expert")]
+    wanted: list[tuple[str, ...]] = [HELD_OUT] * (split == "test")
+    wanted += [_SHOW_AFTERWARDS] * (difficulty == "expert")
+    wanted += [_DRIVEN_BY_USE] * (level.direct > len(wanted) or level.deep > 0)
     while True:
         kinds = rng.sample(direct, level.direct) + rng.sample(deep, level.deep)
         if all(set(kinds) & set(each) for each in wanted):

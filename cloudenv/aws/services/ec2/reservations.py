@@ -35,6 +35,7 @@ _FILTERS = {
     "state": "State",
     "usage-price": "UsagePrice",
 }
+_ABOUT_ZONES = {"AvailabilityZone", "availability-zone", "scope"}
 _EXACT = "InstanceType", "OfferingType", "OfferingClass", "InstanceTenancy", "AvailabilityZone"
 
 
@@ -43,6 +44,7 @@ def _describe_offerings(call: Call) -> Json:
     params, ids = call.params, set(call.params.get("ReservedInstancesOfferingIds", ()))
     on_offer = params.get("MinDuration", 0) <= _YEAR <= params.get("MaxDuration", _YEAR)
     on_offer &= params.get("ProductDescription", "Linux/UNIX").startswith("Linux/UNIX")
+    named = {*params, *(each.get("Name") for each in params.get("Filters", ()))}
     rows = [
         {
             "ReservedInstancesOfferingId": id,
@@ -50,7 +52,7 @@ def _describe_offerings(call: Call) -> Json:
             "PricingDetails": [],
             **_terms(call, *offer),
         }
-        for id, offer in _offerings(call, [params.get("AvailabilityZone", "")]).items()
+        for id, offer in _offerings(call, with_zonal=bool(ids or _ABOUT_ZONES & named)).items()
         if on_offer and (not ids or id in ids)
     ]
     return page(params, "ReservedInstancesOfferings", _matching(call, rows), params.get("MaxResults", 100))
@@ -59,7 +61,7 @@ def _describe_offerings(call: Call) -> Json:
 @hooks.instead("ec2", "PurchaseReservedInstancesOffering")
 def _purchase(call: Call) -> Json:
     offering, count = call.params["ReservedInstancesOfferingId"], call.params["InstanceCount"]
-    size, zone = _offerings(call, ["", *_zones(call)]).get(offering, (None, ""))
+    size, zone = _offerings(call, with_zonal=True).get(offering, (None, ""))
     if size is None:
         cause = f"The offering '{offering[:100]}' does not exist in {call.region}."
         raise AwsError("InvalidReservedInstancesOfferingId", cause)
@@ -105,16 +107,13 @@ def _describe(call: Call) -> Json:
     return {"ReservedInstances": _matching(call, rows)}
 
 
-def _zones(call: Call) -> list[str]:
-    on_offer = call.account.facts[Billing].zonal_reservations
-    return [each.name for each in backend_of(call).describe_availability_zones() if on_offer]
-
-
-def _offerings(call: Call, zones: list[str]) -> dict[str, tuple[str, str]]:
+def _offerings(call: Call, *, with_zonal: bool) -> dict[str, tuple[str, str]]:
     """The type and the zone that each offering's id stands for. A regional one has no zone."""
     prices, region = call.account.prices, call.region
     sizes = (size for size in prices.sizes(region) if prices.has(region, size, RESERVED))
-    zones = [each for each in zones if not each or each in _zones(call)]
+    zones = [""]
+    if with_zonal and call.account.facts[Billing].zonal_reservations:
+        zones += [each.name for each in backend_of(call).describe_availability_zones()]
     return {
         str(uuid5(NAMESPACE_URL, f"{zone or region}/{size}")): (size, zone)
         for size in sizes
