@@ -234,5 +234,7 @@ def success(service: str, operation: str, result: Json) -> OperationResult:
 
 def failure(service: Any, operation: Any, error: AwsError) -> OperationResult:
     service, operation = (name[:100] if isinstance(name, str) else None for name in (service, operation))
-    details = OperationError(code=error.code, message=payloads.plain(error.message))
-    return OperationResult(service=service, operation=operation, status="error", error=details)
+    shown = OperationError(
+        code=error.code, message=payloads.plain(error.message), details=payloads.plain(error.details)
+    )
+    return OperationResult(service=service, operation=operation, status="error", error=shown)

@@ -1,6 +1,7 @@
 """What goes into an episode and what comes out of it."""
 
 from datetime import UTC, datetime
+from operator import not_
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
@@ -110,6 +111,9 @@ class _Shared(BaseModel):
 class OperationError(BaseModel):
     code: str
     message: str
+    details: Json = Field(
+        default={}, exclude_if=not_, description="Its other fields, such as DynamoDB's CancellationReasons"
+    )
 
 
 class OperationResult(BaseModel):

@@ -1,11 +1,15 @@
-class AwsError(Exception):
-    """A refused call, as AWS would report it."""
+from typing import Any
 
-    def __init__(self, code: str, message: str, status: int = 400) -> None:
+
+class AwsError(Exception):
+    """A refused call, as AWS would report it. `details` are its other fields, as boto3 names and types them."""
+
+    def __init__(self, code: str, message: str, status: int = 400, **details: Any) -> None:
         super().__init__(code, message, status)
         self.code = code
         self.message = message
         self.status = status
+        self.details = details
 
     def as_boto3_says(self, operation: str) -> str:
         return f"An error occurred ({self.code}) when calling the {operation} operation: {self.message}"

@@ -1,4 +1,4 @@
-"""Model-written cases in which plain moto differs from AWS's documented behaviour."""
+"""Model-written cases in which plain moto differs from what AWS documents, or was recorded answering."""
 
 import json
 import re
@@ -7,7 +7,10 @@ from pathlib import Path
 import jmespath
 import pytest
 
-CASES = json.loads(Path(__file__).with_name("aws-cases.json").read_text())
+from cloudenv import Episode
+
+FILES = "aws-cases.json", "aws-recorded.json"
+CASES = [case for name in FILES for case in json.loads(Path(__file__).with_name(name).read_text())]
 
 
 def filled(payload, aws, results):
@@ -23,14 +26,13 @@ def filled(payload, aws, results):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(case, aws):
-    results = []
-    *setup, (call, payload) = (
-        (f"{step['service']} {step['operation']}", step["payload"]) for step in case["steps"]
-    )
-    for earlier, its_payload in setup:
-        results.append(aws(earlier, **filled(its_payload, aws, results)))
-    payload, expect = filled(payload, aws, results), case["expect"]
-    if "error_code" in expect:
-        assert aws.error(call, **payload) == expect["error_code"]
-    else:
-        assert jmespath.search(expect["path"], aws(call, **payload)) == expect["equals"]
+    episode, results, expect = Episode("sandbox"), [], case["expect"]
+    for number, step in enumerate(case["steps"], 1):
+        outcome = episode.step(step | {"payload": filled(step["payload"], aws, results)}).operation_result
+        results.append(outcome.result)
+        is_expected = number == len(case["steps"]) and "error_code" in expect
+        assert (outcome.error and outcome.error.code) == (expect["error_code"] if is_expected else None), (
+            outcome
+        )
+    if "path" in expect:
+        assert jmespath.search(expect["path"], results[-1]) == expect["equals"]

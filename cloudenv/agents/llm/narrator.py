@@ -59,7 +59,8 @@ class Narrator:
 
 def outcome(result: OperationResult | None, limit: int) -> str:
     if result is not None and result.error is not None:
-        return clip(f"error {result.error.code}: {result.error.message}", limit)
+        details = f" {json.dumps(result.error.details)}" if result.error.details else ""
+        return clip(f"error {result.error.code}: {result.error.message}{details}", limit)
     if result is None or not result.result:
         return "success"
     return clip(f"success {compact(result.result)}", limit, "; ask for less with filters, ids or pages")

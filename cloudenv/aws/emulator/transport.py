@@ -31,6 +31,7 @@ from cloudenv.models import Json
 
 patches = Patches()
 
+_NO_DETAILS = {"code", "message", "type", "requestid", "hostid", "responsemetadata"}
 _GLOBAL_HOSTS = {"iam", "route53"}
 # The steps that a boto3 client takes around a call, by service or by operation.
 _PREPARE = {
@@ -117,11 +118,23 @@ def _result(operation: Operation, status: int, headers: Any, body: bytes) -> Jso
     if status >= 300:
         error = result.get("Error", {})
         code = error.get("Code") or str(status)
-        raise AwsError(code, error.get("Message") or code, status)
+        raise AwsError(code, error.get("Message") or code, status, **_details(operation, error, response))
     if streams:
         payload = model.output_shape.serialization.get("payload") or model.output_shape.event_stream_name
         result[payload] = list(result[payload]) if model.has_event_stream_output else body
     return result
+
+
+def _details(operation: Operation, error: Json, response: Json) -> Json:
+    """boto3 gives those that the model lists beside `Error`, and S3's others within it."""
+    shape = operation.model.service_model.shape_for_error_code(error.get("Code"))
+    listed = _codec(operation.service)[1].parse(response | {"status_code": 200}, shape) if shape else {}
+    unlisted = error if operation.service == "s3" else {}
+    return {
+        name: value
+        for name, value in (unlisted | listed).items()
+        if value and name.lower() not in _NO_DETAILS
+    }
 
 
 def _steps(table: dict[str, Any], operation: Operation) -> Any:

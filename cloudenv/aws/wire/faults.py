@@ -23,7 +23,7 @@ _SQS_EXCEPTIONS = {"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists"
 
 def describe(service: str, code: str) -> tuple[int, str]:
     """The status is never one that invites a retry: in an episode, trying again changes nothing."""
-    shape = _shapes(service).get(code) if service in catalog.SERVICES else None
+    shape = shape_of(service, code)
     status = shape.metadata.get("error", {}).get("httpStatusCode") if shape else None
     if re.fullmatch("[34][0-9][0-9]", code):  # the answer to a HEAD has no code but its status
         status = int(code)
@@ -31,6 +31,10 @@ def describe(service: str, code: str) -> tuple[int, str]:
     name = code.removeprefix("AWS.SimpleQueueService.")
     exception = shape.name if shape else _SQS_EXCEPTIONS.get(name, name)
     return 400 if status >= 500 or status in (408, 429) else status, exception
+
+
+def shape_of(service: str, code: str) -> Any:
+    return _shapes(service).get(code) if service in catalog.SERVICES else None
 
 
 def keeps_query_codes(service: str) -> bool:

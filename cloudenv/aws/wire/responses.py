@@ -49,18 +49,22 @@ def result_response(
     return HttpResponse(200, headers, element(f"{operation.name}Response", content).encode())
 
 
-def error_response(envelope: Envelope, code: str, message: str) -> HttpResponse:
+def error_response(envelope: Envelope, code: str, message: str, details: Json | None = None) -> HttpResponse:
     protocol, request_id = envelope.protocol, str(uuid4())
     headers = _headers(protocol, request_id)
     status, exception = faults.describe(envelope.service, code)
+    shape, details = faults.shape_of(envelope.service, code), details or {}
     if protocol in (Protocol.JSON, Protocol.CBOR, Protocol.REST_JSON):
+        # Lambda's say whose fault it was.
+        fields = writing.to_json(shape, {"Type": "User", **details}, protocol) if shape else {}
         if faults.keeps_query_codes(envelope.service):
             headers["x-amzn-query-error"] = f"{code};Sender"
             code = exception
         if protocol is not Protocol.CBOR:
             headers["x-amzn-errortype"] = code
-        return HttpResponse(status, headers, _dumps({"__type": code, "message": message}, protocol))
+        return HttpResponse(status, headers, _dumps({"__type": code, "message": message, **fields}, protocol))
     error = element("Code", xml_text(code)) + element("Message", xml_text(message))
+    error += "".join(element(name, xml_text(str(value))) for name, value in details.items())
     if protocol is Protocol.EC2:
         body = element(
             "Response", element("Errors", element("Error", error)) + element("RequestID", request_id)

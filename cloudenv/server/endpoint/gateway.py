@@ -56,7 +56,7 @@ class Gateway:
         try:
             return self._call(self._in_path_style(request, envelope), envelope)
         except AwsError as error:
-            response = wire.error_response(envelope, error.code, error.message)
+            response = wire.error_response(envelope, error.code, error.message, error.details)
         if invocation:
             self._errors[attempt] = response
             if len(self._errors) > _REMEMBERED_ERRORS:
@@ -108,7 +108,7 @@ class Gateway:
         outcome = self._episode.step(action).operation_result
         assert outcome is not None
         if outcome.error:
-            raise AwsError(outcome.error.code, outcome.error.message)
+            raise AwsError(outcome.error.code, outcome.error.message, **outcome.error.details)
         return outcome.result or {}
 
 
