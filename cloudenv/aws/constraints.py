@@ -12,10 +12,12 @@ _CODES = {
     **dict.fromkeys(("apigateway", "apigatewayv2", "sesv2"), "BadRequestException"),
     **dict.fromkeys(("cloudwatch", "ec2", "elasticache", "rds", "ses", "sqs"), "InvalidParameterValue"),
     **dict.fromkeys(
-        ("cognito-idp", "ecr", "ecs", "logs", "resourcegroupstaggingapi"), "InvalidParameterException"
+        ("cloudtrail", "cognito-idp", "ecr", "ecs", "logs", "resourcegroupstaggingapi"),
+        "InvalidParameterException",
     ),
     **dict.fromkeys(("autoscaling", "elbv2", "iam", "sts"), "ValidationError"),
     "athena": "InvalidRequestException",
+    "glue": "InvalidInputException",
     "route53": "InvalidInput",
     "s3": "InvalidArgument",
     "sns": "InvalidParameter",

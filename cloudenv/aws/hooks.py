@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from cloudenv.aws import lookups
+from cloudenv.aws import lookups, omissions
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator import transport
 from cloudenv.aws.stores import Store
@@ -74,6 +74,6 @@ class Hooks(list[Hook]):
 
 def ask_moto(call: Call) -> Json:
     try:
-        return transport.send(call.operation, call.params, call.region)
+        return transport.send(call.operation, omissions.completed(call.operation, call.params), call.region)
     except KeyError as error:
         raise lookups.explain(error, call.operation, call.params) or error from None

@@ -174,9 +174,26 @@ class Rerun(Sweep):
     def step(self, action: dict) -> dict | None:
         result = super().step(action)
         self.take(self.flawless, {"service": "internal", "operation": "Skip"} if result is None else action)
-        if result is not None and self.flawless.observation.operation_result.result != result:
+        if result is not None and not alike(
+            action, result, self.flawless.observation.operation_result.result
+        ):
             self.problems.append(f"{label(action)}: an earlier call changed something though it failed")
         return result
+
+
+def alike(action: dict, result: dict, flawless: dict | None) -> bool:
+    """CloudTrail records failed calls, as on AWS, so only its other events are compared."""
+    if action["operation"] != "LookupEvents" or flawless is None:
+        return result == flawless
+    ours, theirs = (
+        [
+            (each["EventTime"], each["EventName"])
+            for each in page["Events"]
+            if '"errorCode"' not in each["CloudTrailEvent"]
+        ]
+        for page in (result, flawless)
+    )
+    return ours == theirs[: len(ours) if "NextToken" in result else None]
 
 
 def label(action: dict) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from moto.route53.models import Route53Backend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.constraints import require_range
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.models import Json
@@ -13,6 +14,11 @@ from cloudenv.resources.resource import Resource
 from cloudenv.resources.web import DnsName, DnsNameConfig, DnsRecord
 
 hooks = Hooks()
+
+
+@hooks.before("route53", "ListQueryLoggingConfigs")
+def _check_page_size(call: Call) -> None:
+    require_range("MaxResults", call.params.get("MaxResults"), 1, 100, "InvalidInput")
 
 
 @hooks.after("route53", "CreateHostedZone")

@@ -1,0 +1,43 @@
+"""Capacity providers, container instances and task sets, where moto looks up what may not be there."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from moto.ecs.models import EC2ContainerServiceBackend
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+
+hooks = Hooks()
+
+
+def _backend(call: Call) -> Any:
+    return call.account.backend(EC2ContainerServiceBackend, call.region)
+
+
+@hooks.before("ecs", "DescribeCapacityProviders")
+def _default_to_all(call: Call) -> None:
+    call.params.setdefault("capacityProviders", list(_backend(call).capacity_providers))
+
+
+@hooks.before("ecs", "DeleteCapacityProvider")
+def _require_provider(call: Call) -> None:
+    if not _backend(call)._get_provider(call.params["capacityProvider"]):
+        raise AwsError("InvalidParameterException", "The specified capacity provider does not exist.")
+
+
+@hooks.before("ecs", "RegisterContainerInstance")
+def _require_an_identity(call: Call) -> None:
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        if isinstance(json.loads(call.params["instanceIdentityDocument"])["instanceId"], str):
+            return
+    raise AwsError("InvalidParameterException", "instanceIdentityDocument must be JSON with an instanceId.")
+
+
+@hooks.before("ecs", "DeleteTaskSet")
+def _require_service(call: Call) -> None:
+    cluster, service = (call.params[each].rpartition("/")[2] for each in ("cluster", "service"))
+    if f"{cluster}:{service}" not in _backend(call).services:
+        raise AwsError("ServiceNotFoundException", "Service not found.")
