@@ -41,7 +41,8 @@ _DATA_OPERATIONS = {
     "iam": "GenerateCredentialReport",
     "kinesis": "PutRecord PutRecords",
     "kms": "Encrypt Decrypt ReEncrypt Sign Verify GenerateMac VerifyMac GenerateRandom GenerateDataKey "
-    "GenerateDataKeyWithoutPlaintext",
+    "GenerateDataKeyWithoutPlaintext GenerateDataKeyPair GenerateDataKeyPairWithoutPlaintext "
+    "DeriveSharedSecret",
     "lambda": "Invoke InvokeAsync",
     "logs": "CreateLogStream PutLogEvents StartQuery StopQuery TestMetricFilter",
     "s3": "PutObject CopyObject DeleteObject DeleteObjects CreateMultipartUpload UploadPart UploadPartCopy "

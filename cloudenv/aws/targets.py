@@ -19,7 +19,7 @@ def made_explicit(operation: Operation, params: Json, principal: Principal, regi
         case "kinesis", "GetRecords":
             stream = stream_of(params["ShardIterator"]) or "*"
             return {"StreamARN": arn("kinesis", f"stream/{stream}", region)}
-        case "kms", "Decrypt" | "ReEncrypt" if key := _key_of(params.get("CiphertextBlob", b"")):
+        case "kms", "Decrypt" | "ReEncrypt" if key := key_of(params.get("CiphertextBlob", b"")):
             return {"KeyId": key, "SourceKeyId": key, **params}
         case "sqs", "CancelMessageMoveTask":
             return {"SourceArn": source_of(params["TaskHandle"])}
@@ -54,7 +54,7 @@ def source_of(handle: str) -> str:
         return ""
 
 
-def _key_of(ciphertext: bytes) -> str | None:
-    """moto's ciphertext for a symmetric key starts with the key's id."""
+def key_of(ciphertext: bytes) -> str | None:
+    """The ciphertext of a symmetric key starts with the key's id."""
     id = ciphertext[:_KEY_ID_LENGTH].decode(errors="replace")
-    return id if id.isascii() and id.count("-") == 4 else None
+    return id if id.isascii() and (id.count("-") == 4 or id.startswith("mrk-")) else None

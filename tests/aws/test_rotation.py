@@ -10,6 +10,8 @@ from tests.helpers import call, function, ok
 def episode():
     episode = Episode("medium-task-1")
     ok(episode, call("secretsmanager", "CreateSecret", Name="token", SecretString="first"))
+    invoke = {"Action": "lambda:InvokeFunction", "Principal": "secretsmanager.amazonaws.com"}
+    ok(episode, call("lambda", "AddPermission", FunctionName="processor", StatementId="rotates", **invoke))
     return episode
 
 
@@ -29,4 +31,4 @@ def test_it_is_recorded_and_the_value_stays(episode, at_once):
 
 
 def test_it_must_exist(episode):
-    assert episode.step(rotate("missing")).operation_result.error.code == "ResourceNotFoundException"
+    assert episode.step(rotate("missing")).operation_result.error.code == "AccessDeniedException"

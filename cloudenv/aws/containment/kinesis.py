@@ -1,6 +1,6 @@
-"""Shard counts, and the records that resharding copies."""
+"""Shard counts, and the work of putting records."""
 
-from moto.kinesis.models import Shard, Stream
+from moto.kinesis.models import Shard
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
@@ -21,11 +21,4 @@ def _bound_shards(call: Call) -> None:
         )
 
 
-patches.metered(Shard, "put_record", work=20, reason="Resharding puts every record of a shard again.")
-patches.metered(
-    Stream,
-    "split_shard",
-    "merge_shards",
-    work=1000,
-    reason="One UpdateShardCount can split or merge hundreds of shards.",
-)
+patches.metered(Shard, "put_record", work=20, reason="One call can put hundreds of records.")

@@ -128,12 +128,37 @@ def _accept_only(_: Any, self: Any, *args: Any) -> list[Json]:
     return [{"RecordId": str(mock_random.uuid4())} for _ in args[-1]]
 
 
+@hooks.after("firehose", "DescribeDeliveryStream")
+def _give_the_defaults(call: Call, result: Json) -> None:
+    stream = result["DeliveryStreamDescription"]
+    encryption = stream.setdefault("DeliveryStreamEncryptionConfiguration", {})
+    encryption.setdefault("Status", "ENABLED" if encryption else "DISABLED")
+    for view in ("S3DestinationDescription", "ExtendedS3DestinationDescription"):
+        if bucket := stream["Destinations"][0].get(view):
+            usual = {"SizeInMBs": _USUAL_BUFFER_MIB, "IntervalInSeconds": USUAL_BUFFER_SECONDS}
+            bucket["BufferingHints"] = usual | bucket.get("BufferingHints", {})
+            bucket.setdefault("CompressionFormat", "UNCOMPRESSED")
+            bucket.setdefault("EncryptionConfiguration", {"NoEncryptionConfig": "NoEncryption"})
+            bucket.setdefault("CloudWatchLoggingOptions", {"Enabled": False})
+
+
+@hooks.before("firehose", "PutRecord", "PutRecordBatch")
+def _check_put(call: Call) -> None:
+    stream = call.resource("firehose", call.params["DeliveryStreamName"])
+    if stream and "source" in stream.config["settings"]:
+        raise _invalid("A delivery stream that reads from Kinesis takes no records directly.")
+    if sum(len(each["Data"]) for each in call.params.get("Records", ())) > 4 * 2**20:
+        raise _invalid("A batch of records is at most 4 MiB.")
+
+
 @hooks.after("firehose", "PutRecord", "PutRecordBatch")
 def _emit(call: Call, result: Json) -> None:
     records = call.params.get("Records") or [call.params["Record"]]
     account, name = call.account, call.params["DeliveryStreamName"]
     if (stream := call.resource("firehose", name)) is None:
         return
+    encryption = stream.config["settings"].get("encryption")
+    result["Encrypted"] = bool(encryption) and encryption.get("Status") != "DISABLED"
     data = b"".join(each["Data"] for each in records)
     record = partial(cloudwatch.record, account, call.region, "AWS/Firehose", {"DeliveryStreamName": name})
     record("IncomingPutRequests")

@@ -1,5 +1,8 @@
 """Parameters."""
 
+import base64
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,13 +13,14 @@ from typing import Any
 
 from moto.ssm.models import SimpleSystemManagerBackend
 
-from cloudenv.aws import references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.key_use import require_use
 from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.pages import page
 from cloudenv.aws.settings import compact
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.aws.timers import set_timer
@@ -27,6 +31,7 @@ from cloudenv.resources.stores import Parameter, ParameterConfig
 hooks = Hooks()
 
 _END = "ssm expiration"
+_MOST_LEVELS = 15
 
 _PARAMETERS = BackendEntries(hooks, SimpleSystemManagerBackend, "_parameters", "ssm")
 _PARAMETERS.changed_by(
@@ -56,17 +61,23 @@ def _read(account: Account, backend: Any, parameters: Any) -> Iterator[Parameter
                     tags=tags,
                 ),
             }
-            own_arn = arn("ssm", f"parameter/{name.removeprefix('/')}", region)
-            yield Resource(node_id("ssm", name, region), "ssm", name, own_arn, region, config)
+            yield Resource(node_id("ssm", name, region), "ssm", name, _arn_of(name, region), region, config)
 
 
 @hooks.before("ssm", "PutParameter")
 def _check_parameter(call: Call) -> None:
     params, name = call.params, call.params["Name"]
     require_pattern("Name", name, r"[\w.-]+|(/[\w.-]+)+", "ValidationException")
-    versions = dict.get(call.account.backend(SimpleSystemManagerBackend, call.region)._parameters, name)
+    parameters = _parameters_of(call)
+    versions = dict.get(parameters, parameters.normalize_name(name))
     old = versions[-1] if versions else None
-    tier = params.get("Tier") or (old and old.tier) or "Standard"
+    tier = params["Tier"] = _tier(params, old)
+    if not (old or "Type" in params):
+        raise AwsError("ValidationException", "A parameter type is required when you create a parameter.")
+    if name.count("/") > _MOST_LEVELS:
+        raise AwsError("HierarchyLevelLimitExceededException", f"A name has at most {_MOST_LEVELS} levels.")
+    if old:
+        params.setdefault("DataType", old.data_type)
     most = 4096 if tier == "Standard" else 8192
     require_range(
         f"the size of a value in the {tier} tier",
@@ -77,10 +88,115 @@ def _check_parameter(call: Call) -> None:
     )
     if "KeyId" in params and (params.get("Type") or (old and old.parameter_type)) != "SecureString":
         raise AwsError("ValidationException", "KeyId is required for SecureString type parameter only.")
-    references.require_key(call, params.get("KeyId"), "InvalidKeyId")
+    if (params.get("Type") or (old and old.parameter_type)) == "SecureString":
+        action = "kms:Encrypt" if tier == "Standard" else "kms:GenerateDataKey"
+        _use_key(call, name, params.get("KeyId") or (old and old.keyid), action)
     pattern = params.get("AllowedPattern") or (old and old.allowed_pattern)
     if pattern and _is_linear(pattern) and not re.fullmatch(pattern, params["Value"]):
         raise AwsError("ParameterPatternMismatchException", f"The value does not match the pattern {pattern}")
+
+
+def _parameters_of(call: Call) -> Any:
+    return call.account.backend(SimpleSystemManagerBackend, call.region)._parameters
+
+
+def _tier(params: Json, old: Any) -> str:
+    was_advanced, has_policies = old and old.tier == "Advanced", bool(document(params.get("Policies")))
+    tier: str = params.get("Tier", "Advanced" if was_advanced else "Standard")
+    if tier == "Intelligent-Tiering":
+        return (
+            "Advanced" if was_advanced or has_policies or len(params["Value"].encode()) > 4096 else "Standard"
+        )
+    if tier == "Standard" and (was_advanced or has_policies):
+        raise AwsError(
+            "ValidationException", "A parameter that has policies, or is advanced, cannot be standard."
+        )
+    return tier
+
+
+def _arn_of(name: str, region: str) -> str:
+    return arn("ssm", f"parameter/{name.removeprefix('/')}", region)
+
+
+def _use_key(call: Call, name: str, key: str | None, action: str) -> None:
+    user = Resource(
+        node_id("ssm", name, call.region), "ssm", name, _arn_of(name, call.region), call.region, {"key": key}
+    )
+    require_use(call, user, "InvalidKeyId", action)
+
+
+@hooks.after("ssm", "GetParameter", "GetParameters", "GetParametersByPath", "GetParameterHistory")
+def _guard_secure_strings(call: Call, result: Json) -> None:
+    """Each version needs its own key. moto's ciphertext is the value itself, after the key's name."""
+    parameters = _parameters_of(call)
+    for each in result["Parameters"] if "Parameters" in result else [result["Parameter"]]:
+        if each["Type"] != "SecureString":
+            continue
+        if not call.params.get("WithDecryption"):
+            digest = hashlib.shake_128(f"{each['Name']} {each['Version']} {each['Value']}".encode())
+            each["Value"] = "AQICAH" + base64.b64encode(digest.digest(126)).decode()[2:]
+        elif "SourceResult" not in each:
+            versions = dict.get(parameters, parameters.normalize_name(each["Name"])) or ()
+            key = next((it.keyid for it in versions if it.version == each["Version"]), None)
+            _use_key(call, each["Name"], key, "kms:Decrypt")
+
+
+@hooks.after("ssm", "GetParameter")
+def _give_the_selector(call: Call, result: Json) -> None:
+    if ":" in (last := call.params["Name"].rpartition("/")[2]):
+        result["Parameter"]["Selector"] = last[last.index(":") :]
+
+
+@hooks.instead("ssm", "DescribeParameters")
+def _describe(call: Call) -> Json:
+    """moto ignores MaxResults, and garbles the policies."""
+    params = call.params
+    backend: Any = call.account.backend(SimpleSystemManagerBackend, call.region)
+    found = backend.describe_parameters(params.get("Filters"), params.get("ParameterFilters"))
+    own = [each for each in found if not (each.name.startswith("/aws/") or params.get("Shared"))]
+    result = page(params, "Parameters", own, params.get("MaxResults", 10))
+    return result | {"Parameters": [_described(each, call.region) for each in result["Parameters"]]}
+
+
+def _described(parameter: Any, region: str) -> Json:
+    policies = document(parameter.policies)
+    optional = {
+        "KeyId": parameter.parameter_type == "SecureString" and parameter.keyid,
+        "LastModifiedUser": getattr(parameter, "author", None),
+        "Description": parameter.description,
+        "AllowedPattern": parameter.allowed_pattern,
+    }
+    return {
+        "Name": parameter.name,
+        "ARN": _arn_of(parameter.name, region),
+        "Type": parameter.parameter_type,
+        "LastModifiedDate": datetime.fromtimestamp(
+            parameter.last_modified_date.replace(tzinfo=UTC).timestamp(), UTC
+        ),
+        **{name: value for name, value in optional.items() if value},
+        "Version": parameter.version,
+        "Tier": parameter.tier,
+        "Policies": [
+            {"PolicyText": json.dumps(each), "PolicyType": str(each.get("Type")), "PolicyStatus": "Pending"}
+            for each in (policies if isinstance(policies, list | tuple) else ())
+            if isinstance(each, dict)
+        ],
+        "DataType": parameter.data_type,
+    }
+
+
+@hooks.after("ssm", "PutParameter")
+def _note_the_author(call: Call, result: Json) -> None:
+    _parameters_of(call)[call.params["Name"]][-1].author = call.caller.arn
+
+
+@hooks.after("ssm", "GetParameterHistory")
+def _complete_the_history(call: Call, result: Json) -> None:
+    parameters = _parameters_of(call)
+    versions = {each.version: each for each in parameters[call.params["Name"]]}
+    for each in result["Parameters"]:
+        described = _described(versions[each["Version"]], call.region)
+        each.update({name: described[name] for name in ("LastModifiedUser", "Policies") if name in described})
 
 
 def _is_linear(pattern: str) -> bool:

@@ -80,6 +80,8 @@ def _parts(service: str, operation: str, params: Params) -> list[tuple[str, Para
     if (service, operation) == ("kms", "ReEncrypt"):
         source, destination = ({"KeyId": params.get(name)} for name in ("SourceKeyId", "DestinationKeyId"))
         return [("ReEncryptFrom", source), ("ReEncryptTo", destination)]
+    if (service, operation) == ("kms", "ReplicateKey"):
+        return [(operation, params), ("CreateKey", {})]
     if (service, operation) == ("secretsmanager", "BatchGetSecretValue"):
         return [(operation, {}), ("GetSecretValue", {"SecretId": params.get("SecretIdList")})]
     actions = [_RENAMED.get((service, operation), operation), *_companions(service, operation, params)]

@@ -73,10 +73,27 @@ class StreamFeed(Feed):
     def _due(self, shard: str) -> float:
         position, stored = self._positions.get(shard, _Position()), self._shards[shard]
         waiting = len(stored) - position.read
+        if waiting > 0 and shard in self._parents and self._waits_for_a_parent(shard):
+            return inf
         if self.window and 0 < waiting < self.route.config["batch_size"] and not position.failing:
             first = self._service.arrival_of(stored[position.read : position.read + 1][0])
             return float(max(floor(position.retry_at), first.time + self.window))
         return floor(position.retry_at) if waiting > 0 else inf
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        source = self.route.source
+        return kinesis.shard_parents(self.account, source) if source.kind == "kinesis" else {}
+
+    def _waits_for_a_parent(self, shard: str) -> bool:
+        """Records keep their order through a split or a merge."""
+        ancestors = set(self._parents[shard])
+        for child in reversed(self._parents):  # the newest first
+            if child in ancestors:
+                ancestors.update(self._parents[child])
+        return any(
+            self._positions.get(each, _Position()).read < len(self._shards[each]) for each in ancestors
+        )
 
     def run(self) -> None:
         for shard, stored in self._shards.items():

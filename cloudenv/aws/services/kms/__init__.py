@@ -1,24 +1,18 @@
 """Keys."""
 
 from collections.abc import Iterator
-from datetime import UTC
 from typing import Any
 
 from moto.kms import models
-from moto.kms.responses import KmsResponse
 
-from cloudenv.aws import access, encryption, policies
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import ACCOUNT_ID, arn
+from cloudenv.aws.names import arn
+from cloudenv.aws.services.kms import stored
 from cloudenv.aws.services.kms.grants import statements_of
 from cloudenv.aws.settings import compact
-from cloudenv.aws.timers import set_timer
-from cloudenv.iam import Request, evaluate
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource, document
 from cloudenv.resources.security import KmsKey, KmsKeyConfig
@@ -26,7 +20,13 @@ from cloudenv.resources.security import KmsKey, KmsKeyConfig
 hooks = Hooks()
 patches = Patches()
 
-_END = "kms deletion"
+_USAGES = {  # by the start of a key's spec
+    "SYMMETRIC": ("ENCRYPT_DECRYPT",),
+    "HMAC": ("GENERATE_VERIFY_MAC",),
+    "RSA": ("ENCRYPT_DECRYPT", "SIGN_VERIFY"),
+    "ECC_NIST": ("SIGN_VERIFY", "KEY_AGREEMENT"),
+    "ECC_SECG": ("SIGN_VERIFY",),
+}
 
 _KEYS = BackendEntries(hooks, models.KmsBackend, "keys", "kms", key=lambda key: key.arn.rpartition("/")[2])
 _KEYS.changed_by(
@@ -41,10 +41,10 @@ _KEYS.changed_by(
 def _read(account: Account, backend: Any, keys: Any) -> Iterator[KmsKey]:
     region = backend.region_name
     for id, key in keys.items():
-        aws_managed = any(alias.startswith("alias/aws/") for alias in key.aliases)
+        aws_managed = stored.is_aws_managed(key)
         config: KmsKeyConfig = {
             "policy": document(key.policy),
-            "state": key.key_state,
+            "state": key.key_state.replace("Replica", ""),  # it is on its way out either way
             "aliases": list(key.aliases),
             "aws_managed": aws_managed,
             "shared_with": sorted({grant.grantee_principal for grant in key.grants.values()}),
@@ -60,83 +60,48 @@ def _read(account: Account, backend: Any, keys: Any) -> Iterator[KmsKey]:
         yield Resource(node, "kms", name, key.arn, region, config, aliases=aliases, listed=not aws_managed)
 
 
-_USING_A_KEY = (
-    "Encrypt", "GenerateDataKey", "GenerateDataKeyWithoutPlaintext", "GenerateMac", "VerifyMac", "Sign",
-    "Verify", "GetPublicKey", "CreateGrant", "EnableKeyRotation", "DisableKeyRotation", "RotateKeyOnDemand",
-)  # fmt: skip
-_MANAGING_A_KEY = (
-    "EnableKey", "DisableKey", "ScheduleKeyDeletion", "UpdateKeyDescription", "TagResource", "CreateAlias",
-    "UpdateAlias",
-)  # fmt: skip
+@hooks.before("kms", "CreateKey")
+def _check_kind(call: Call) -> None:
+    params = call.params
+    if {"KeySpec", "CustomerMasterKeySpec"} <= params.keys():
+        raise stored.invalid("Give KeySpec or CustomerMasterKeySpec, not both.")
+    spec = params.get("KeySpec") or params.get("CustomerMasterKeySpec", stored.SYMMETRIC)
+    stored.require_known_spec(spec)
+    if spec == stored.SYMMETRIC:
+        params.setdefault("KeyUsage", "ENCRYPT_DECRYPT")
+    usages = next(each for start, each in _USAGES.items() if spec.startswith(start))
+    if params.get("KeyUsage") not in usages:
+        raise stored.invalid(f"The KeyUsage of a {spec} key must be {' or '.join(usages)}.")
+    if (origin := params.get("Origin", "AWS_KMS")) not in ("AWS_KMS", "EXTERNAL"):
+        raise stored.invalid(f"The origin {origin} needs a custom key store.")
+    if origin == "EXTERNAL" and params.get("MultiRegion"):
+        raise stored.not_emulated("A multi-region key with imported material")
 
 
-@hooks.before("kms", *_USING_A_KEY, *_MANAGING_A_KEY, "CancelKeyDeletion")
-def _check_state(call: Call) -> None:
-    name, operation = call.params.get("KeyId") or call.params["TargetKeyId"], call.operation.name
-    key = encryption.key_named(call.account.inventory, name, call.region)
-    if key is None:
-        return
-    state = key.config["state"]
-    if (state == "PendingDeletion") != (operation == "CancelKeyDeletion"):
-        is_it = "is" if state == "PendingDeletion" else "is not"
-        raise AwsError("KMSInvalidStateException", f"{key.arn} {is_it} pending deletion.")
-    if state == "Disabled" and operation in _USING_A_KEY:
-        raise AwsError("DisabledException", f"{key.arn} is disabled.")
+@hooks.after("kms", "CreateKey")
+def _describe_the_new_key(call: Call, result: Json) -> None:
+    key = stored.find(call, result["KeyMetadata"]["KeyId"])
+    if key.origin == "EXTERNAL":
+        stored.set_state(key, "PendingImport")
+    result["KeyMetadata"] = stored.metadata(key)
 
 
-@hooks.before("kms", "ScheduleKeyDeletion")
-def _check_waiting_period(call: Call) -> None:
-    require_range("PendingWindowInDays", call.params.get("PendingWindowInDays"), 7, 30, "ValidationException")
+@hooks.instead("kms", "DescribeKey")
+def _describe(call: Call) -> Json:
+    return {"KeyMetadata": stored.metadata(stored.find(call))}
 
 
-@hooks.after("kms", "ScheduleKeyDeletion")
-def _start_waiting(call: Call, result: Json) -> None:
-    _delete_when_due(call.account, call.region, result["KeyId"].rpartition("/")[2])
+@hooks.before("kms", "GetKeyPolicy", "PutKeyPolicy")
+def _default_policy_name(call: Call) -> None:
+    call.params.setdefault("PolicyName", "default")
 
 
-@hooks.handles(_END)
-def _delete_when_due(account: Account, region: str, id: str) -> None:
-    backend = account.backend(models.KmsBackend, region)
-    key = backend.keys.get(id)
-    if key is None or key.deletion_date is None:
-        return
-    if (due := key.deletion_date.replace(tzinfo=UTC).timestamp()) > account.now:
-        set_timer(account, key, _END, due, region=region, id=id)
-    else:
-        backend.delete_key(id)
-        account.mark_changed(models.KmsBackend, region)
-
-
-@hooks.before("kms", "CreateKey", "PutKeyPolicy")
-def _check_policy(call: Call) -> None:
-    params, code = call.params, "MalformedPolicyDocumentException"
-    if "Policy" not in params:
-        return
-    if "KeyId" in params:
-        params.setdefault("PolicyName", "default")
-    policy = policies.for_resource(call, params["Policy"], code, 32_768)
-    if not params.get("BypassPolicyLockoutSafetyCheck"):
-        inventory = call.account.inventory
-        key = encryption.key_named(inventory, params.get("KeyId", ""), call.region)
-        context = {**access.ordinary_context(call.region, call.account.now), "kms:CallerAccount": ACCOUNT_ID}
-        request = Request(
-            call.caller, "kms:PutKeyPolicy", key.arn if key else arn("kms", "key/new", call.region), context
-        )
-        identity = access.identity_of(inventory, access.holder_of(inventory, call.caller))
-        if not evaluate(request, identity.policies, policy, identity.boundary).allowed:
-            raise AwsError(
-                code, "The new key policy will not allow you to update the key policy in the future."
-            )
+@hooks.after("kms", "GetKeyPolicy")
+def _name_the_policy(call: Call, result: Json) -> None:
+    result["PolicyName"] = "default"
 
 
 @patches.override(models, "generate_private_key")
 def _only_for_asymmetric_keys(original: Any, key_spec: str) -> Any:
     """moto makes an RSA key, slowly, even for a symmetric key that will never use it."""
     return None if key_spec == "SYMMETRIC_DEFAULT" or key_spec.startswith("HMAC") else original(key_spec)
-
-
-patches.silence(
-    KmsResponse,
-    "_validate_key_policy",
-    reason="The key's policy was already evaluated, with the real caller.",
-)

@@ -5,10 +5,12 @@ from typing import Any
 
 from moto.kms.models import KmsBackend
 
-from cloudenv.aws import access, encryption, policies
+from cloudenv.aws import access, policies
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.names import ROOT_ARN
+from cloudenv.aws.services.kms import stored
 from cloudenv.iam.principal import Naming
 from cloudenv.models import Json
 
@@ -69,27 +71,28 @@ def _check_grant(call: Call) -> None:
     """moto has no place for a service as a grantee, so it is given as a principal like any other."""
     params = call.params
     if ("GranteePrincipal" in params) == ("GranteeServicePrincipal" in params):
-        raise _invalid("Specify either GranteePrincipal or GranteeServicePrincipal, but not both.")
+        raise stored.invalid("Specify either GranteePrincipal or GranteeServicePrincipal, but not both.")
     if "GranteeServicePrincipal" in params and not (
         "SourceArn" in params.get("Constraints", {})
         and params.keys() & {"RetiringPrincipal", "RetiringServicePrincipal"}
     ):
-        raise _invalid("A grant to a service needs a SourceArn constraint and a retiring principal.")
+        raise stored.invalid("A grant to a service needs a SourceArn constraint and a retiring principal.")
     for party in ("Grantee", "Retiring"):
         if name := params.pop(f"{party}ServicePrincipal", params.get(f"{party}Principal")):
             params[f"{party}Principal"] = name
             if not policies.could_be_a_principal(call.account.inventory, *_principal(name)):
                 raise AwsError("InvalidArnException", f"{name} is not a valid principal.")
-    key = _stored_key(call)
+    key = stored.find(call)
     unsuited = _NOT_FOR_A_SYMMETRIC_KEY.intersection(params["Operations"])
-    if key and key.key_spec == "SYMMETRIC_DEFAULT" and unsuited:
-        raise _invalid(f"A symmetric encryption key does not support {min(unsuited)}.")
+    if key.key_spec == "SYMMETRIC_DEFAULT" and unsuited:
+        raise stored.invalid(f"A symmetric encryption key does not support {min(unsuited)}.")
 
 
 @hooks.after("kms", "CreateGrant")
 def _make_a_named_grant_once(call: Call, result: Json) -> None:
-    grants = _stored_key(call).grants
+    grants = stored.find(call).grants
     new = grants[result["GrantId"]]
+    new.created = call.account.now
     terms = new.to_json() | {"GrantId": None}
     same = (each for each in grants.values() if each.to_json() | {"GrantId": None} == terms)
     if new.name and (first := next(same)) is not new:
@@ -116,10 +119,41 @@ def _check_who_retires(call: Call) -> None:
                 raise refusal
 
 
-def _stored_key(call: Call) -> Any:
-    key = encryption.key_named(call.account.inventory, call.params["KeyId"], call.region)
-    return key and call.account.backend(KmsBackend, call.region).keys.get(key.arn.rpartition("/")[2])
+@hooks.before("kms", "RetireGrant")
+def _require_grant(call: Call) -> None:
+    params = call.params
+    if "GrantToken" in params:
+        if not any(each.token == params["GrantToken"] for each in _grants(call).values()):
+            raise AwsError("InvalidGrantTokenException", "The grant token is not valid.")
+    elif not {"KeyId", "GrantId"} <= params.keys():
+        raise stored.invalid("Give a GrantToken, or a KeyId and a GrantId.")
+    elif params["GrantId"] not in stored.find(call).grants:
+        raise AwsError("NotFoundException", f"Grant ID {params['GrantId']} not found")
 
 
-def _invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
+def _grants(call: Call) -> dict[str, Any]:
+    keys = call.account.backend(KmsBackend, call.region).keys.values()
+    return {id: grant for key in keys for id, grant in key.grants.items()}
+
+
+@hooks.before("kms", "ListRetirableGrants")
+def _name_who_retires(call: Call) -> None:
+    params = call.params
+    if ("RetiringPrincipal" in params) == ("RetiringServicePrincipal" in params):
+        raise stored.invalid("Give either RetiringPrincipal or RetiringServicePrincipal.")
+    params.setdefault("RetiringPrincipal", params.get("RetiringServicePrincipal"))
+
+
+@hooks.after("kms", "ListGrants", "ListRetirableGrants")
+def _complete_and_filter(call: Call, result: Json) -> None:
+    grants, wanted = (
+        _grants(call),
+        call.params.get("GranteePrincipal") or call.params.get("GranteeServicePrincipal"),
+    )
+    result["Grants"] = [each for each in result["Grants"] if wanted in (None, each["GranteePrincipal"])]
+    for each in result["Grants"]:
+        each.update(
+            KeyId=stored.find(call, each["KeyId"]).arn,
+            CreationDate=stored.moment(grants[each["GrantId"]].created),
+            IssuingAccount=ROOT_ARN,
+        )

@@ -10,7 +10,7 @@ from typing import Any
 from moto.kinesis.models import KinesisBackend, Shard, Stream
 from moto.kinesis.utils import compose_shard_iterator, decompose_shard_iterator
 
-from cloudenv.aws import outbox, policies, references, targets
+from cloudenv.aws import catalog, outbox, policies, references, targets
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.clock import Trail
 from cloudenv.aws.constraints import require_pattern, require_range
@@ -20,6 +20,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services import cloudwatch
+from cloudenv.aws.services.kinesis.shards import parents_of, sequence_number
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.models import Json
 from cloudenv.resources.messaging import KinesisStream, KinesisStreamConfig
@@ -75,15 +76,20 @@ def stream_records(account: Account, stream: KinesisStream) -> dict[str, Any]:
     return {id: _Records(shard.records) for id, shard in shards.items()}
 
 
+def shard_parents(account: Account, stream: KinesisStream) -> dict[str, list[str]]:
+    shards = account.backend(KinesisBackend, stream.region).streams[stream.name].shards
+    return {id: parents_of(shard) for id, shard in shards.items() if shard.parent}
+
+
 def arrival_of(record: Any) -> outbox.Arrival:
-    """A merge copies records, which are still read from their first shard. So a copy counts as expired."""
+    """One that expired before its stream's retention was raised has none."""
     return getattr(record, "arrival", None) or outbox.Arrival(0, Trail())
 
 
 def as_event(record: Any) -> Json:
     body = {
         "partitionKey": record.partition_key,
-        "sequenceNumber": str(record.sequence_number),
+        "sequenceNumber": sequence_number(record.shard, record.sequence_number),
         "data": base64.b64encode(record.data).decode(),
     }
     return {"eventSource": "aws:kinesis", "eventName": "aws:kinesis:record", "kinesis": body}
@@ -102,19 +108,14 @@ def _default_to_on_demand(call: Call) -> None:
             raise AwsError("InvalidArgumentException", "A provisioned stream needs a ShardCount.")
 
 
-@hooks.before("kinesis", "RegisterStreamConsumer")
+@hooks.before("kinesis", *catalog.operation_names("kinesis"))
 def _require_stream(call: Call) -> None:
-    if call.account.inventory.at(call.params["StreamARN"]) is None:
-        raise AwsError("ResourceNotFoundException", f"Stream {call.params['StreamARN']} not found.")
-
-
-@hooks.before("kinesis", "DeregisterStreamConsumer")
-def _name_by_arn(call: Call) -> None:
-    """Given a name, moto removes every consumer but that one."""
-    if "StreamARN" in call.params and "ConsumerName" in call.params:
-        call.params["ConsumerARN"] = (
-            f"{call.params.pop('StreamARN')}/consumer/{call.params.pop('ConsumerName')}"
-        )
+    params, members = call.params, getattr(call.operation.model.input_shape, "members", {})
+    name = params.get("StreamARN") or params.get("ResourceARN")
+    if name and call.account.inventory.at(name.partition("/consumer/")[0]) is None:
+        raise AwsError("ResourceNotFoundException", f"Stream {name} not found.")
+    if {"StreamName", "StreamARN"} <= members.keys() and not params.keys() & {"StreamName", "StreamARN"}:
+        raise AwsError("InvalidArgumentException", "Give a StreamName or a StreamARN.")
 
 
 @hooks.before("kinesis", "StartStreamEncryption")
@@ -251,6 +252,7 @@ def _emit(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
     result = original(self, *args, **kwargs)
     number, shard = result
     record = self.shards[shard].records[int(number)]
+    record.shard = shard
     record.arrival = outbox.arrival_in(self.arn)
     record.key = self.key_id if self.encryption_type == "KMS" else None  # which it keeps
     return result

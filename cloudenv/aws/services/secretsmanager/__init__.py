@@ -7,17 +7,18 @@ from typing import Any
 
 from moto.secretsmanager.models import FakeSecret, SecretsManagerBackend
 
-from cloudenv.aws import policies, references
+from cloudenv.aws import catalog, policies, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.key_use import require_use
 from cloudenv.aws.names import arn, node_id
-from cloudenv.aws.services.awslambda.names import required_function
+from cloudenv.aws.services.secretsmanager import stored
 from cloudenv.aws.settings import compact
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
-from cloudenv.aws.timers import DAY, set_timer
+from cloudenv.aws.timers import set_timer
 from cloudenv.models import Json
 from cloudenv.resources.kinds import AnyResource
 from cloudenv.resources.resource import Resource, digest_of, document
@@ -77,6 +78,13 @@ def _passwords_in(secret: Any) -> Iterator[tuple[str, str]]:
             yield id, digest_of(value["password"])
 
 
+@hooks.before("secretsmanager", *catalog.operation_names("secretsmanager"))
+def _check_name(call: Call) -> None:
+    name = call.params.get("Name") or call.params.get("SecretId", "arn:")
+    if "Name" in call.params or not name.startswith("arn:"):
+        require_pattern("a secret's name", name, r"[\w/+=.@!-]+", "ValidationException")
+
+
 @hooks.before("secretsmanager", "PutResourcePolicy")
 def _check_policy(call: Call) -> None:
     policy = policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
@@ -89,7 +97,8 @@ def _check_policy(call: Call) -> None:
 @hooks.before("secretsmanager", "CreateSecret", "UpdateSecret", "PutSecretValue")
 def _check_value(call: Call) -> None:
     params = call.params
-    require_pattern("Name", params.get("Name"), r"[\w/+=.@!-]+", "ValidationException")
+    if "Type" in params:
+        raise AwsError("NotImplemented", "A managed external secret is not supported.", 501)
     if {"SecretString", "SecretBinary"} <= params.keys():
         raise AwsError("InvalidParameterException", "You can't specify both a binary and a string value.")
     references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")
@@ -103,7 +112,11 @@ def _check_value(call: Call) -> None:
     "PutSecretValue",
     "PutResourcePolicy",
     "RotateSecret",
+    "CancelRotateSecret",
+    "DeleteResourcePolicy",
+    "ReplicateSecretToRegions",
     "TagResource",
+    "UntagResource",
     "UpdateSecretVersionStage",
 )
 def _require_live_secret(call: Call) -> None:
@@ -114,27 +127,21 @@ def _require_live_secret(call: Call) -> None:
         raise AwsError("InvalidRequestException", message)
 
 
-@hooks.after("secretsmanager", "UpdateSecretVersionStage")
-def _follow_the_current_label(call: Call, result: Json) -> None:
-    """moto moves the label, and goes on answering with the version that had it."""
-    secret: Any = call.account.backend(SecretsManagerBackend, call.region).secrets[result["ARN"]]
-    if call.params["VersionStage"] == "AWSCURRENT" and "MoveToVersionId" in call.params:
-        secret.set_default_version_id(call.params["MoveToVersionId"])
+@hooks.after("secretsmanager", "CreateSecret", "UpdateSecret")
+def _use_the_key(call: Call, result: Json) -> None:
+    """Choosing a key tries it, and so does storing a value."""
+    secret = stored.secrets_of(call)[result["ARN"]]
+    if secret.kms_key_id and call.params.keys() & {"KmsKeyId", "SecretString", "SecretBinary"}:
+        config = {"key": secret.kms_key_id, "version": secret.default_version_id}
+        id = node_id("secretsmanager", secret.name, call.region)
+        user = Resource(id, "secretsmanager", secret.name, secret.arn, call.region, config)
+        require_use(call, user, "EncryptionFailure", "kms:GenerateDataKey", "kms:Decrypt")
 
 
-@hooks.instead("secretsmanager", "RotateSecret")
-def _set_up_rotation(call: Call) -> Json:
-    """moto would run the rotation function, and take it to have made a new value. No uploaded code runs here."""
-    params, secrets = call.params, call.account.backend(SecretsManagerBackend, call.region).secrets
-    secret: Any = secrets.get(params["SecretId"])
-    function = isinstance(secret, FakeSecret) and params.get("RotationLambdaARN", secret.rotation_lambda_arn)
-    if not function:
-        return ask_moto(call)
-    required_function(call, function)
-    secret.rotation_lambda_arn, secret.rotation_requested, secret.rotation_enabled = function, True, True
-    if days := params.get("RotationRules", {}).get("AutomaticallyAfterDays"):
-        secret.auto_rotate_after_days, secret.next_rotation_date = days, int(call.account.now + days * DAY)
-    return {"ARN": secret.arn, "Name": secret.name}
+@hooks.after("secretsmanager", "UpdateSecret")
+def _clear_the_description(call: Call, result: Json) -> None:
+    if call.params.get("Description") == "":
+        stored.find(call).description = ""
 
 
 @hooks.after("secretsmanager", "DeleteSecret")

@@ -1,0 +1,50 @@
+"""A stream's registered consumers."""
+
+from moto.kinesis.models import KinesisBackend
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.services.kinesis.shards import stream_of
+from cloudenv.models import Json
+
+hooks = Hooks()
+
+_MOST_CONSUMERS = 20
+
+
+@hooks.before("kinesis", "RegisterStreamConsumer")
+def _check_room(call: Call) -> None:
+    names = [each.consumer_name for each in stream_of(call).consumers]
+    if call.params["ConsumerName"] in names:
+        raise AwsError("ResourceInUseException", f"Consumer {call.params['ConsumerName']} already exists.")
+    if len(names) >= _MOST_CONSUMERS:
+        raise AwsError("LimitExceededException", f"A stream can have at most {_MOST_CONSUMERS} consumers.")
+
+
+@hooks.after("kinesis", "RegisterStreamConsumer")
+def _date_the_arn(call: Call, result: Json) -> None:
+    consumer = stream_of(call).consumers[-1]
+    consumer.consumer_arn += f":{int(call.account.now)}"
+    result["Consumer"]["ConsumerARN"] = consumer.consumer_arn
+
+
+@hooks.instead("kinesis", "DeregisterStreamConsumer")
+def _deregister(call: Call) -> Json:
+    """Given a stream, moto removes every consumer but the one that is named."""
+    backend = call.account.backend(KinesisBackend, call.region)
+    names = (call.params.get(name) for name in ("StreamARN", "ConsumerName", "ConsumerARN"))
+    consumer = backend.describe_stream_consumer(*names)  # type: ignore[arg-type]
+    backend.describe_stream(consumer.stream_arn, None).delete_consumer(consumer.consumer_arn)
+    return {}
+
+
+@hooks.before("kinesis", "DeleteStream")
+def _keep_what_has_consumers(call: Call) -> None:
+    if stream_of(call).consumers and not call.params.get("EnforceConsumerDeletion"):
+        raise AwsError("ResourceInUseException", "The stream has consumers. Set EnforceConsumerDeletion.")
+
+
+@hooks.after("kinesis", "DescribeStreamSummary")
+def _count(call: Call, result: Json) -> None:
+    result["StreamDescriptionSummary"]["ConsumerCount"] = len(stream_of(call).consumers)

@@ -1,0 +1,150 @@
+"""Shards. A split or a merge closes them: they keep their records, and their children take the new ones."""
+
+import hashlib
+from collections import OrderedDict
+from typing import Any
+
+from moto.kinesis.models import KinesisBackend, Stream
+from moto.kinesis.utils import decompose_shard_iterator
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.patches import Patches
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+from cloudenv.models import Json
+
+hooks = Hooks()
+patches = Patches()
+
+_WORK_TO_RESHARD = 1000  # one UpdateShardCount can split or merge hundreds of shards
+_PLACES = 10**30
+
+
+def sequence_number(shard: str, place: int | str) -> str:
+    """AWS's have 56 digits, and tell their shard. moto's are the place in the shard, from 1."""
+    return str(49 * 10**54 + int(shard.rpartition("-")[2]) * _PLACES + int(place))
+
+
+def stream_of(call: Call) -> Any:
+    backend = call.account.backend(KinesisBackend, call.region)
+    return backend.describe_stream(call.params.get("StreamARN"), call.params.get("StreamName"))
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("InvalidArgumentException", message)
+
+
+@patches.override(Stream, "get_shard_for_key")
+def _open_shard_for(_: Any, self: Any, partition_key: str, explicit_hash_key: str | None) -> Any:
+    """moto goes on writing to a closed shard, and finds none for the last key of a range."""
+    key = int(
+        explicit_hash_key
+        or int.from_bytes(hashlib.md5(partition_key.encode(), usedforsecurity=False).digest())
+    )
+    for shard in self.shards.values():
+        if shard.is_open and shard.starting_hash <= key <= shard.ending_hash:
+            return shard
+    raise _invalid("ExplicitHashKey must be below 2^128.")
+
+
+@patches.override(Stream, "split_shard", "merge_shards")
+def _leave_the_records(original: Any, self: Any, *args: str) -> None:
+    """moto would put the records of the shards that it closes a second time."""
+    charge(_WORK_TO_RESHARD)
+    held = {id: self.shards[id].records for id in args if id in self.shards}
+    for id in held:
+        self.shards[id].records = OrderedDict()
+    original(self, *args)
+    for id, records in held.items():
+        self.shards[id].records = records
+    self.shard_count = sum(each.is_open for each in self.shards.values())
+
+
+@hooks.before("kinesis", "SplitShard", "MergeShards")
+def _check_resharding(call: Call) -> None:
+    params, stream = call.params, stream_of(call)
+    if stream.stream_mode.get("StreamMode") == "ON_DEMAND":
+        raise AwsError("ValidationException", "An on-demand stream manages its own shards.")
+    if not params.get("NewStartingHashKey", "0").isdecimal():
+        raise AwsError("ValidationException", "NewStartingHashKey must be a number.")
+    names = "ShardToMerge", "AdjacentShardToMerge"
+    pair = [stream.shards.get(params.get(name)) for name in names]
+    if all(pair):
+        if not all(each.is_open for each in pair):
+            raise _invalid("A shard that was merged or split cannot be merged again.")
+        low, high = sorted(pair, key=lambda each: each.starting_hash)  # moto takes them only in this order
+        params.update(zip(names, (low.shard_id, high.shard_id), strict=True))
+
+
+@hooks.before("kinesis", "GetShardIterator")
+def _check_position(call: Call) -> None:
+    params, stream = call.params, stream_of(call)
+    params["StreamName"] = stream.stream_name  # moto writes it into the iterator
+    kind, given = params["ShardIteratorType"], params.get("StartingSequenceNumber")
+    if kind == "AT_TIMESTAMP" and "Timestamp" not in params:
+        raise _invalid("AT_TIMESTAMP needs a Timestamp.")
+    if kind.endswith("SEQUENCE_NUMBER") and (shard := stream.shards.get(params["ShardId"])):
+        is_number = given and given.isdecimal() and len(given) < 130
+        place = int(given or 0) - int(sequence_number(shard.shard_id, 0)) if is_number else -1
+        if not 0 <= place <= len(shard.records):
+            raise _invalid(f"{kind} needs a StartingSequenceNumber that came from {shard.shard_id}.")
+        params["StartingSequenceNumber"] = str(place)
+
+
+@hooks.after("kinesis", "PutRecord", "PutRecords")
+def _number_puts(call: Call, result: Json) -> None:
+    for each in result.get("Records", [result]):
+        each["SequenceNumber"] = sequence_number(each["ShardId"], each["SequenceNumber"])
+    if stream_of(call).encryption_type == "KMS":
+        result["EncryptionType"] = "KMS"
+
+
+@hooks.after("kinesis", "GetRecords")
+def _number_records(call: Call, result: Json) -> None:
+    """A closed shard ends by naming its children."""
+    name, id, _ = decompose_shard_iterator(call.params["ShardIterator"])
+    shards = call.account.backend(KinesisBackend, call.region).streams[name].shards
+    for each in result["Records"]:
+        if shards[id].records[int(each["SequenceNumber"])].key:  # type: ignore[attr-defined]
+            each["EncryptionType"] = "KMS"
+        each["SequenceNumber"] = sequence_number(id, each["SequenceNumber"])
+    read = int(decompose_shard_iterator(result["NextShardIterator"])[2])
+    if not shards[id].is_open and read >= len(shards[id].records):
+        del result["NextShardIterator"]
+        result["ChildShards"] = [
+            {
+                "ShardId": each.shard_id,
+                "ParentShards": parents_of(each),
+                "HashKeyRange": each.to_json()["HashKeyRange"],
+            }
+            for each in shards.values()
+            if id in parents_of(each)
+        ]
+
+
+def parents_of(shard: Any) -> list[str]:
+    return [each for each in (shard.parent, shard.adjacent_parent) if each]
+
+
+@hooks.before("kinesis", "ListShards")
+def _check_filter(call: Call) -> None:
+    if "TIMESTAMP" in call.params.get("ShardFilter", {}).get("Type", ""):
+        raise AwsError("NotImplemented", "A ShardFilter by time is not supported.", 501)
+
+
+@hooks.after("kinesis", "DescribeStream", "ListShards")
+def _number_shards(call: Call, result: Json) -> None:
+    holder, chosen = result.get("StreamDescription", result), call.params.get("ShardFilter", {})
+    after = chosen.get("ShardId") or call.params.get("ExclusiveStartShardId", "")
+    shards, holder["Shards"] = holder["Shards"], []
+    for each in shards:
+        id, numbers = each["ShardId"], each["SequenceNumberRange"]
+        numbers["StartingSequenceNumber"] = 0
+        numbers.update({name: sequence_number(id, place) for name, place in numbers.items()})
+        is_closed = "EndingSequenceNumber" in numbers
+        left_out = {"AT_LATEST": is_closed, "AT_TRIM_HORIZON": "ParentShardId" in each}
+        if id > after and not left_out.get(chosen.get("Type")):
+            holder["Shards"].append(each)
+    if holder is not result:
+        holder["StreamModeDetails"] = dict(stream_of(call).stream_mode)

@@ -1,0 +1,114 @@
+"""Reading and listing secrets. The day of a version's last reading is in no inventory, and so in no grade."""
+
+from typing import Any
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.catalog import find_operation
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.pages import page
+from cloudenv.aws.services.secretsmanager import stored
+from cloudenv.aws.timers import DAY
+from cloudenv.models import Json
+
+hooks = Hooks()
+
+_SORTED_BY = {
+    "created-date": "CreatedDate",
+    "last-accessed-date": "LastAccessedDate",
+    "last-changed-date": "LastChangedDate",
+    "name": "Name",
+}
+
+
+def _read_on(secret: Any) -> dict[str, float]:
+    return getattr(secret, "read_on", {})
+
+
+@hooks.after("secretsmanager", "GetSecretValue")
+def _note_the_day(call: Call, result: Json) -> None:
+    secret = stored.find(call)
+    secret.read_on = _read_on(secret) | {result["VersionId"]: call.account.now // DAY * DAY}
+    if not result.get("VersionStages"):
+        result.pop("VersionStages", None)
+
+
+def _page(call: Call, name: str, items: list[Any], size: int = 100) -> Json:
+    try:
+        return page(call.params, name, items, call.params.get("MaxResults", size))
+    except AwsError as error:
+        raise AwsError("InvalidNextTokenException", error.message) from None
+
+
+def _complete(described: Json, secret: Any) -> None:
+    if days := _read_on(secret).values():
+        described["LastAccessedDate"] = stored.moment(max(days))
+    for name in described.keys() & {"VersionIdsToStages", "SecretVersionsToStages"}:
+        described[name] = {id: labels for id, labels in described[name].items() if labels}
+    source = getattr(secret, "source", secret)
+    if source.replicas:
+        described["PrimaryRegion"] = source.region
+    if hasattr(source, "rotation_rules"):
+        described["RotationRules"] = dict(source.rotation_rules)
+    for name in ("RotationRules", "RotationLambdaARN"):
+        if not described.get(name):
+            described.pop(name, None)
+
+
+@hooks.after("secretsmanager", "DescribeSecret")
+def _describe(call: Call, result: Json) -> None:
+    _complete(result, stored.find(call))
+
+
+def _matching(call: Call) -> list[Json]:
+    secrets = {each.arn: each for each in stored.secrets_of(call).values()}
+    asked = {name: call.params[name] for name in ("Filters", "IncludePlannedDeletion") if name in call.params}
+    listing = call._replace(
+        operation=find_operation("secretsmanager", "ListSecrets"), params=asked | {"MaxResults": len(secrets)}
+    )
+    found: list[Json] = ask_moto(listing)["SecretList"]
+    for each in found:
+        _complete(each, secrets[each["ARN"]])
+    return found
+
+
+@hooks.instead("secretsmanager", "ListSecrets")
+def _list(call: Call) -> Json:
+    found, by = _matching(call), _SORTED_BY[call.params.get("SortBy", "created-date")]
+    found.sort(key=lambda each: each.get(by, stored.moment(0)))
+    return _page(call, "SecretList", found[::-1] if call.params.get("SortOrder") == "desc" else found)
+
+
+@hooks.instead("secretsmanager", "BatchGetSecretValue")
+def _read_each(call: Call) -> Json:
+    """Each is read as the caller, so that its own policy and key have their say."""
+    params = call.params
+    if ("SecretIdList" in params) == ("Filters" in params) or {"SecretIdList", "MaxResults"} <= params.keys():
+        raise AwsError("InvalidParameterException", "Give either SecretIdList, or Filters and MaxResults.")
+    found = _page(call, "ids", params.get("SecretIdList") or [each["ARN"] for each in _matching(call)], 20)
+    values, errors = [], []
+    for id in found.pop("ids"):
+        try:
+            request = "secretsmanager", "GetSecretValue", {"SecretId": id}
+            values.append(call.account.call(*request, region=call.region, caller=call.caller))
+        except AwsError as error:
+            errors.append({"SecretId": id, "ErrorCode": error.code, "Message": error.message})
+    return {"SecretValues": values, "Errors": errors, **found}
+
+
+@hooks.instead("secretsmanager", "ListSecretVersionIds")
+def _list_versions(call: Call) -> Json:
+    secret = stored.find(call)
+    key, read_on = getattr(secret, "kms_key_id", None) or "alias/aws/", _read_on(secret)
+    versions = [
+        {
+            "VersionId": id,
+            **({"VersionStages": list(each["version_stages"])} if each["version_stages"] else {}),
+            **({"LastAccessedDate": stored.moment(read_on[id])} if id in read_on else {}),
+            "CreatedDate": stored.moment(each["createdate"]),
+            "KmsKeyIds": ["DefaultEncryptionKey" if "alias/aws/" in key else key],
+        }
+        for id, each in secret.versions.items()
+        if each["version_stages"] or call.params.get("IncludeDeprecated")
+    ]
+    return _page(call, "Versions", versions) | {"ARN": secret.arn, "Name": secret.name}
