@@ -32,7 +32,7 @@ def _external(call: Call) -> Any:
 def _parameters(call: Call) -> Json:
     key, algorithm, spec = _external(call), call.params["WrappingAlgorithm"], call.params["WrappingKeySpec"]
     stored.require_known_spec(spec)
-    if "SHA" not in algorithm or (key.key_spec.startswith("RSA") and "AES" not in algorithm):
+    if "SHA" not in algorithm or (key.key_spec.startswith("RSA") and "KEY_WRAP" not in algorithm):
         raise stored.unsuited(key, f"takes no material that is wrapped with {algorithm}")
     pair: Any = generate_private_key(spec)
     until = call.account.now + DAY
@@ -55,7 +55,7 @@ def _unwrapped(call: Call, key: Any) -> bytes:
     private: Any = load_der_private_key(der, None, unsafe_skip_rsa_key_validation=True)
     wrapped, size = call.params["EncryptedKeyMaterial"], private.key_size // 8
     try:
-        if "AES" not in algorithm:
+        if "KEY_WRAP" not in algorithm:
             return _padding.decrypt(private, wrapped, algorithm)
         wrapping_key = _padding.decrypt(private, wrapped[:size], algorithm)
         return keywrap.aes_key_unwrap_with_padding(wrapping_key, wrapped[size:])

@@ -27,6 +27,7 @@ from cloudenv.resources.stores import Secret, SecretConfig
 hooks = Hooks()
 
 _END = "secretsmanager deletion"
+_TOO_OPEN = "The resource policy grants a wide range of principals access."
 
 _SECRETS = BackendEntries(hooks, SecretsManagerBackend, "secrets", "secretsmanager")
 _SECRETS.changed_by(
@@ -89,9 +90,16 @@ def _check_name(call: Call) -> None:
 def _check_policy(call: Call) -> None:
     policy = policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
     if call.params.get("BlockPublicPolicy") and policies.is_public(policy):
-        raise AwsError(
-            "PublicPolicyException", "The resource policy grants a wide range of principals access."
-        )
+        raise AwsError("PublicPolicyException", _TOO_OPEN)
+
+
+@hooks.instead("secretsmanager", "ValidateResourcePolicy")
+def _validate_policy(call: Call) -> Json:
+    if "SecretId" in call.params:
+        stored.find(call)
+    policy = policies.for_resource(call, call.params["ResourcePolicy"], "MalformedPolicyDocumentException")
+    errors = [{"CheckName": "BLOCK_PUBLIC_POLICY", "ErrorMessage": _TOO_OPEN}] * policies.is_public(policy)
+    return {"PolicyValidationPassed": not errors, "ValidationErrors": errors}
 
 
 @hooks.before("secretsmanager", "CreateSecret", "UpdateSecret", "PutSecretValue")
