@@ -20,7 +20,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services import cloudwatch
-from cloudenv.aws.services.kinesis.shards import parents_of, sequence_number
+from cloudenv.aws.services.kinesis.shards import parents_of, sequence_number, stream_of
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.models import Json
 from cloudenv.resources.messaging import KinesisStream, KinesisStreamConfig
@@ -118,6 +118,18 @@ def _require_stream(call: Call) -> None:
         raise AwsError("InvalidArgumentException", "Give a StreamName or a StreamARN.")
 
 
+@hooks.instead("kinesis", "TagResource", "UntagResource", "ListTagsForResource")
+def _tags(call: Call) -> Json:
+    if "/consumer/" in call.params["ResourceARN"]:
+        raise AwsError("NotImplemented", "A consumer's tags are not supported.", 501)
+    tags = stream_of(call).tags
+    tags.update(call.params.get("Tags", {}))
+    for name in call.params.get("TagKeys", ()):
+        tags.pop(name, None)
+    listed = [{"Key": name, "Value": value} for name, value in sorted(tags.items())]
+    return {"Tags": listed} if call.operation.name == "ListTagsForResource" else {}
+
+
 @hooks.before("kinesis", "StartStreamEncryption")
 def _check_key(call: Call) -> None:
     references.require_key(call, call.params["KeyId"], "KMS{}Exception")
@@ -127,6 +139,8 @@ def _check_key(call: Call) -> None:
 def _check_records(call: Call) -> None:
     """The model allows the ten times larger records that a stream can be set up for, which moto cannot."""
     for record in call.params.get("Records", [call.params]):
+        if "PartitionKey" not in record:
+            raise AwsError("ValidationException", "A record needs a PartitionKey.")
         require_range("the size of a record", len(record["Data"]), 0, 2**20, "ValidationException")
         require_pattern("ExplicitHashKey", record.get("ExplicitHashKey"), r"\d{1,39}", "ValidationException")
 

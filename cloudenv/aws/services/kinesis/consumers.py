@@ -1,7 +1,5 @@
 """A stream's registered consumers."""
 
-from moto.kinesis.models import KinesisBackend
-
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
@@ -32,11 +30,12 @@ def _date_the_arn(call: Call, result: Json) -> None:
 @hooks.instead("kinesis", "DeregisterStreamConsumer")
 def _deregister(call: Call) -> Json:
     """Given a stream, moto removes every consumer but the one that is named."""
-    backend = call.account.backend(KinesisBackend, call.region)
-    names = (call.params.get(name) for name in ("StreamARN", "ConsumerName", "ConsumerARN"))
-    consumer = backend.describe_stream_consumer(*names)  # type: ignore[arg-type]
-    backend.describe_stream(consumer.stream_arn, None).delete_consumer(consumer.consumer_arn)
-    return {}
+    stream, params = stream_of(call), call.params
+    for each in stream.consumers:
+        if params.get("ConsumerARN") == each.consumer_arn or params.get("ConsumerName") == each.consumer_name:
+            stream.delete_consumer(each.consumer_arn)
+            return {}
+    raise AwsError("ResourceNotFoundException", f"{stream.arn} has no such consumer.")
 
 
 @hooks.before("kinesis", "DeleteStream")

@@ -12,6 +12,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -27,8 +28,14 @@ def sequence_number(shard: str, place: int | str) -> str:
 
 
 def stream_of(call: Call) -> Any:
-    backend = call.account.backend(KinesisBackend, call.region)
-    return backend.describe_stream(call.params.get("StreamARN"), call.params.get("StreamName"))
+    """The one that the call names, by its name, its ARN or a consumer's."""
+    params = call.params
+    given = params.get("StreamARN") or params.get("ResourceARN") or params.get("ConsumerARN", "")
+    name = params.get("StreamName") or given.partition("/")[2].partition("/")[0]
+    if (stream := call.account.backend(KinesisBackend, call.region).streams.get(name)) is None:
+        message = f"Stream {name} under account {ACCOUNT_ID} not found."
+        raise AwsError("ResourceNotFoundException", message)
+    return stream
 
 
 def _invalid(message: str) -> AwsError:

@@ -75,6 +75,16 @@ def _refuse_what_is_not_emulated(call: Call) -> None:
             raise stored.not_emulated(f"KMS's {name}")
 
 
+@hooks.before("kms", *_taking("Plaintext", "Message"))
+def _refuse_empty_data(call: Call) -> None:
+    """botocore does not check a blob's least length."""
+    for name in (name for name, value in call.params.items() if value == b""):
+        where = f"Value at '{name[0].lower()}{name[1:]}' failed to satisfy constraint"
+        raise stored.invalid(
+            f"1 validation error detected: {where}: Member must have length greater than or equal to 1"
+        )
+
+
 @hooks.after("kms", *_taking("DryRun"))
 def _undo_a_dry_run(call: Call, result: Json) -> None:
     if call.params.get("DryRun"):

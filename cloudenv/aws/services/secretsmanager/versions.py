@@ -52,7 +52,8 @@ def _keep_a_version_as_it_is(call: Call) -> None:
         params["VersionStages"] = list(dict.fromkeys(params["VersionStages"]))
     version = stored.primary(call).versions.get(params["ClientRequestToken"])
     given = params.get("SecretString"), params.get("SecretBinary")
-    if version and given != (version.get("secret_string"), version.get("secret_binary")):
+    is_pending = version and "AWSPENDING" in version["version_stages"]
+    if is_pending and given != (version.get("secret_string"), version.get("secret_binary")):
         raise AwsError("ResourceExistsException", "A version with this ClientRequestToken has another value.")
 
 
@@ -65,8 +66,13 @@ def _move_a_label(call: Call) -> Json:
         raise _invalid("Give RemoveFromVersionId, MoveToVersionId or both.")
     if unknown := [id for id in (old, new) if id and id not in secret.versions]:
         raise _invalid(f"Not a valid version: {unknown[0]}")
-    if old != holder and (old or new != holder):
-        raise _invalid(f"{label} is on {holder or 'no version'}, which RemoveFromVersionId must match.")
+    if old and old != holder:
+        raise _invalid(f"Version stage {label} not found in version {old}")
+    if not old and holder not in (None, new):
+        raise _invalid(
+            f"The parameter RemoveFromVersionId can't be empty. Staging label {label} is currently attached to "
+            f"version {holder}, so you must explicitly reference that version in RemoveFromVersionId."
+        )
     if label == "AWSCURRENT" and not new:
         raise _invalid("AWSCURRENT can be moved to another version, but not removed.")
     _move(secret, label, new)
