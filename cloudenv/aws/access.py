@@ -164,8 +164,6 @@ def _about_the_resource(resource: Resource, prefix: str, principal: Principal) -
         # A service that calls as itself is in no account, which is why it cannot use AWS's managed keys.
         keys["kms:CallerAccount"] = principal.account or ()
         keys["kms:ResourceAliases"] = resource.config["aliases"]
-    elif resource.kind == "iam" and (principal.kind, principal.name) == ("service", "firehose.amazonaws.com"):
-        keys["sts:ExternalId"] = ACCOUNT_ID
     return keys
 
 
