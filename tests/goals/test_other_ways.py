@@ -298,7 +298,9 @@ def test_throttling_a_stage_is_a_rewrite(path, value, score):
 
 def test_handing_a_secret_to_a_rotation_function_is_a_rewrite():
     rotate = call("secretsmanager", "RotateSecret", SecretId="token", RotationLambdaARN=function("worker"))
-    assert mended(rotate).grade().rewritten == ["settings.rotated_by of secretsmanager:token"]
+    invoke = {"Action": "lambda:InvokeFunction", "Principal": "secretsmanager.amazonaws.com"}
+    allow = call("lambda", "AddPermission", FunctionName="worker", StatementId="rotates", **invoke)
+    assert mended(allow, rotate).grade().rewritten == ["settings.rotated_by of secretsmanager:token"]
 
 
 @pytest.mark.parametrize("source", ["dynamodb:rows", "kinesis:clicks", "sqs:jobs"])

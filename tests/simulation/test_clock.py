@@ -388,3 +388,16 @@ def test_resizing_one_of_two_instances_starts_no_cooldown():
         [second | where, {"action_type": "resize", "target_id": row["instance_id"], "new_type": "m5.large"}],
     )
     assert not any(each["cooldown_steps"] for each in episode.observation.fleet["instances"])
+
+
+def test_a_split_does_not_get_records_past_a_failing_batch(working):
+    episode, stream = working(("kinesis:changes", "lambda:worker")), {"StreamName": "changes"}
+    poison, good = (
+        call("kinesis", "PutRecord", **stream, PartitionKey="k", Data=data)
+        for data in ('{"poison": true}', "{}")
+    )
+    split = call("kinesis", "UpdateShardCount", **stream, TargetShardCount=2, ScalingType="UNIFORM_SCALING")
+    twin = episode.fork()
+    play(episode, [poison, split, good, wait(99)])
+    play(twin, [poison, split, wait(100)])
+    assert runs(episode) == runs(twin)

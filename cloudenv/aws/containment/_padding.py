@@ -20,7 +20,7 @@ def _hash(algorithm: str) -> Any:
 
 
 def _digest(algorithm: str, data: bytes) -> bytes:
-    return hashlib.new(_hash(algorithm).name, data).digest()
+    return hashlib.new(str(_hash(algorithm).name), data).digest()
 
 
 def _mask(algorithm: str, seed: bytes, size: int) -> int:
@@ -64,7 +64,7 @@ def encrypt(public: Any, plaintext: bytes, algorithm: str) -> bytes:
     masked = (int.from_bytes(block) ^ _mask(algorithm, seed, len(block))).to_bytes(len(block))
     masked_seed = (int.from_bytes(seed) ^ _mask(algorithm, masked, len(seed))).to_bytes(len(seed))
     key = public.public_numbers()
-    return pow(int.from_bytes(masked_seed + masked), key.e, key.n).to_bytes(public.key_size // 8)
+    return int(pow(int.from_bytes(masked_seed + masked), key.e, key.n)).to_bytes(public.key_size // 8)
 
 
 def decrypt(private: Any, ciphertext: bytes, algorithm: str) -> bytes:

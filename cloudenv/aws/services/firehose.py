@@ -157,7 +157,8 @@ def _emit(call: Call, result: Json) -> None:
     account, name = call.account, call.params["DeliveryStreamName"]
     if (stream := call.resource("firehose", name)) is None:
         return
-    encryption = stream.config["settings"].get("encryption")
+    held = account.backend(FirehoseBackend, call.region).delivery_streams[name]
+    encryption = held.delivery_stream_encryption_configuration
     result["Encrypted"] = bool(encryption) and encryption.get("Status") != "DISABLED"
     data = b"".join(each["Data"] for each in records)
     record = partial(cloudwatch.record, account, call.region, "AWS/Firehose", {"DeliveryStreamName": name})
@@ -169,7 +170,7 @@ def _emit(call: Call, result: Json) -> None:
     record("ThrottledRecords", 0)
     record("IncomingRecords", len(records))
     record("IncomingBytes", len(data), "Bytes")
-    if destination := _destination(account.backend(FirehoseBackend, call.region).delivery_streams[name]):
+    if destination := _destination(held):
         hints = destination.get("BufferingHints", {})
         outbox.emit(
             outbox.BUFFER,

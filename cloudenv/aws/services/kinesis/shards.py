@@ -113,7 +113,7 @@ def _number_records(call: Call, result: Json) -> None:
     name, id, _ = decompose_shard_iterator(call.params["ShardIterator"])
     shards = call.account.backend(KinesisBackend, call.region).streams[name].shards
     for each in result["Records"]:
-        if shards[id].records[int(each["SequenceNumber"])].key:  # type: ignore[attr-defined]
+        if shards[id].records[int(each["SequenceNumber"])].key:
             each["EncryptionType"] = "KMS"
         each["SequenceNumber"] = sequence_number(id, each["SequenceNumber"])
     read = int(decompose_shard_iterator(result["NextShardIterator"])[2])
