@@ -20,7 +20,7 @@ def _hash(algorithm: str) -> Any:
 
 
 def _digest(algorithm: str, data: bytes) -> bytes:
-    return hashlib.new(str(_hash(algorithm).name), data).digest()
+    return bytes(hashlib.new(_hash(algorithm).name, data).digest())
 
 
 def _mask(algorithm: str, seed: bytes, size: int) -> int:

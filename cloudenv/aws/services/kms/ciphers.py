@@ -29,7 +29,7 @@ def _bound_to(context: Json | None) -> bytes:
 
 
 def seal(secret: bytes, plaintext: bytes, context: Json | None = None) -> bytes:
-    nonce = generate_data_key(_NONCE)
+    nonce: bytes = generate_data_key(_NONCE)
     sealed = AESGCM(secret).encrypt(nonce, plaintext, _bound_to(context))
     return nonce + sealed[-_TAG:] + sealed[:-_TAG]
 
