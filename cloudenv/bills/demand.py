@@ -18,7 +18,7 @@ MEAN_TO_PEAK = sum(_DAY_SHAPE) / len(_DAY_SHAPE) * sum(_NOISE) / len(_NOISE)
 Trend = tuple[tuple[float, float], ...]  # each a day and the daily peak on it; straight between, level beyond
 
 
-class Job(NamedTuple):
+class PeriodicJob(NamedTuple):
     """What a periodic run adds to the usual load."""
 
     level: float
@@ -39,7 +39,7 @@ class Demand(NamedTuple):
 
     start: float
     trend: Trend
-    jobs: tuple[Job, ...] = ()
+    jobs: tuple[PeriodicJob, ...] = ()
 
     @staticmethod
     def level(start: float, peak: float) -> "Demand":
@@ -49,7 +49,7 @@ class Demand(NamedTuple):
     def ordinary(start: float, rng: Random, need: float) -> "Demand":
         """Healthy hosts have a history too: a step, slow growth, or a periodic job."""
         low, day = need * rng.uniform(0.55, 0.9), rng.randint(100, 400)
-        job = Job(need - low, day, *rng.choice(((WEEK, 1), (4 * WEEK, 1), (QUARTER - WEEK, 2))))
+        job = PeriodicJob(need - low, day, *rng.choice(((WEEK, 1), (4 * WEEK, 1), (QUARTER - WEEK, 2))))
         return rng.choice(
             (
                 Demand(start, steps(low, (-day, need))),

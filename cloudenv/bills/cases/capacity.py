@@ -9,7 +9,7 @@ from cloudenv.bills.actions import action, read_costs, values_in
 from cloudenv.bills.capacities import CPU, DISK, MEMORY, RECEIVED, SENT, shortages
 from cloudenv.bills.case import FAST_DISK, BillCase, light_traffic
 from cloudenv.bills.company import Company
-from cloudenv.bills.demand import QUARTER, Demand, Job
+from cloudenv.bills.demand import QUARTER, Demand, PeriodicJob
 from cloudenv.bills.hosts import AppGroup
 from cloudenv.models import Json
 
@@ -75,7 +75,7 @@ class ResizedHost(BillCase):
         family, was_larger = rng.choice(("m5", "r5")), self.side == "was_larger"
         earlier, vcpus = (f"{family}.8xlarge", 16) if was_larger else (f"{family}.2xlarge", 8)
         usual = rng.uniform(1, 1.5)
-        job = Job(vcpus * rng.uniform(0.62, 0.72) - usual, rng.randint(8, 24), 2 * QUARTER)
+        job = PeriodicJob(vcpus * rng.uniform(0.62, 0.72) - usual, rng.randint(8, 24), 2 * QUARTER)
         cpu = Demand(self.start, ((0, usual),), (job,))
         host = self.add_host(company, rng, "batch", earlier, "c5.2xlarge", cpu)
         self.resized(company, rng.uniform(100, 140), host, f"{family}.4xlarge")

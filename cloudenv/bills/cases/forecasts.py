@@ -6,7 +6,7 @@ from random import Random
 from cloudenv.bills.actions import values_in
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import AGE_DAYS, Company
-from cloudenv.bills.demand import QUARTER, WEEK, Demand, Job, Trend, steps
+from cloudenv.bills.demand import QUARTER, WEEK, Demand, PeriodicJob, Trend, steps
 from cloudenv.bills.standards import HORIZON_DAYS
 from cloudenv.models import Json
 
@@ -14,7 +14,7 @@ _MONTH = 30
 
 
 class _Forecast(BillCase):
-    def _run(self, company: Company, rng: Random, role: str, trend: Trend, *jobs: Job) -> str:
+    def _run(self, company: Company, rng: Random, role: str, trend: Trend, *jobs: PeriodicJob) -> str:
         return self.add_forecast_host(company, rng, role, Demand(self.start, trend, jobs)).name
 
     def side_shown(self, result: Json) -> str:
@@ -30,7 +30,7 @@ class QuarterlyJob(_Forecast):
 
     def build(self, company: Company, rng: Random) -> None:
         usual, until = 4 * rng.uniform(0.5, 0.7), -3 * QUARTER if self.side == "retired" else AGE_DAYS
-        job = Job(16 * rng.uniform(0.55, 0.72) - usual, rng.randint(8, 24), until=until)
+        job = PeriodicJob(16 * rng.uniform(0.55, 0.72) - usual, rng.randint(8, 24), until=until)
         self._run(company, rng, "batch", ((0, usual),), job)
 
     def side_of(self, cpu: list[float]) -> str:
@@ -44,7 +44,7 @@ class ScaledJob(_Forecast):
         usual, due = rng.uniform(1, 1.1), rng.randint(8, 24)
         first, second = rng.randint(190, 235), rng.randint(30, 55)  # days ago
         follows = self.side == "follows"
-        job = Job(rng.uniform(3, 3.3) * (1 if follows else usual), due, follows=follows)
+        job = PeriodicJob(rng.uniform(3, 3.3) * (1 if follows else usual), due, follows=follows)
         self._run(company, rng, "batch", steps(usual / 2, (-first, usual), (-second, 2 * usual)), job)
         for days_ago, market in zip(
             (first, second), rng.sample(("Brazil", "India", "Japan"), 2), strict=True
@@ -62,8 +62,8 @@ class TwoJobs(_Forecast):
     def build(self, company: Company, rng: Random) -> None:
         usual, due, began = rng.uniform(0.8, 1.1), rng.randint(8, 24), rng.randint(40, 60)
         day = due + rng.randint(0, 1) + (0 if self.side == "together" else 3)
-        quarterly = Job(rng.uniform(4.2, 4.6), due)
-        weekly = Job(rng.uniform(3, 3.6), day, WEEK, lasts=1, since=-began)
+        quarterly = PeriodicJob(rng.uniform(4.2, 4.6), due)
+        weekly = PeriodicJob(rng.uniform(3, 3.6), day, WEEK, lasts=1, since=-began)
         name = self._run(company, rng, "batch", ((0, usual),), quarterly, weekly)
         company.note(began, f"Moved the weekly export to {name}.")
 

@@ -15,7 +15,7 @@ from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log, read_metrics, values_in
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import Company
-from cloudenv.bills.demand import Demand, Job
+from cloudenv.bills.demand import Demand, PeriodicJob
 from cloudenv.bills.standards import INFREQUENT, OBJECT_DAYS
 from cloudenv.models import Json
 
@@ -67,7 +67,9 @@ class _Archive(BillCase):
         requests = {"BucketName": self._bucket, "FilterId": "EntireBucket"}
         rate, held = self._objects / SECONDS_PER_MONTH, self._objects * OBJECT_DAYS // 30
         uploaded = rate * self._size
-        reads = Demand(self.start, ((0, 0),), (Job(uploaded * self._window, -1, self._every, lasts=1),))
+        reads = Demand(
+            self.start, ((0, 0),), (PeriodicJob(uploaded * self._window, -1, self._every, lasts=1),)
+        )
         for name, unit, level in (
             ("PutRequests", "Count", partial(_always, rate)),
             ("BytesUploaded", "Bytes", partial(_always, uploaded)),
