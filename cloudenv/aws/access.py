@@ -17,6 +17,7 @@ from cloudenv.iam import Decision, Policy, PolicyError, Principal, Request, Stat
 from cloudenv.iam.operations import dynamodb, request_context, requirements
 from cloudenv.iam.operations.forwarded import forwarded_requirements
 from cloudenv.iam.operations.templates import values_at
+from cloudenv.iam.public import is_public
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
@@ -131,6 +132,10 @@ def decide(
         # A role's own policy says who may assume it, an API's who may call it, and nothing else.
         if resource.kind not in ("iam", "apigateway") or action.startswith("sts:"):
             own_policy = resource.policy
+        if own_policy and principal.account != ACCOUNT_ID and _keeps_out(resource, own_policy, principal):
+            own_policy = own_policy.without(
+                [each for each in own_policy.statements if each.effect == "Allow"]
+            )
     if principal == ROOT and (action in _ROOT_KEEPS or (resource is None and action.startswith("kms:"))):
         return Decision("allowed")
     policies = identity.policies if principal.account == ACCOUNT_ID else _WHATEVER_ITS_ACCOUNT_LIKES
@@ -140,6 +145,12 @@ def decide(
     owner = ACCOUNT_ID if resource_arn.startswith(("arn:aws:s3:", "*")) or resource else None
     request = Request(principal, action, resource_arn, keys, owner)
     return evaluate(request, policies, own_policy, identity.boundary, _session_policies(inventory, principal))
+
+
+def _keeps_out(resource: Resource, policy: Policy, outsider: Principal) -> bool:
+    """Under RestrictPublicBuckets, a public policy lets in only the account and AWS's services."""
+    restricts = "restrict_public_buckets" in resource.config.get("blocks_public_access", ())
+    return restricts and outsider.kind != "service" and is_public(policy)
 
 
 def _about_the_caller(inventory: Inventory, principal: Principal, holder: Role | User) -> dict[str, str]:

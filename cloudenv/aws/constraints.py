@@ -29,6 +29,10 @@ _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
 # The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
 _REPEATED_CLASS = re.compile(r"\^?\[(\\[^pPx]|[^\[\]\\])+\]([+*]|\{\d+,\d+\})\$?")
 _MAX_CHOICES_SHOWN = 30
+_S3_CHECKS_ITSELF = re.compile(
+    "BucketAccelerateStatus|FilterRuleName|Object(CannedACL|Ownership)|Permission|Protocol|Type"
+    "|BucketLogsPermission|TransitionDefaultMinimumObjectSize"
+)
 
 
 class _Limits(NamedTuple):
@@ -90,6 +94,8 @@ def _broken(service: str, shape: Any, value: Any) -> str | None:
             return f"have length less than or equal to {most}"
     if choices and value not in choices:
         if service in _ANY_LETTER_CASE and value.lower() in map(str.lower, choices):
+            return None
+        if service == "s3" and _S3_CHECKS_ITSELF.fullmatch(shape.name):
             return None
         more = ", ..." * (len(choices) > _MAX_CHOICES_SHOWN)
         return f"satisfy enum value set: [{', '.join(choices[:_MAX_CHOICES_SHOWN])}{more}]"

@@ -7,14 +7,12 @@ from contextlib import contextmanager
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.iam import Condition, Policy, PolicyError
+from cloudenv.iam import Policy, PolicyError
+from cloudenv.iam.public import is_public as is_public
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 
 _PRINCIPAL = re.compile(r"\*|\d{12}|arn:aws[\w-]*:(iam|sts)::(\d{12}|cloudfront):[^*]+")
-_NARROWING_KEYS = re.compile(
-    r"(?i)aws:(Principal(Account|Arn|OrgID|OrgPaths)|Source(Account|Arn|Ip|Owner|Vpce?)|userid)"
-)
 
 
 def readable(text: str, error_code: str) -> Policy:
@@ -52,24 +50,6 @@ def could_be_a_principal(inventory: Inventory, kind: str, value: str) -> bool:
         found = inventory.at(value)
         return found is not None and found.kind in ("iam", "iam-user")
     return kind != "AWS" or _PRINCIPAL.fullmatch(value) is not None
-
-
-def is_public(policy: Policy) -> bool:
-    """Whether it allows everyone something, under no condition that pins down who or from where."""
-    return any(
-        statement.effect == "Allow"
-        and (statement.not_principals or any(value == "*" for _, value in statement.principals))
-        and not any(_narrows(condition) for condition in statement.conditions)
-        for statement in policy.statements
-    )
-
-
-def _narrows(condition: Condition) -> bool:
-    return bool(
-        _NARROWING_KEYS.fullmatch(condition.key)
-        and not re.search("Not|IfExists|Null|ForAllValues", condition.operator)
-        and not any("*" in value or value.endswith("/0") for value in condition.values)
-    )
 
 
 @contextmanager

@@ -24,6 +24,8 @@ def as_boto3_takes(operation: Operation, payload: Json) -> Json:
             payload["CopySource"] = unquote(payload["CopySource"], errors="strict").removeprefix("/")
         if operation.name in _LISTINGS:
             payload.pop("EncodingType", None)
+        elif operation.name.startswith("PutBucket"):
+            _restore_empty_lists(operation.model.input_shape, payload)
     elif operation.service in ("ec2", "rds"):
         # An SDK adds these to a copy between regions. They hold its access key, which no trace should.
         payload.pop("PresignedUrl", None)
@@ -34,6 +36,15 @@ def as_boto3_takes(operation: Operation, payload: Json) -> Json:
             except ValueError:
                 raise ValueError("UserData must be UTF-8 text, in base64") from None
     return payload
+
+
+def _restore_empty_lists(shape: Any, value: Json) -> None:
+    """Most of S3's lists have no element of their own, so an empty one leaves no trace in a request."""
+    for name, member in shape.members.items():
+        if member.type_name == "list" and name in shape.required_members:
+            value.setdefault(name, [])
+        elif member.type_name == "structure" and isinstance(value.get(name), dict):
+            _restore_empty_lists(member, value[name])
 
 
 def as_aws_sends(operation: Operation, result: Json, request: HttpRequest) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from cloudenv.graph import bucket_events
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
@@ -45,36 +46,24 @@ class BucketNotification(ConnectionKind):
         )
 
     def filters_out(self, route: _Route, event: Json) -> str | None:
-        if event == TEST_EVENT:
+        if event["name"] == TEST_EVENT["name"]:
             return "functions get no test event" if self.target == "lambda" else None
         config = route.config
         if not {f"s3:{event['name']}", f"s3:{event['name'].partition(':')[0]}:*"} & set(config["events"]):
             return f"the notification is for {', '.join(config['events'])}, not for s3:{event['name']}"
-        if not (
-            event["key"].startswith(config.get("prefix", ""))
-            and event["key"].endswith(config.get("suffix", ""))
-        ):
+        if not bucket_events.passes(event["key"], config.get("prefix", ""), config.get("suffix", "")):
             return f"the notification's filter does not match {event['key']}"
         return None
 
     def request(self, route: _Route, event: Json) -> ApiCall:
-        bucket = route.source
-        if event == TEST_EVENT:
-            return hand_to(
-                route.target, {"Service": "Amazon S3", "Event": "s3:TestEvent", "Bucket": bucket.name}
-            )
-        about = {
-            "configurationId": route.config.get("id"),
-            "bucket": {"name": bucket.name, "arn": bucket.arn},
-            "object": {"key": event["key"], "size": event["size"]},
-        }
-        record = {
-            "eventVersion": "2.1",
-            "eventSource": "aws:s3",
-            "awsRegion": bucket.region,
-            "eventName": event["name"],
-        }
-        return hand_to(route.target, {"Records": [record | {"s3": about}]})
+        if event["name"] == TEST_EVENT["name"]:
+            message = bucket_events.test_message(route.source, event)
+        else:
+            message = {"Records": [bucket_events.record(route.source, event, route.config.get("id"))]}
+        request = hand_to(route.target, message)
+        if self.target == "sns":
+            request.payload["Subject"] = "Amazon S3 Notification"
+        return request
 
     def wire(
         self, link: RequiredEdge, inventory: Inventory, *, present: bool = True, **miswired: object
@@ -90,7 +79,7 @@ class BucketNotification(ConnectionKind):
             "id": link.label,
             "target": target.arn,
             "events": ["s3:ObjectCreated:*"],
-            **affixes,
+            **{name: bucket_events.encoded(each) for name, each in affixes.items()},
             **miswired,
         }
         return [configure(bucket, [*kept, own] if present else kept, bucket.config["sends_to_eventbridge"])]

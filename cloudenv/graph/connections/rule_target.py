@@ -7,8 +7,8 @@ from typing import TypedDict
 from cloudenv.aws.names import DEFAULT_REGION, START_TIME, arn
 from cloudenv.aws.services import events
 from cloudenv.graph.api_call import ApiCall
+from cloudenv.graph.bucket_events import on_the_bus
 from cloudenv.graph.connections.bucket_notification import object_created
-from cloudenv.graph.connections.s3_to_events import on_the_bus
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.inputs import input_for
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends, renamed

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
-from cloudenv.aws.names import START_TIME, node_id
-from cloudenv.aws.services import events
+from cloudenv.aws.names import node_id
 from cloudenv.graph.api_call import ApiCall
+from cloudenv.graph.bucket_events import kind_of, on_the_bus
 from cloudenv.graph.connections.bucket_notification import configure, object_created
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, Witness, ends
@@ -15,8 +15,6 @@ from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 from cloudenv.resources.stores import Bucket
-
-_DETAIL_TYPES = {"ObjectCreated": "Object Created", "ObjectRemoved": "Object Deleted"}
 
 
 class BucketToBus(ConnectionKind):
@@ -40,7 +38,7 @@ class BucketToBus(ConnectionKind):
         return f"{link.source} does not send its events to EventBridge"
 
     def filters_out(self, route: Route, event: Json) -> str | None:
-        return None if event["name"].partition(":")[0] in _DETAIL_TYPES else "the event is not passed on"
+        return None if kind_of(event) else "the event is not passed on"
 
     def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
         return []  # S3 needs no permission to use the default bus
@@ -61,10 +59,3 @@ class BucketToBus(ConnectionKind):
 
     def wiring_faults(self, link: RequiredEdge, decoy: str) -> dict[str, Edit]:
         return self.rewirings(link, missing_wiring={"present": False})
-
-
-def on_the_bus(bucket: str, event: Json, region: str, now: float = START_TIME) -> Json:
-    detail = {"bucket": {"name": bucket}, "object": {"key": event["key"], "size": event["size"]}}
-    detail_type = _DETAIL_TYPES[event["name"].partition(":")[0]]
-    envelope = events.envelope(f"{bucket}-{now:.0f}", "aws.s3", detail_type, detail, region, now)
-    return envelope | {"resources": [f"arn:aws:s3:::{bucket}"]}

@@ -32,6 +32,12 @@ _RENAMES = (
 _VERSIONED = re.compile("(Get|Put|Delete)Object(|Acl|Tagging)")
 # action: the further action that each of its parameters needs
 _EXTRAS = {
+    "CreateBucket": {
+        "GrantRead|GrantReadACP|GrantWrite|GrantWriteACP|GrantFullControl": "PutBucketAcl",
+        "CreateBucketConfiguration.Tags": "TagResource",
+        "ObjectOwnership": "PutBucketOwnershipControls",
+        "ObjectLockEnabledForBucket": "PutBucketObjectLockConfiguration",
+    },
     "PutObject": {
         "ACL|GrantRead|GrantReadACP|GrantWriteACP|GrantFullControl": "PutObjectAcl",
         "Tagging": "PutObjectTagging",

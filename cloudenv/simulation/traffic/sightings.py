@@ -72,7 +72,10 @@ def _parts(account: Account, envelope: Json) -> Iterator[Any]:
             yield base64.b64decode(envelope["data"])
         elif "object" in envelope:  # an upload's notification stands for the object
             bucket = account.stores("s3")[f"s3:{envelope['bucket']['name']}"]
-            versions = bucket.at(unquote_plus(envelope["object"]["key"]))
+            key = envelope["object"]["key"]
+            versions = bucket.at(
+                key if "reason" in envelope else unquote_plus(key)
+            )  # the bus's is not encoded
             yield from (each.content for each in versions if each.current)
     yield from (each for each in envelope.values() if isinstance(each, str | bytes | list | dict))
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from moto.events.models import EventsBackend
-from moto.s3 import models, notifications
+from moto.s3 import models
 from moto.s3.models import FakeBucket, FakeKey, S3Backend
 from moto.s3.responses import S3Response
 
-from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
@@ -17,6 +15,7 @@ from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.s3 import defaults
+from cloudenv.aws.services.s3.documents import documents_of
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource, document
@@ -54,7 +53,7 @@ def _read(account: Account, backend: Any, buckets: Any) -> Iterator[Bucket]:
             "versioning": bucket.versioning_status,
             "notifications": list(_notifications(bucket.notification_configuration)),
             "sends_to_eventbridge": _sends_to_eventbridge(bucket),
-            "acl_grantees": _outsiders([bucket, *objects]),
+            "acl_grantees": _outsiders([bucket, *_every_version(bucket)]),
             "blocks_public_access": [key for key, on in (vars(block) if block else {}).items() if on],
             "lifecycle_rules": [rule.id for rule in bucket.rules],
             "tags": backend.tagger.get_tag_dict_for_resource(bucket.arn),
@@ -77,6 +76,10 @@ def _sends_to_eventbridge(bucket: Any) -> bool:
     return configuration is not None and configuration.event_bridge is not None
 
 
+def _every_version(bucket: Any) -> Iterator[Any]:
+    return (each for _, versions in bucket.keys.lists() for each in versions if isinstance(each, FakeKey))
+
+
 def _outsiders(holders: list[Any]) -> list[str]:
     """The groups and other accounts that the ACLs of these buckets and objects let in."""
     grants = (grant for each in holders if each.acl for grant in each.acl.grants)
@@ -89,15 +92,19 @@ def key_of(stored: Any) -> str | None:
 
 
 def _settings(bucket: Any) -> Json:
+    documents = documents_of(bucket)
     return compact(
-        cors=bucket.cors,
-        website=bucket.website_configuration,
-        logging=bucket.logging,
+        cors=documents.get("Cors"),
+        website=documents.get("Website"),
+        logging=documents.get("Logging"),
         lifecycle=bucket.rules,
-        replication=getattr(bucket, "replication", None),
+        replication=documents.get("Replication"),
         acceleration=bucket.accelerate_configuration,
         ownership=bucket.ownership_rule,
-        inventories=bucket.inventory_configs,
+        inventories=documents.get("Inventory"),
+        analytics=documents.get("Analytics"),
+        metrics=documents.get("Metrics"),
+        tiering=documents.get("IntelligentTiering"),
         encryption=bucket.encryption,
         requester_pays=bucket.payer == "Requester",
         lock=bucket.object_lock_enabled
@@ -138,38 +145,6 @@ def _drop_tags(call: Call, result: Json) -> None:
     tagger.delete_all_tags_for_resource(f"arn:aws:s3:::{call.params['Bucket']}")
 
 
-@hooks.after("s3", "PutBucketNotificationConfiguration")
-def _keep_eventbridge_setting(call: Call, result: Json) -> None:
-    """moto reads the empty XML element as absent."""
-    if "EventBridgeConfiguration" in call.params["NotificationConfiguration"]:
-        bucket = defaults.bucket_of(call)
-        bucket.notification_configuration = (
-            bucket.notification_configuration or models.NotificationConfiguration()
-        )
-        bucket.notification_configuration.event_bridge = {}
-        call.account.backend(EventsBackend, bucket.region_name)  # so that the default bus is in the inventory
-
-
-@hooks.after("s3", "GetBucketNotificationConfiguration")
-def _show_eventbridge_setting(call: Call, result: Json) -> None:
-    if _sends_to_eventbridge(defaults.bucket_of(call)):
-        result["EventBridgeConfiguration"] = {}
-
-
-@patches.override(notifications, "send_event")
-def _emit(_: Any, account_id: str, event_name: Any, bucket: Any, key: Any) -> None:
-    """We own the delivery of a bucket's events. moto sends them whatever the target's policy."""
-    name = getattr(event_name, "value", event_name).removeprefix("s3:")
-    outbox.emit(
-        outbox.PUSH, bucket.arn, event={"name": name, "key": key.name, "size": getattr(key, "size", 0)}
-    )
-
-
-patches.silence(
-    notifications,
-    "send_test_event",
-    reason="We own the delivery of a bucket's events, its test event included.",
-)
 patches.silence(
     FakeBucket, "get_permission", reason="The bucket's policy was already evaluated, with the real caller."
 )

@@ -15,7 +15,8 @@ hooks = Hooks()
 def bucket_of(call: Call) -> Any:
     bucket = call.account.backend(S3Backend, "aws").buckets.get(call.params["Bucket"])
     if bucket is None:
-        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404)
+        name = call.params["Bucket"][:255]
+        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name)
     return bucket
 
 
@@ -36,12 +37,3 @@ def _payer(call: Call) -> Json:
 def _set_payer(call: Call) -> Json:
     bucket_of(call).payer = call.params["RequestPaymentConfiguration"]["Payer"]
     return {}
-
-
-@hooks.instead(
-    "s3", *(f"ListBucket{kind}Configurations" for kind in ("Analytics", "IntelligentTiering", "Metrics"))
-)
-def _none_of_them(call: Call) -> Json:
-    """These cannot be made here, so the list is always empty."""
-    bucket_of(call)
-    return {"IsTruncated": False}

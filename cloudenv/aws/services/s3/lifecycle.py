@@ -7,17 +7,21 @@ configuration elements".
 from collections.abc import Iterator
 from copy import deepcopy
 from datetime import UTC, datetime
+from email.utils import formatdate
 from functools import partial
-from math import inf
+from math import ceil, inf
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from moto.s3.models import FakeDeleteMarker, FakeKey, S3Backend
 
-from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import defaults, key_of
+from cloudenv.aws.services.s3.documents import documents_of, with_ids
+from cloudenv.aws.services.s3.notifications import announce
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
@@ -33,6 +37,8 @@ _STAGES = (
 )  # fmt: skip
 _ARCHIVES = ("GLACIER", "DEEP_ARCHIVE")
 _SMALLEST_MOVED = 128 * 1024
+_LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_SIZES = "TransitionDefaultMinimumObjectSize"
 
 
 class _Scope(NamedTuple):
@@ -49,6 +55,7 @@ class _LifecycleAction(NamedTuple):
     days: float | None
     date: float
     newer_versions: int
+    rule: str
 
     def due(self, since: float) -> float:
         return self.date if self.days is None else since + self.days * DAY
@@ -83,6 +90,7 @@ def _actions_in(rule: Json, sizes: str | None) -> Iterator[_LifecycleAction]:
                     days,
                     _seconds(each["Date"]) if days is None else inf,
                     each.get("NewerNoncurrentVersions", 0),
+                    rule["ID"],
                 )
 
 
@@ -93,30 +101,84 @@ def _seconds(time: datetime) -> float:
 @hooks.after("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration", "DeleteBucketLifecycle")
 def _keep_rules(call: Call, result: Json) -> None:
     """moto drops their sizes and their counts of versions."""
-    bucket, sizes = defaults.bucket_of(call), call.params.get("TransitionDefaultMinimumObjectSize")
-    given = call.params.get("LifecycleConfiguration", {}).get("Rules", ())
+    bucket = defaults.bucket_of(call)
+    sizes = call.params.get(_SIZES, "all_storage_classes_128K")
+    given = with_ids(
+        [_in_lists(each) for each in call.params.get("LifecycleConfiguration", {}).get("Rules", ())]
+    )
+    documents_of(bucket)["Lifecycle"] = {_SIZES: sizes, "Rules": deepcopy(given)}
+    if call.operation.name == "PutBucketLifecycleConfiguration":
+        result[_SIZES] = sizes
     rules = [each for each in given if each["Status"] == "Enabled"]
     bucket.actions = [action for rule in rules for action in _actions_in(rule, sizes)]
-    bucket.sized = {
-        number: each["Filter"] for number, each in enumerate(given) if "ObjectSize" in str(each.get("Filter"))
-    }
+    bucket.aborts = [
+        (_prefix_of(rule), rule["AbortIncompleteMultipartUpload"]["DaysAfterInitiation"] * DAY)
+        for rule in rules
+        if rule.get("AbortIncompleteMultipartUpload")
+    ]
     bucket.rules_put = getattr(bucket, "rules_put", 0) + 1
     bucket.tidies = [
-        rule.get("Prefix") or rule.get("Filter", {}).get("Prefix", "")
+        _prefix_of(rule)
         for rule in rules
         if rule.get("Expiration", {}).get("ExpiredObjectDeleteMarker") or "Days" in rule.get("Expiration", {})
     ]
     _sweep_tonight(call.account, bucket)
 
 
-@hooks.after("s3", "GetBucketLifecycleConfiguration")
-def _show_sizes(call: Call, result: Json) -> None:
-    for number, given in getattr(defaults.bucket_of(call), "sized", {}).items():
-        result["Rules"][number]["Filter"] = deepcopy(given)
+def _in_lists(rule: Json) -> Json:
+    """The older operation takes one transition of each kind."""
+    return dict(
+        (f"{name}s", [each]) if name.endswith("Transition") else (name, each) for name, each in rule.items()
+    )
+
+
+def _prefix_of(rule: Json) -> str:
+    given = rule.get("Filter", rule)
+    return str(given.get("And", given).get("Prefix", ""))
+
+
+@hooks.instead("s3", "GetBucketLifecycleConfiguration")
+def _show_rules(call: Call) -> Json:
+    bucket = defaults.bucket_of(call)
+    kept: Json = documents_of(bucket).get("Lifecycle", {})
+    if not kept.get("Rules"):
+        message = "The lifecycle configuration does not exist"
+        raise AwsError("NoSuchLifecycleConfiguration", message, 404, BucketName=bucket.name)
+    return deepcopy(kept)
+
+
+@hooks.after("s3", "PutObject", "CopyObject", "CompleteMultipartUpload", "GetObject", "HeadObject")
+def _show_expiry(call: Call, result: Json) -> None:
+    """Only of the current version, and only where it is not asked for by its id."""
+    bucket = defaults.bucket_of(call)
+    if not getattr(bucket, "actions", None) or "VersionId" in call.params:
+        return
+    version = bucket.keys[call.params["Key"]]
+    actions = _applying(_covering(call.account.backend(S3Backend, "aws"), bucket, version), -1)
+    ends = [
+        (each.due(_seconds(version.last_modified)), each.rule) for each in actions if each.stage == _EXPIRED
+    ]
+    due, rule = min(ends, key=lambda each: each[0], default=(inf, ""))
+    if due < _LAST_DATE:
+        date = formatdate(ceil(due / DAY) * DAY, usegmt=True)
+        result["Expiration"] = f'expiry-date="{date}", rule-id="{quote(rule, safe=" =")}"'
+
+
+@hooks.after("s3", "CreateMultipartUpload")
+def _note_start(call: Call, result: Json) -> None:
+    defaults.bucket_of(call).multiparts[result["UploadId"]].began = call.account.now
+
+
+def _abort_uploads(account: Account, bucket: Any) -> None:
+    for id, upload in list(bucket.multiparts.items()):
+        charge(len(bucket.aborts))
+        age = account.now - getattr(upload, "began", account.now)
+        if any(upload.key_name.startswith(prefix) and age >= most for prefix, most in bucket.aborts):
+            del bucket.multiparts[id]
 
 
 def _sweep_tonight(account: Account, bucket: Any) -> None:
-    if bucket.actions or bucket.tidies:
+    if bucket.actions or bucket.tidies or bucket.aborts:
         set_timer(account, bucket, _SWEEP, sweep_after(account), name=bucket.name)
 
 
@@ -151,6 +213,7 @@ def _sweep(account: Account, name: str) -> None:
     bucket: Any = backend.buckets.get(name)
     if not hasattr(bucket, "actions"):
         return
+    _abort_uploads(account, bucket)
     for key, versions in list(bucket.keys.lists()):
         charge(10 * len(versions))
         kept = [each for age in _ages(versions) for each in _swept(account, backend, bucket, *age)]
@@ -185,8 +248,9 @@ def _swept(account: Account, backend: Any, bucket: Any, version: Any, since: flo
     if not isinstance(version, FakeKey):
         return [] if stage == _EXPIRED and newer >= 0 else [version]
     if stage == _EXPIRED and newer < 0 and _outlives_expiry(bucket, version):
-        _announce(bucket, version, "LifecycleExpiration:DeleteMarkerCreated")
-        return [version, FakeDeleteMarker(version)]
+        marker = FakeDeleteMarker(version)
+        _announce(bucket, marker, "LifecycleExpiration:DeleteMarkerCreated")
+        return [version, marker]
     if stage == _EXPIRED and not version.is_locked(governance_bypass=False):
         _announce(bucket, version, "LifecycleExpiration:Delete")
         return []
@@ -206,7 +270,7 @@ def _outlives_expiry(bucket: Any, version: Any) -> bool:
 
 def _announce(bucket: Any, version: Any, name: str) -> None:
     if bucket.notification_configuration:
-        outbox.emit(outbox.PUSH, bucket.arn, event={"name": name, "key": version.name, "size": version.size})
+        announce(bucket, name, version)
 
 
 @hooks.stores(S3Backend)
