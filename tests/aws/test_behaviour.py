@@ -79,7 +79,10 @@ def encrypt_bucket(aws, alias):
             "events PutRule",
             {"Name": "new", "EventPattern": {"$or": [{"a": [{"prefix": "b"}]}, {"c": [None]}]}},
         ),
-        ("s3 PutBucketAcl", DATA | {"ACL": "log-delivery-write"}),
+        (
+            "s3 CreateBucket",
+            {"Bucket": "logs", "ACL": "log-delivery-write", "ObjectOwnership": "ObjectWriter"},
+        ),
         ("s3 GetBucketRequestPayment", DATA),
         ("s3 GetBucketEncryption", DATA),
         ("s3 ListBucketMetricsConfigurations", DATA),
@@ -138,7 +141,6 @@ def test_the_edge_of_what_is_valid_is_accepted(shop, call, payload):
                 }
             },
         ),
-        ("s3:data", "s3 PutObject", DATA | {"Key": "k", "ACL": "public-read"}),
         ("s3:data", "s3 PutObject", DATA | {"Key": "k"} | ON),
         ("lambda:work", "lambda UpdateFunctionConfiguration", WORK | {"Description": "d"}),
         ("lambda:work", "lambda UpdateFunctionConfiguration", WORK | {"TracingConfig": {"Mode": "Active"}}),
@@ -389,7 +391,7 @@ def test_an_object_keeps_the_key_that_it_was_written_with(shop):
     assert errors(shop) == [None, None]
 
 
-def test_block_public_access_refuses_only_once_it_is_on(shop):
+def test_block_public_access_refuses_only_while_it_is_on(shop):
     def attempts(aws):
         public = aws.policy("s3:GetObject", OBJECTS, Principal="*")
         ours = {"StringEquals": {"aws:PrincipalAccount": ACCOUNT_ID}}
@@ -405,6 +407,9 @@ def test_block_public_access_refuses_only_once_it_is_on(shop):
             ),
         ]
 
+    assert attempts(shop.fork()) == ["AccessDenied"] * 3 + [None]
+    shop("s3 DeletePublicAccessBlock", **DATA)
+    shop("s3 DeleteBucketOwnershipControls", **DATA)
     assert attempts(shop.fork()) == [None] * 4
     shop("s3 PutPublicAccessBlock", **DATA, PublicAccessBlockConfiguration=BLOCKED)
     assert attempts(shop) == ["AccessDenied"] * 3 + [None]
@@ -526,9 +531,16 @@ def test_a_topic_refuses_messages_above_its_own_maximum(shop):
     assert errors == [None, "InvalidParameter"]
 
 
+def test_a_public_object_shows_in_its_bucket(shop):
+    shop("s3 DeletePublicAccessBlock", **DATA)
+    shop("s3 DeleteBucketOwnershipControls", **DATA)
+    test_any_change_shows_in_the_resource(
+        shop, "s3:data", "s3 PutObject", DATA | {"Key": "k", "ACL": "public-read"}
+    )
+
+
 def test_a_bucket_whose_owner_is_enforced_takes_no_acls(shop):
-    enforced = {"Rules": [{"ObjectOwnership": "BucketOwnerEnforced"}]}
-    shop("s3 PutBucketOwnershipControls", **DATA, OwnershipControls=enforced)
+    shop("s3 DeletePublicAccessBlock", **DATA)
     errors = [shop.error("s3 PutObject", **DATA, Key="k", ACL=acl) for acl in ("private", "public-read")]
     assert errors == [None, "AccessControlListNotSupported"]
 

@@ -19,7 +19,7 @@ def filled(payload, aws, results):
             images = aws("ec2 DescribeImages")["Images"]
             return next(image["ImageId"] for image in images if image["Architecture"] == "x86_64")
         step, _, path = found[1].partition(".")
-        return jmespath.search(path, results[int(step)])
+        return json.dumps(jmespath.search(path, results[int(step)]))[1:-1]  # an ETag has quotes in it
 
     return json.loads(re.sub(r"\$\{([^}]+)\}", value, json.dumps(payload)))
 

@@ -269,7 +269,7 @@ def test_a_session_is_created_and_read(aws):
 @pytest.mark.parametrize(
     ("call", "payload"),
     [
-        ("s3 DeleteBucketMetricsConfiguration", {"Bucket": "data", "Id": "x"}),  # to moto, DeleteBucket
+        ("s3 DeleteBucketMetadataConfiguration", {"Bucket": "data"}),  # to moto, DeleteBucket
         ("s3 GetObjectTorrent", {"Bucket": "data", "Key": "k"}),  # to moto, GetObject
         ("lambda GetRuntimeManagementConfig", {"FunctionName": "work"}),
         ("route53 ListTrafficPolicies", {}),

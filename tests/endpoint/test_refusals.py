@@ -97,7 +97,7 @@ def test_what_is_not_emulated_costs_one_step_and_is_not_retried(sandbox):
     assert code_of(sandbox.client("eks").list_clusters) == "UnknownService"
     assert code_of(sandbox.client("cloudformation").list_stacks) == "UnknownService"
     with pytest.raises(ClientError, match="NotImplemented") as caught:
-        sandbox.client("s3").get_bucket_metrics_configuration(Bucket="any", Id="x")
+        sandbox.client("s3").get_bucket_metadata_configuration(Bucket="any")
     assert caught.value.response["ResponseMetadata"]["RetryAttempts"] == 0
     assert sandbox.steps == steps + 3
 

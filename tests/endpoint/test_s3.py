@@ -115,6 +115,7 @@ def test_a_buckets_location_and_acl(sandbox, s3):
     assert s3.get_bucket_location(Bucket="files")["LocationConstraint"] is None
     acl = s3.get_bucket_acl(Bucket="files")
     policy = {"Owner": acl["Owner"], "Grants": acl["Grants"]}
+    s3.delete_bucket_ownership_controls(Bucket="files")
     s3.put_bucket_acl(Bucket="files", AccessControlPolicy=policy)
     assert policy["Grants"][0]["Grantee"]["Type"] == "CanonicalUser"
     assert sandbox.episode.history[-1].action["payload"]["AccessControlPolicy"] == policy

@@ -133,6 +133,11 @@ def test_within_one_second_a_creation_goes_before_its_use(replayed, log_file, ev
     assert statuses(result) == ["matched"] * 4 and stand_ins(result) == []
 
 
+def test_a_stand_in_bucket_takes_the_acl_that_the_real_one_took(replayed, log_file, event):
+    opening = event("s3", "PutBucketAcl", {"bucketName": "site", "acl": "", "x-amz-acl": ["public-read"]})
+    assert statuses(replayed(log_file([opening]))) == ["matched"]
+
+
 def test_hidden_values_are_made_for_real(replayed, log_file, event):
     key, signer = (f"arn:aws:kms:us-east-1:{THEIRS}:key/{name}" for name in ("key-one", "key-two"))
     signing = {"keyId": signer, "signingAlgorithm": "ECDSA_SHA_256"}

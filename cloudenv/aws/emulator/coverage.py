@@ -12,7 +12,7 @@ from cloudenv.aws.catalog import Operation
 
 NOT_IN_MOTO = ("pricing",)
 # moto routes S3 by URL, and takes what it does not know for another operation: to it,
-# DeleteBucketMetricsConfiguration is DeleteBucket. So these are listed by hand.
+# DeleteBucketMetadataConfiguration is DeleteBucket. So these are listed by hand.
 _S3_SETTINGS = "Cors Encryption Lifecycle OwnershipControls Policy Replication Tagging Website"
 _S3_READ_AND_WRITTEN = (
     "BucketAccelerateConfiguration BucketAcl BucketInventoryConfiguration BucketLifecycleConfiguration "

@@ -103,6 +103,8 @@ class StandIns:
 
     def make_link(self, operation: Operation, payload: Json, named: list[Reference], region: str) -> bool:
         """For a call that undoes a link of a stand-in, such as DetachRolePolicy: makes that link."""
+        if operation.service == "s3":
+            return self._open_bucket(operation, payload, named, region)
         verb = next((verb for verb in _UNDOES if operation.name.startswith(verb)), None)
         if verb is None or not any(self._known.get(reference.key) for reference in named):
             return False
@@ -115,6 +117,16 @@ class StandIns:
         ends = " and ".join(reference.name for reference in named)
         self.made.append(StandIn(f"{operation.service} link", ends, opposite, region))
         return True
+
+    def _open_bucket(self, operation: Operation, payload: Json, named: list[Reference], region: str) -> bool:
+        """A bucket that took an ACL or a public policy on AWS did not have a new one's defaults."""
+        is_ours = any(self._known.get(each.key) == payload.get("Bucket", "") for each in named)
+        if not (is_ours and (operation.name.endswith(("Acl", "PutBucketPolicy")) or "ACL" in payload)):
+            return False
+        undoing = "DeletePublicAccessBlock", "DeleteBucketOwnershipControls"
+        return not any(
+            self._call("s3", each, {"Bucket": payload["Bucket"]}, region).error for each in undoing
+        )
 
     def match_zones(self, payload: Json, region: str) -> None:
         """Each account has its own letters for a region's zones, so a recorded one may not exist here."""
