@@ -56,7 +56,8 @@ def trusting(principal, **more):
 
 
 def replicate(bucket):
-    rule = {"Status": "Enabled", "Prefix": "", "Destination": {"Bucket": f"arn:aws:s3:::{bucket}"}}
+    destination = {"Bucket": f"arn:aws:s3:::{bucket}", "Account": "444455556666"}
+    rule = {"Status": "Enabled", "Prefix": "", "Destination": destination}
     content = {"Role": role("processor-role"), "Rules": [rule]}
     return call("s3", "PutBucketReplication", Bucket="uploads", ReplicationConfiguration=content)
 

@@ -20,12 +20,12 @@ _LISTED = {"Contents": "Key", "Versions": "Key", "DeleteMarkers": "Key", "Common
 
 def as_boto3_takes(operation: Operation, payload: Json) -> Json:
     if operation.service == "s3":
+        if operation.name.startswith("PutBucket"):
+            _restore_empty_lists(operation.model.input_shape, payload)
         if "CopySource" in payload:
             payload["CopySource"] = unquote(payload["CopySource"], errors="strict").removeprefix("/")
         if operation.name in _LISTINGS:
             payload.pop("EncodingType", None)
-        elif operation.name.startswith("PutBucket"):
-            _restore_empty_lists(operation.model.input_shape, payload)
     elif operation.service in ("ec2", "rds"):
         # An SDK adds these to a copy between regions. They hold its access key, which no trace should.
         payload.pop("PresignedUrl", None)
