@@ -45,7 +45,7 @@ def _put(call: Call) -> Json:
 def _get(call: Call) -> Json:
     bucket, kind = bucket_of(call), _kind(call)
     if (document := deepcopy(documents_of(bucket).get(kind))) is None:
-        message = f"The bucket has no {kind} configuration."
+        message = f"The {kind.upper() if kind == 'Cors' else kind.lower()} configuration does not exist"
         raise AwsError(_SINGLE[kind], message, 404, BucketName=bucket.name)
     wrapper = call.operation.model.output_shape.serialization.get("payload")
     return {wrapper: document} if wrapper else document
