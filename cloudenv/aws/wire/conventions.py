@@ -20,6 +20,8 @@ _LISTED = {"Contents": "Key", "Versions": "Key", "DeleteMarkers": "Key", "Common
 
 def as_boto3_takes(operation: Operation, payload: Json) -> Json:
     if operation.service == "s3":
+        if operation.name.startswith("PutBucket"):
+            _restore_empty_lists(operation.model.input_shape, payload)
         if "CopySource" in payload:
             payload["CopySource"] = unquote(payload["CopySource"], errors="strict").removeprefix("/")
         if operation.name in _LISTINGS:
@@ -34,6 +36,15 @@ def as_boto3_takes(operation: Operation, payload: Json) -> Json:
             except ValueError:
                 raise ValueError("UserData must be UTF-8 text, in base64") from None
     return payload
+
+
+def _restore_empty_lists(shape: Any, value: Json) -> None:
+    """Most of S3's lists have no element of their own, so an empty one leaves no trace in a request."""
+    for name, member in shape.members.items():
+        if member.type_name == "list" and name in shape.required_members:
+            value.setdefault(name, [])
+        elif member.type_name == "structure" and isinstance(value.get(name), dict):
+            _restore_empty_lists(member, value[name])
 
 
 def as_aws_sends(operation: Operation, result: Json, request: HttpRequest) -> Json:
