@@ -259,6 +259,20 @@ def refuse(
     context = context or {}
     if resource is None or not (name := key_in_use(resource, action, resource_arn, context)):
         return None
+    return refuse_use_of_key(inventory, resource, name, principal, action, resource_arn, context, ignoring)
+
+
+def refuse_use_of_key(
+    inventory: Inventory,
+    resource: Resource,
+    name: str,
+    principal: Principal,
+    action: str,
+    resource_arn: str,
+    context: Mapping[str, Any],
+    ignoring: Collection[Statement] = (),
+) -> AwsError | None:
+    """Why the key of that name cannot serve the request."""
     service = resource.service
     code = KEY_ERRORS.get(action, KEY_ERRORS[service])
     if unusable := refuse_key(inventory, name, resource.region, code):

@@ -69,7 +69,10 @@ def _check(service: str, shape: Any, value: Any, path: str) -> None:
         shown = f" {str(value)[:100]!r}" if kind not in ("list", "map", "blob") else ""
         where = f"Value{shown} at {path[:200]!r} failed to satisfy constraint"
         code = "MalformedXML" if service == "s3" and "." in path else error_code(service)
-        raise AwsError(code, f"1 validation error detected: {where}: Member must {broken}")
+        is_named = service == "s3" and "location" in shape.serialization  # a header, or in the query
+        about = {"ArgumentName": shape.serialization["name"], "ArgumentValue": value} if is_named else {}
+        code = "InvalidRequest" if is_named and shape.name == "ChecksumAlgorithm" else code
+        raise AwsError(code, f"1 validation error detected: {where}: Member must {broken}", **about)
     if kind == "list":
         for item in value:
             _check(service, shape.member, item, path)

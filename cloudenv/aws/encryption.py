@@ -110,7 +110,7 @@ def refuse_key(inventory: Inventory, name: str, region: str, code: str) -> AwsEr
     if "alias/aws/" in name:  # AWS makes its own keys when they are first needed
         return None
     key = key_named(inventory, name, region)
-    if key is None:
+    if key is None or key.region != region:
         return AwsError(code.format("NotFound"), f"Key '{name}' does not exist.")
     if key.config["state"] == "Disabled":
         return AwsError(code.format("Disabled"), f"{key.arn} is disabled.")

@@ -22,8 +22,8 @@ def as_boto3_takes(operation: Operation, payload: Json) -> Json:
     if operation.service == "s3":
         if "CopySource" in payload:
             payload["CopySource"] = unquote(payload["CopySource"], errors="strict").removeprefix("/")
-        if operation.name in _LISTINGS:
-            payload.pop("EncodingType", None)
+        if operation.name in _LISTINGS and payload.get("EncodingType") == "url":
+            del payload["EncodingType"]
     elif operation.service in ("ec2", "rds"):
         # An SDK adds these to a copy between regions. They hold its access key, which no trace should.
         payload.pop("PresignedUrl", None)
@@ -43,9 +43,6 @@ def as_aws_sends(operation: Operation, result: Json, request: HttpRequest) -> Js
     if operation.service == "s3" and operation.name in _LISTINGS:
         listing = {name: value for name, value in result.items() if name != "EncodingType"}
         return _url_encoded(listing, operation) if request.argument("encoding-type") == "url" else listing
-    if operation.service == "s3" and "ContentRange" in result:
-        # They are of the whole object, and a client would check its part against them.
-        return {name: value for name, value in result.items() if not name.startswith("Checksum")}
     if operation.name == "GetConsoleOutput" and "Output" in result:
         return {**result, "Output": b64encode(result["Output"].encode()).decode()}
     return result

@@ -13,10 +13,10 @@ _STATUSES = {
     "MissingAuthenticationToken|InvalidObjectState",
     404: "NoSuch[A-Z].*|.*ConfigurationNotFoundError|OwnershipControlsNotFoundError",
     405: "MethodNotAllowed",
-    409: "BucketAlready.*|BucketNotEmpty",
+    409: "BucketAlready.*|BucketNotEmpty|ConditionalRequestConflict|InvalidBucketState|RestoreAlreadyInProgress",
     412: "PreconditionFailed",
     413: "RequestEntityTooLarge",
-    416: "InvalidRange",
+    416: "InvalidRange|InvalidPartNumber",
 }
 _SQS_EXCEPTIONS = {"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists": "QueueNameExists"}
 

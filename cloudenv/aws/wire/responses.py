@@ -63,6 +63,9 @@ def error_response(envelope: Envelope, code: str, message: str, details: Json | 
         if protocol is not Protocol.CBOR:
             headers["x-amzn-errortype"] = code
         return HttpResponse(status, headers, _dumps({"__type": code, "message": message, **fields}, protocol))
+    if envelope.service == "s3":  # which tells of a delete marker in headers
+        headers.update({name: value for name, value in details.items() if name.islower()})
+        details = {name: value for name, value in details.items() if name not in headers}
     error = element("Code", xml_text(code)) + element("Message", xml_text(message))
     error += "".join(element(name, xml_text(str(value))) for name, value in details.items())
     if protocol is Protocol.EC2:

@@ -223,7 +223,7 @@ def _versions(account: Account, backend: Any, bucket: Any, key: str) -> list[Sto
             _readable_until(account, bucket, version, _covering(backend, bucket, version), since, newer),
             key_of(version),
             current=newer < 0,
-            obstacle="is archived" if version.storage_class in _ARCHIVES else None,
+            obstacle=_obstacle(version),
             details=(
                 *(version.version_id, version.storage_class, str(dict(version.metadata))),
                 *(version.lock_mode, version.lock_until, version.lock_legal_status == "ON"),
@@ -233,6 +233,12 @@ def _versions(account: Account, backend: Any, bucket: Any, key: str) -> list[Sto
         for version, since, newer in _ages(bucket.keys.getlist(key))
         if isinstance(version, FakeKey)
     ]
+
+
+def _obstacle(version: Any) -> str | None:
+    if hasattr(version, "customer_key"):
+        return "is encrypted with a key that the account does not hold"
+    return "is archived" if version.storage_class in _ARCHIVES else None
 
 
 def _readable_until(

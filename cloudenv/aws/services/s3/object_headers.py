@@ -1,0 +1,57 @@
+"""An object's metadata, which moto keeps under the names of its HTTP headers."""
+
+import re
+from datetime import datetime
+from email.utils import format_datetime, parsedate_to_datetime
+from typing import Any
+
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.services.s3 import objects
+from cloudenv.models import Json
+
+_HEADERS = {
+    "CacheControl": "cache-control",
+    "ContentDisposition": "content-disposition",
+    "ContentEncoding": "content-encoding",
+    "ContentLanguage": "content-language",
+    "ContentType": "content-type",
+    "Expires": "expires",
+}
+_USERS = "x-amz-meta-"
+_MOST_USER_BYTES = 2048
+_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+def given_in(params: Json) -> dict[str, str]:
+    users = params.get("Metadata", {})
+    text = "".join((*users, *users.values()))
+    if not text.isascii():
+        raise AwsError("ParamValidationError", "S3 metadata can only contain ASCII characters.")
+    if len(text) > _MOST_USER_BYTES:
+        message = "Your metadata headers exceed the maximum allowed metadata size"
+        raise AwsError("MetadataTooLarge", message, Size=len(text), MaxSizeAllowed=_MOST_USER_BYTES)
+    headers = {header: params[name] for name, header in _HEADERS.items() if params.get(name)}
+    headers.update({_USERS + name.lower(): value for name, value in users.items()})
+    return {name: checked(name, value) for name, value in headers.items()}
+
+
+def checked(name: str, value: str | datetime) -> str:
+    if isinstance(value, datetime):
+        return format_datetime(value, usegmt=True)
+    if not _NAME.fullmatch(name) or _CONTROL.search(value):
+        raise objects.invalid("This cannot be sent as an HTTP header.", name)
+    return value.strip(" \t")
+
+
+def fields(stored: Any, params: Json) -> Json:
+    """A read may ask for other values than those stored."""
+    headers = dict(stored.metadata)
+    for name, header in _HEADERS.items():
+        if value := params.get(f"Response{name}"):
+            headers[header] = checked(header, value)
+    found = {name: headers[header] for name, header in _HEADERS.items() if header in headers}
+    if "Expires" in found:
+        found["Expires"] = parsedate_to_datetime(found["Expires"])
+    users = {name.removeprefix(_USERS): value for name, value in headers.items() if name.startswith(_USERS)}
+    return {**found, "Metadata": users}

@@ -1,0 +1,122 @@
+"""Finding an object or one of its versions. moto only stores them: the calls on objects are answered here."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from moto.s3 import notifications
+from moto.s3.models import FakeKey, S3Backend
+
+from cloudenv.aws import access
+from cloudenv.aws.account import Account, Call
+from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.emulator.patches import Patches
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.models import Json
+
+patches = Patches()
+
+NULL = "null"  # the version of what is written while versioning is not on
+_VERSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def backend_of(account: Account) -> Any:
+    return account.backend(S3Backend, "aws")
+
+
+def bucket_in(call: Call, name: str | None = None) -> Any:
+    """The call's own, unless another is named."""
+    name = call.params["Bucket"] if name is None else name
+    bucket = backend_of(call.account).buckets.get(name)
+    if bucket is None:
+        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name)
+    return bucket
+
+
+def invalid(message: str, name: str, value: object = None) -> AwsError:
+    return AwsError("InvalidArgument", message, **present(ArgumentName=name, ArgumentValue=value))
+
+
+def unsupported(header: str, **details: str) -> AwsError:
+    return AwsError("NotImplemented", f"{header} is not supported like this.", 501, Header=header, **details)
+
+
+def no_such_key(key: str, **details: str) -> AwsError:
+    return AwsError("NoSuchKey", "The specified key does not exist.", 404, Key=key, **details)
+
+
+def present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def current(bucket: Any, key: str) -> Any:
+    """None for a key that is missing or ends in a delete marker."""
+    stored = bucket.keys.get(key)
+    return stored if isinstance(stored, FakeKey) else None
+
+
+def could_be_a_version(bucket: Any, version_id: str) -> bool:
+    return version_id == NULL or bool(bucket.versioning_status and _VERSION_ID.fullmatch(version_id))
+
+
+def version_of(bucket: Any, key: str, version_id: str) -> Any:
+    """An object, a delete marker or None."""
+    if not could_be_a_version(bucket, version_id):
+        raise invalid("Invalid version id specified", "versionId", version_id)
+    versions = bucket.keys.getlist(key, ())
+    charge(len(versions) // 5)
+    return next((each for each in versions if each.version_id == version_id), None)
+
+
+def find(call: Call, bucket: Any, key: str, version_id: str | None, *, reads: bool = False) -> Any:
+    """One who `reads` is told that a deleted key is missing, and only if they may list the bucket."""
+    stored = bucket.keys.get(key) if version_id is None else version_of(bucket, key, version_id)
+    if isinstance(stored, FakeKey):
+        return stored
+    headers: Json = {"x-amz-delete-marker": "true", "x-amz-version-id": stored.version_id} if stored else {}
+    if stored and (version_id or not reads):
+        method = call.operation.model.http["method"]
+        details = {"Method": method, "ResourceType": "DeleteMarker", "allow": "DELETE", **headers}
+        raise AwsError("MethodNotAllowed", "This cannot be done to a delete marker.", 405, **details)
+    if reads:
+        context = {**access.ordinary_context(call.region, call.account.now), "s3:prefix": key}
+        if denied := access.refuse(call.account.inventory, call.caller, "s3:ListBucket", bucket.arn, context):
+            raise denied
+    if version_id:
+        message = "The specified version does not exist."
+        raise AwsError("NoSuchVersion", message, 404, Key=key, VersionId=version_id)
+    raise no_such_key(key, **headers)
+
+
+def named_in(call: Call, *, reads: bool = False) -> tuple[Any, Any]:
+    """The call's bucket and object."""
+    bucket = bucket_in(call)
+    return bucket, find(call, bucket, call.params["Key"], call.params.get("VersionId"), reads=reads)
+
+
+def version_field(bucket: Any, stored: Any) -> Json:
+    return {"VersionId": stored.version_id} if bucket.versioning_status else {}
+
+
+def modified(stored: Any) -> datetime:
+    return datetime.fromtimestamp(int(stored.last_modified.replace(tzinfo=UTC).timestamp()), UTC)
+
+
+def announce(event: str, bucket: Any, stored: Any) -> None:
+    notifications.send_event(ACCOUNT_ID, notifications.S3NotificationEvent(f"s3:{event}"), bucket, stored)
+
+
+@patches.override(S3Backend, "put_object")
+def _keep_versions(original: Any, self: Any, bucket_name: str, key_name: str, *args: Any, **kw: Any) -> Any:
+    """While versioning is suspended a write replaces only the null version. moto drops them all."""
+    bucket = self.get_bucket(bucket_name)
+    if bucket.is_versioned or key_name not in bucket.keys:
+        return original(self, bucket_name, key_name, *args, **kw)
+    versions = bucket.keys.getlist(key_name)
+    kept = [each for each in versions if each.version_id != NULL]
+    versions[:] = [each for each in versions if each.version_id == NULL]
+    stored = original(self, bucket_name, key_name, *args, **kw)
+    bucket.keys.getlist(key_name)[:0] = kept
+    self.tagger.delete_all_tags_for_resource(stored.arn)
+    return stored
