@@ -276,6 +276,8 @@ def refuse_use_of_key(
     service = resource.service
     code = KEY_ERRORS.get(action, KEY_ERRORS[service])
     if unusable := refuse_key(inventory, name, resource.region, code):
+        if service == "s3":  # which passes on KMS's own name for it
+            return AwsError(unusable.code.replace(".Invalid", ".KMSInvalid"), unusable.message)
         return unusable
     denied = _DENIED.get(service, "AccessDeniedException")
     if "{}" in code and service != "s3":

@@ -18,6 +18,7 @@ from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import defaults, key_of
+from cloudenv.aws.services.s3.objects import new_marker
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
@@ -154,6 +155,8 @@ def _sweep(account: Account, name: str) -> None:
     for key, versions in list(bucket.keys.lists()):
         charge(10 * len(versions))
         kept = [each for age in _ages(versions) for each in _swept(account, backend, bucket, *age)]
+        if kept and versions[-1] not in kept:  # versioning is suspended, and no older version may come back
+            kept.append(new_marker(bucket, key))
         if not kept or (kept == versions[-1:] and _is_spare_marker(bucket, kept[0])):
             dict.pop(bucket.keys, key)
         else:

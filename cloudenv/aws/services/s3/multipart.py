@@ -128,7 +128,9 @@ def _add_part(call: Call, bucket: Any, upload: Any, body: bytes) -> Any:
             "InvalidRequest", "A part takes the customer's key that its upload began with, if any."
         )
     _require_kms_key(call, bucket, upload)
-    return upload.set_part(number_in(call.params), body)
+    part = upload.set_part(number_in(call.params), body)
+    object_encryption.apply(upload.settings.encryption, part)
+    return part
 
 
 @hooks.instead("s3", "UploadPart")

@@ -1,9 +1,8 @@
 """Deleting objects and versions, and the markers that stand for a deleted key."""
 
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
-from moto.s3.models import FakeDeleteMarker, FakeKey, S3Backend
+from moto.s3.models import FakeKey, S3Backend
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.meter import charge
@@ -78,12 +77,9 @@ def _delete(call: Call, bucket: Any, target: Json) -> str | None:
 
 
 def _mark_deleted(call: Call, bucket: Any, key: str) -> str:
-    marker = FakeDeleteMarker(cast(FakeKey, SimpleNamespace(name=key)))  # there may be no such key
-    if not bucket.is_versioned:
-        marker._version_id = objects.NULL
-        if replaced := objects.version_of(bucket, key, objects.NULL):
-            _remove(call, bucket, replaced)
-    bucket.keys[key] = marker
+    if not bucket.is_versioned and (replaced := objects.version_of(bucket, key, objects.NULL)):
+        _remove(call, bucket, replaced)
+    bucket.keys[key] = marker = objects.new_marker(bucket, key)
     objects.announce("ObjectRemoved:DeleteMarkerCreated", bucket, marker)
     return marker.version_id
 

@@ -1,5 +1,6 @@
 """How each object is encrypted: by S3, with a KMS key, or with a key that its reader must bring."""
 
+from hashlib import md5
 from typing import Any, NamedTuple
 
 from botocore import handlers
@@ -41,6 +42,9 @@ def apply(encryption: Encryption, stored: Any) -> None:
     stored.encryption, stored.kms_key_id, stored.bucket_key_enabled, customer_key = encryption
     if customer_key:
         stored.customer_key = customer_key
+    if (encryption.key or customer_key) and "-" not in stored.etag:  # such an ETag is not the content's MD5
+        salted = f"{stored.etag} {stored.name} {stored.last_modified}".encode()
+        stored._etag = md5(salted, usedforsecurity=False).hexdigest()
 
 
 def chosen(params: Json, bucket: Any) -> Encryption:

@@ -110,9 +110,10 @@ def _retain(call: Call) -> Json:
     if "Retention" not in call.params or (given and not (mode in _MODES and until)):
         raise _malformed()
     _require_future(call, until, "RetainUntilDate")
-    if old.until and old.until.timestamp() > call.account.now and (mode != old.mode or until < old.until):
-        if old.mode == "COMPLIANCE" or not call.params.get("BypassGovernanceRetention"):
-            raise protected()
+    bypasses = old.mode == "GOVERNANCE" and call.params.get("BypassGovernanceRetention")
+    binds = old.until and old.until.timestamp() > call.account.now and not bypasses
+    if binds and (mode != old.mode or until < old.until):
+        raise protected()
     apply(Lock(mode, until, old.legal_hold), stored)
     return {}
 

@@ -2,10 +2,11 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
 from moto.s3 import notifications
-from moto.s3.models import FakeKey, S3Backend
+from moto.s3.models import FakeDeleteMarker, FakeKey, S3Backend
 
 from cloudenv.aws import access
 from cloudenv.aws.account import Account, Call
@@ -93,6 +94,13 @@ def named_in(call: Call, *, reads: bool = False) -> tuple[Any, Any]:
     """The call's bucket and object."""
     bucket = bucket_in(call)
     return bucket, find(call, bucket, call.params["Key"], call.params.get("VersionId"), reads=reads)
+
+
+def new_marker(bucket: Any, key: str) -> FakeDeleteMarker:
+    marker = FakeDeleteMarker(cast(FakeKey, SimpleNamespace(name=key)))  # there may be no such key
+    if not bucket.is_versioned:
+        marker._version_id = NULL
+    return marker
 
 
 def version_field(bucket: Any, stored: Any) -> Json:
