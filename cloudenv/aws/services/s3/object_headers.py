@@ -1,12 +1,10 @@
 """An object's metadata, which moto keeps under the names of its HTTP headers."""
 
-import re
 from datetime import datetime
 from email.utils import format_datetime, parsedate_to_datetime
 from typing import Any
 
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.services.s3 import objects
 from cloudenv.models import Json
 
 _HEADERS = {
@@ -19,8 +17,6 @@ _HEADERS = {
 }
 _USERS = "x-amz-meta-"
 _MOST_USER_BYTES = 2048
-_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def given_in(params: Json) -> dict[str, str]:
@@ -33,15 +29,11 @@ def given_in(params: Json) -> dict[str, str]:
         raise AwsError("MetadataTooLarge", message, Size=len(text), MaxSizeAllowed=_MOST_USER_BYTES)
     headers = {header: params[name] for name, header in _HEADERS.items() if params.get(name)}
     headers.update({_USERS + name.lower(): value for name, value in users.items()})
-    return {name: checked(name, value) for name, value in headers.items()}
+    return {name: _text(value) for name, value in headers.items()}
 
 
-def checked(name: str, value: str | datetime) -> str:
-    if isinstance(value, datetime):
-        return format_datetime(value, usegmt=True)
-    if not _NAME.fullmatch(name) or _CONTROL.search(value):
-        raise objects.invalid("This cannot be sent as an HTTP header.", name)
-    return value.strip(" \t")
+def _text(value: str | datetime) -> str:
+    return format_datetime(value, usegmt=True) if isinstance(value, datetime) else value.strip()
 
 
 def fields(stored: Any, params: Json) -> Json:
@@ -49,7 +41,7 @@ def fields(stored: Any, params: Json) -> Json:
     headers = dict(stored.metadata)
     for name, header in _HEADERS.items():
         if value := params.get(f"Response{name}"):
-            headers[header] = checked(header, value)
+            headers[header] = _text(value)
     found = {name: headers[header] for name, header in _HEADERS.items() if header in headers}
     if "Expires" in found:
         found["Expires"] = parsedate_to_datetime(found["Expires"])

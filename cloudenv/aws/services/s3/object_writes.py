@@ -60,7 +60,7 @@ def settings_in(call: Call, bucket: Any) -> Settings:
     return Settings(
         storage_class,
         object_headers.given_in(params),
-        redirect and object_headers.checked("x-amz-website-redirect-location", redirect),
+        redirect,
         object_tags.in_header(params),
         _acl_in(call),
         object_encryption.chosen(params, bucket),
