@@ -85,7 +85,7 @@ def _stamp(bucket: Any, key: str) -> object:
 def _create(call: Call) -> Json:
     bucket, key, caller = objects.bucket_in(call), call.params["Key"], call.caller
     settings = object_writes.settings_in(call, bucket)
-    upload: Any = FakeMultipart(key, {}, ACCOUNT_ID, bucket.region_name)  # type: ignore[arg-type]
+    upload: Any = FakeMultipart(key, {}, ACCOUNT_ID, bucket.region_name)
     upload.algorithm, upload.checksum_type = _checksum_asked_for(call.params)
     upload.settings, upload.replaces = settings, _stamp(bucket, key)
     upload.initiated = datetime.fromtimestamp(int(call.account.now), UTC)

@@ -81,7 +81,7 @@ def _mark_deleted(call: Call, bucket: Any, key: str) -> str:
         _remove(call, bucket, replaced)
     bucket.keys[key] = marker = objects.new_marker(bucket, key)
     objects.announce("ObjectRemoved:DeleteMarkerCreated", bucket, marker)
-    return marker.version_id
+    return str(marker.version_id)
 
 
 def _remove(call: Call, bucket: Any, stored: Any) -> None:

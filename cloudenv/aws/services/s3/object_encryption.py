@@ -81,7 +81,7 @@ def customer_key_in(params: Json, prefix: str = "") -> str | None:
         raise AwsError(code, message, ArgumentName=_HEADER, ArgumentValue=algorithm)
     if len(secret := checksums.decoded(key)) != _KEY_BYTES or checksums.compute("MD5", secret) != digest:
         raise objects.invalid("The key must be 256 bits long, and match its MD5 digest.", _HEADER)
-    return digest
+    return str(digest)
 
 
 def check_reader(params: Json, stored: Any, prefix: str = "") -> None:

@@ -49,7 +49,7 @@ def _page(
     params: Json, limit: str, names: Iterable[str], marker: str, at: Callable[[str], list[Any]]
 ) -> _Page:
     """`at` gives what is still to be listed under a key, which may be the marker itself."""
-    prefix, delimiter, most = params.get("Prefix", ""), params.get("Delimiter"), params.get(limit, _PAGE)
+    prefix, delimiter, most = params.get("Prefix", ""), params.get("Delimiter", ""), params.get(limit, _PAGE)
     if most < 0:
         raise objects.invalid(f"{limit} cannot be negative.", limit.replace("Max", "max-").lower(), str(most))
     names = list(names)
