@@ -120,7 +120,9 @@ def _retain(call: Call) -> Json:
 
 @hooks.instead("s3", "PutObjectLockConfiguration")
 def _configure(call: Call) -> Json:
-    bucket, given = objects.bucket_in(call), call.params.get("ObjectLockConfiguration", {})
+    bucket, given = objects.bucket_in(call), call.params.get("ObjectLockConfiguration")
+    if given is None:
+        raise AwsError("MissingRequestBodyError", "Request Body is empty")
     default = given.get("Rule", {}).get("DefaultRetention", {})
     _refuse_event_holds(default)
     periods = default.keys() & _LONGEST.keys()
@@ -131,7 +133,8 @@ def _configure(call: Call) -> Json:
         if not 0 < default[unit] <= _LONGEST[unit]:
             raise objects.invalid(f"The period must be from 1 to {_LONGEST[unit]}.", unit, default[unit])
     if not bucket.is_versioned:
-        raise AwsError("InvalidBucketState", "Object Lock needs the bucket's versioning to be enabled.", 409)
+        message = "Versioning must be 'Enabled' on the bucket to apply a Object Lock configuration"
+        raise AwsError("InvalidBucketState", message, 409)
     bucket.object_lock_enabled, bucket.default_lock_mode = True, default.get("Mode")
     bucket.default_lock_days, bucket.default_lock_years = default.get("Days"), default.get("Years")
     return {}

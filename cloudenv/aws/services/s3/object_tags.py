@@ -13,7 +13,7 @@ from cloudenv.models import Json
 hooks = Hooks()
 
 _MOST_TAGS = 10
-_KEY = re.compile(r"(?!aws:)[\w\s.:/=+@-]{1,128}")
+_KEY = re.compile(r"[\w\s.:/=+@-]{1,128}")
 _VALUE = re.compile(r"[\w\s.:/=+@-]{0,256}")
 
 
@@ -42,6 +42,8 @@ def _checked(pairs: list[tuple[str, str]]) -> dict[str, str]:
         raise AwsError("BadRequest", f"Object tags cannot be greater than {_MOST_TAGS}")
     tags: dict[str, str] = {}
     for key, value in pairs:
+        if key.startswith("aws:"):
+            raise AwsError("InvalidTag", "Your TagKey cannot be prefixed with aws:", TagKey=key)
         if key in tags or not _KEY.fullmatch(key):
             raise AwsError("InvalidTag", "The tag's key is not valid, or is given twice.", TagKey=key)
         if not _VALUE.fullmatch(value):

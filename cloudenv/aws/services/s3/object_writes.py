@@ -174,5 +174,8 @@ def _require_a_change(params: Json, bucket: Any, source: Any, settings: Settings
         or bucket.encryption
         or settings.encryption != object_encryption.of(source)
     ):
-        message = "A copy of an object onto itself must change its metadata, class, redirect or encryption."
+        message = (
+            "This copy request is illegal because it is trying to copy an object to itself without changing "
+            "the object's metadata, storage class, website redirect location or encryption attributes."
+        )
         raise AwsError("InvalidRequest", message)

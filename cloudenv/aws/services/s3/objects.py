@@ -79,7 +79,8 @@ def find(call: Call, bucket: Any, key: str, version_id: str | None, *, reads: bo
     if stored and (version_id or not reads):
         method = call.operation.model.http["method"]
         details = {"Method": method, "ResourceType": "DeleteMarker", "allow": "DELETE", **headers}
-        raise AwsError("MethodNotAllowed", "This cannot be done to a delete marker.", 405, **details)
+        message = "The specified method is not allowed against this resource."
+        raise AwsError("MethodNotAllowed", message, 405, **details)
     if reads:
         context = {**access.ordinary_context(call.region, call.account.now), "s3:prefix": key}
         if denied := access.refuse(call.account.inventory, call.caller, "s3:ListBucket", bucket.arn, context):
