@@ -164,12 +164,8 @@ def _check_acl(call: Call) -> None:
         raise AwsError("AccessControlListNotSupported", "The bucket does not allow ACLs")
 
 
-@hooks.after("s3", "PutObject", "CopyObject")
-def _give_the_acl_asked_for(call: Call, result: Json) -> None:
-    """moto gives an object its bucket's, where the request has none."""
-    bucket_of(call).keys[call.params["Key"]].acl = (
-        _as_motos(grants) if (grants := asked_for(call.params)) else None
-    )
+def of_an_upload(params: Json) -> FakeAcl | None:
+    return _as_motos(grants) if (grants := asked_for(params)) else None
 
 
 def _holder(call: Call) -> Any:

@@ -22,6 +22,7 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import defaults, key_of
 from cloudenv.aws.services.s3.documents import documents_of, with_ids
 from cloudenv.aws.services.s3.notifications import announce
+from cloudenv.aws.services.s3.objects import new_marker
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
@@ -217,6 +218,8 @@ def _sweep(account: Account, name: str) -> None:
     for key, versions in list(bucket.keys.lists()):
         charge(10 * len(versions))
         kept = [each for age in _ages(versions) for each in _swept(account, backend, bucket, *age)]
+        if kept and versions[-1] not in kept:  # versioning is suspended, and no older version may come back
+            kept.append(new_marker(bucket, key))
         if not kept or (kept == versions[-1:] and _is_spare_marker(bucket, kept[0])):
             dict.pop(bucket.keys, key)
         else:
@@ -287,7 +290,7 @@ def _versions(account: Account, backend: Any, bucket: Any, key: str) -> list[Sto
             _readable_until(account, bucket, version, _covering(backend, bucket, version), since, newer),
             key_of(version),
             current=newer < 0,
-            obstacle="is archived" if version.storage_class in _ARCHIVES else None,
+            obstacle=_obstacle(version),
             details=(
                 *(version.version_id, version.storage_class, str(dict(version.metadata))),
                 *(version.lock_mode, version.lock_until, version.lock_legal_status == "ON"),
@@ -297,6 +300,12 @@ def _versions(account: Account, backend: Any, bucket: Any, key: str) -> list[Sto
         for version, since, newer in _ages(bucket.keys.getlist(key))
         if isinstance(version, FakeKey)
     ]
+
+
+def _obstacle(version: Any) -> str | None:
+    if hasattr(version, "customer_key"):
+        return "is encrypted with a key that the account does not hold"
+    return "is archived" if version.storage_class in _ARCHIVES else None
 
 
 def _readable_until(
