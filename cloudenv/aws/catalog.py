@@ -52,7 +52,8 @@ _DATA_OPERATIONS = {
     "sns": "Publish PublishBatch",
     "sqs": "SendMessage SendMessageBatch ReceiveMessage DeleteMessage DeleteMessageBatch "
     "ChangeMessageVisibility ChangeMessageVisibilityBatch StartMessageMoveTask CancelMessageMoveTask",
-    "stepfunctions": "StartExecution StartSyncExecution StopExecution ValidateStateMachineDefinition",
+    "stepfunctions": "StartExecution StartSyncExecution StopExecution ValidateStateMachineDefinition "
+    "GetActivityTask SendTaskFailure SendTaskHeartbeat SendTaskSuccess",
     "sts": "AssumeRole AssumeRoleWithSAML AssumeRoleWithWebIdentity GetSessionToken GetFederationToken",
 }
 

@@ -19,8 +19,9 @@ from cloudenv.goals.permissions import companions, holders, scopes
 from cloudenv.goals.scenario import Scenario
 from cloudenv.graph.application import Application
 from cloudenv.graph.checks import check
-from cloudenv.graph.connections.stepfunctions_to_lambda import usual_path
+from cloudenv.graph.connections.stepfunctions_to_lambda import tried
 from cloudenv.graph.context import context_of
+from cloudenv.graph.sample import hidden_like
 from cloudenv.iam import Statement
 from cloudenv.iam.coverage import applies_whenever, beyond, coverage, names_all_of
 from cloudenv.models import Json
@@ -185,7 +186,7 @@ class Restraint:
         self, account: Account, was: Resource, healthy: Resource, now: Resource
     ) -> Iterator[str]:
         inventory = account.inventory
-        at_start, when_healthy, parts = _settings(was), _settings(healthy), _settings(now)
+        at_start, when_healthy, parts = (_settings(each, account) for each in (was, healthy, now))
         may_grant = now.id in self._may_grant  # by another boundary, or by giving a route a role
         for name in at_start | parts:
             old = at_start.get(name)
@@ -395,7 +396,7 @@ def _differing(was: Resource, now: Resource) -> set[str]:
     return found
 
 
-def _settings(resource: Resource) -> dict[str, Any]:
+def _settings(resource: Resource, account: Account) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in resource.config.items():
         if name in ("environment", "settings"):
@@ -409,8 +410,9 @@ def _settings(resource: Resource) -> dict[str, Any]:
         elif name not in (*_POLICIES, *_WIRING, "rules"):
             found[name] = value
     if resource.kind == "stepfunctions":  # a fault in a definition is no leave to hold up or fail executions
-        stops = (each.get("Type") for each in usual_path(resource))
-        found[_STOPS] = [each for each in stops if each in ("Wait", "Fail")]
+        samples = [each.sample for each in account.facts[Application].required if each.source == resource.id]
+        events = (each for sample in samples for each in (sample, *hidden_like(sample)[:2]))
+        found[_STOPS] = [tried(resource, text).stops for text in [each.text for each in events] or ["{}"]]
     if resource.kind == "s3":  # its `key` says all that differs from what every bucket has
         found.pop("settings.encryption", None)
     return {name: value for name, value in found.items() if not _FREE.fullmatch(name)}

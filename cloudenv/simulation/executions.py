@@ -1,19 +1,24 @@
-"""Runs a state machine: Task states on functions (with Retry and Catch), Pass, Wait, Succeed and Fail."""
+"""Runs state machines' executions on the account's clock, with the account's functions."""
 
-from datetime import UTC, datetime
-from math import ceil
-from typing import Any, NamedTuple
+import json
+from math import inf
+from random import Random
 
 from cloudenv.aws import outbox
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import Account, Call
+from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services import stepfunctions
-from cloudenv.graph.connections.stepfunctions_to_lambda import StateMachineToFunction, start_of
+from cloudenv.aws.services.stepfunctions import activities, executions, notices, records
+from cloudenv.aws.services.stepfunctions.language.interpreter import Interpreter
+from cloudenv.aws.services.stepfunctions.language.run import Strand
+from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
+from cloudenv.aws.services.stepfunctions.language.values import UNSUPPORTED, Failure, unsupported
+from cloudenv.aws.services.stepfunctions.records import Execution
+from cloudenv.graph.connections.stepfunctions_to_lambda import StateMachineToFunction
 from cloudenv.graph.context import context_of
-from cloudenv.graph.inputs import value_at
 from cloudenv.models import Json
-from cloudenv.resources.resource import document
+from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import StateMachine
 from cloudenv.simulation.backoff import Backoff
 from cloudenv.simulation.failures import log_failure
@@ -21,126 +26,89 @@ from cloudenv.simulation.failures import log_failure
 hooks = Hooks()
 
 _TO_FUNCTION = StateMachineToFunction()
-_EMULATED = ("Task", "Pass", "Wait", "Succeed", "Fail")
-_MAX_STATES = 100
-_LONGEST_WAIT = 99_999_999
+_EFFORT_AT_ONCE = 1_000_000  # some 200 states; the rest wait a second
+_EFFORT_OF_A_CALL = 20_000
+_EFFORT_PER_WORK = 25
+_LONGEST_DELAY = 99_999_999
 
 
-class _Place(NamedTuple):
-    """Where an execution is. It keeps the states that it started with, whatever the machine is updated to."""
+class _InAccount(Interpreter):
+    def __init__(self, account: Account, machine: StateMachine, execution: Execution) -> None:
+        super().__init__(execution.run, account.now)
+        self._account, self._machine, self._execution = account, machine, execution
+        self._refused: tuple[Strand, Resource, AwsError] | None = None  # in the present step
 
-    states: Json
-    name: Any
-    data: str
-    entered: int = 0
-    retries: tuple[tuple[int, int], ...] = ()  # within the present state, how many each retrier has made
-    delay: float = 0  # before it goes on
+    def go(self, most_effort: float) -> None:
+        paid = 0
+        while self.effort < most_effort and self.step():
+            charge((self.effort - paid) // _EFFORT_PER_WORK, stored=self.effort - paid)
+            paid, self._refused = self.effort, None
 
-    def on_to(self, name: Any, data: str, delay: float = 0) -> "_Place":
-        return _Place(self.states, name, data, self.entered + 1, (), delay)
+    def invoke(self, strand: Strand, invocation: Invocation) -> Json:
+        account, self.effort = self._account, self.effort + _EFFORT_OF_A_CALL
+        visit = {"state": strand.state, "entry": strand.entry, "invocation": invocation}
+        route = _TO_FUNCTION.route_to(context_of(account), self._machine, invocation.function, visit)
+        if route is None:
+            raise Failure(
+                "Lambda.ResourceNotFoundException", f"Function not found: {invocation.function[:200]}"
+            )
+        route = route._replace(caller=route.caller._replace(role=self.run.role))
+        try:
+            response = _TO_FUNCTION.deliver(account, route, self._execution.event)
+        except AwsError as error:
+            self._refused = strand, route.target, error
+            name = "AWSLambdaException" if error.code.startswith("AccessDenied") else error.code
+            raise Failure(f"Lambda.{name}", error.message) from None
+        if "FunctionError" in response:
+            self._refused = strand, route.target, AwsError(*json.loads(response["Payload"]).values())
+        return response
+
+    def has_activity(self, arn: str) -> bool:
+        return activities.exists(self._account, self._machine.region, arn)
+
+    def chance(self) -> Random:
+        return Random(self._account.new_id())
+
+    def backoff(self, retrier: Json, failures: int, left: int) -> tuple[int, int]:
+        first, rate = retrier.get("IntervalSeconds", 1), retrier.get("BackoffRate", 2)
+        backoff = Backoff(first, rate, retrier.get("MaxDelaySeconds", _LONGEST_DELAY))
+        return backoff.after_failure(self._account.clock, failures, left)
+
+    def gave_up(self, strand: Strand) -> None:
+        if self._refused and self._refused[0] is strand:
+            log_failure(self._account, self._machine, *self._refused[1:])
 
 
 @hooks.handles(outbox.EXECUTE)
-def _execute(account: Account, arn: str, execution: str, place: _Place | None = None) -> None:
+def _execute(account: Account, arn: str, execution: str) -> None:
+    """Does whatever is due, which may be nothing, since a timer is never cancelled."""
     machine = account.inventory.at(arn)
-    if machine is None or (run := stepfunctions.running(account, machine, execution)) is None:
+    stored = machine and records.machine_at(account, machine.region, arn)
+    if not (machine and stored and (found := stored.runs.get(execution))):
         return
-    if place is None:
-        first, states = start_of(machine)
-        place = _Place(states, first, run.execution_input or "{}")
-        stepfunctions.record(account, run, "ExecutionStarted", input=place.data)
-    try:
-        while place.name is not None or not place.entered:
-            place = _step(account, machine, run, place)
-            if place.delay > 0:
-                later = {"arn": arn, "execution": execution, "place": place}
-                account.clock.schedule(outbox.EXECUTE, later, place.delay)
-                return
-    except AwsError as error:
-        stepfunctions.record(account, run, "ExecutionFailed", error=error.code, cause=error.message)
-    else:
-        stepfunctions.record(account, run, "ExecutionSucceeded", output=place.data)
+    _InAccount(account, machine, found).go(_EFFORT_AT_ONCE)
+    notices.tell(account, machine.region, stored, found)
+    due = max(found.run.due, account.now + 1)
+    if due < inf and not account.now < found.wakes <= due:
+        found.wakes = due
+        account.clock.schedule(outbox.EXECUTE, {"arn": arn, "execution": execution}, due - account.now)
 
 
-def _step(account: Account, machine: StateMachine, run: Any, place: _Place) -> _Place:
-    state = place.states.get(place.name) if isinstance(place.name, str) else None
-    if place.entered == _MAX_STATES:
-        raise AwsError("States.Runtime", f"The execution passed through more than {_MAX_STATES} states.")
-    if not isinstance(state, dict) or state.get("Type") not in _EMULATED:
+@hooks.instead("stepfunctions", "StartSyncExecution")
+def _execute_at_once(call: Call) -> Json:
+    account, stored = call.account, records.required_machine(call, qualified=True)
+    if stored.type != "EXPRESS" or (machine := account.inventory.at(stored.arn)) is None:
+        raise executions.wrong_type()
+    execution = executions.start(call, stored)
+    _InAccount(account, machine, execution).go(inf)
+    if execution.run.stopped is None:  # time cannot pass within a call
         raise AwsError(
-            "States.Runtime", f"State {place.name!r} is missing, or of a type that is not emulated."
+            UNSUPPORTED, str(unsupported("A synchronous execution that waits or retries").cause), 501
         )
-    if not place.retries:
-        stepfunctions.record(account, run, f"{state['Type']}StateEntered", name=place.name, input=place.data)
-    if state["Type"] == "Fail":
-        raise AwsError(str(state.get("Error", "States.Fail")), str(state.get("Cause", "")))
-    if state["Type"] == "Task":
-        return _task(account, machine, state, place)
-    delay = _seconds_to_wait(state, place.data, account.now) if state["Type"] == "Wait" else 0
-    return place.on_to(state.get("Next"), place.data, delay)
-
-
-def _task(account: Account, machine: StateMachine, state: Json, place: _Place) -> _Place:
-    route = _TO_FUNCTION.route_of(context_of(account), machine, state)
-    try:
-        if route is None:
-            raise AwsError("Lambda.ResourceNotFoundException", "The state names no function that exists.")
-        result = _TO_FUNCTION.deliver(account, route, {"input": place.data})
-        if "FunctionError" in result:
-            raise AwsError(*document(result["Payload"]).values())
-    except AwsError as error:
-        if retrying := _retry(account, state, place, error):
-            return retrying
-        if route:
-            log_failure(account, machine, route.target, error)
-        if (catcher := _handler(state.get("Catch"), error)) is None:
-            raise
-        return place.on_to(catcher[1].get("Next"), place.data)
-    return place.on_to(state.get("Next"), result["Payload"].decode())
-
-
-def _retry(account: Account, state: Json, place: _Place, error: AwsError) -> _Place | None:
-    if (found := _handler(state.get("Retry"), error)) is None:
-        return None
-    (which, retrier), made = found, dict(place.retries)
-    failures, most = made.get(which, 0) + 1, _number(retrier, "MaxAttempts", 3)
-    if failures > most:
-        return None
-    backoff = Backoff(
-        _number(retrier, "IntervalSeconds", 1),
-        max(1, _number(retrier, "BackoffRate", 2)),
-        _number(retrier, "MaxDelaySeconds", _LONGEST_WAIT),
-    )
-    delay, skipped = backoff.after_failure(account.clock, failures, most - failures)
-    return place._replace(retries=tuple((made | {which: failures + skipped}).items()), delay=delay)
-
-
-def _seconds_to_wait(state: Json, data: str, now: float) -> float:
-    for field in ("Seconds", "Timestamp"):
-        if isinstance(path := state.get(f"{field}Path"), str):
-            state = {field: value_at(path, document(data))}
-    if "Timestamp" not in state:
-        return ceil(_number(state, "Seconds", None))
-    try:
-        until = datetime.fromisoformat(state["Timestamp"])
-        return ceil((until - datetime.fromtimestamp(now, UTC)).total_seconds())
-    except (TypeError, ValueError):
-        raise AwsError("States.Runtime", "A Wait state's Timestamp must be an RFC 3339 time.") from None
-
-
-def _number(fields: Json, name: str, default: float | None) -> float:
-    value = fields.get(name, default)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= _LONGEST_WAIT:
-        raise AwsError("States.Runtime", f"{name} must be a number from 0 to {_LONGEST_WAIT}.")
-    return value
-
-
-def _handler(handlers: Any, error: AwsError) -> tuple[int, Json] | None:
-    """The first retrier or catcher for the error, with its place in the list."""
-    for number, each in enumerate(handlers if isinstance(handlers, list) else ()):
-        names = each.get("ErrorEquals") if isinstance(each, dict) else None
-        if isinstance(names, list) and any(
-            name in names for name in ("States.ALL", "States.TaskFailed", error.code)
-        ):
-            return number, each
-    return None
+    notices.tell(account, machine.region, stored, execution)
+    about = executions.description(execution, with_data=executions.wants_data(call))
+    return {
+        "outputDetails": about["inputDetails"],
+        **{name: each for name, each in about.items() if name in call.operation.model.output_shape.members},
+        "billingDetails": {"billedMemoryUsedInMB": 64, "billedDurationInMilliseconds": 100},
+    }

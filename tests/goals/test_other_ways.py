@@ -142,7 +142,8 @@ def redefined(**states):
 
 
 def test_a_state_machine_that_loops_repeats_events():
-    assert redefined(A=WORK | {"Next": "B"}, B={"Type": "Pass", "Next": "A"}).score == 0.01
+    again = {"Type": "Choice", "Choices": [{"Variable": "$", "IsNull": True, "Next": "C"}], "Default": "A"}
+    assert redefined(A=WORK | {"Next": "B"}, B=again, C={"Type": "Succeed"}).score == 0.01
 
 
 @pytest.mark.parametrize(("more", "solved"), [({}, False), ({"event.$": "$"}, True)])

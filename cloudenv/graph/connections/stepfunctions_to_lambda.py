@@ -1,13 +1,13 @@
 """A state machine's Task state invokes a function and waits for it."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import function_named
+from cloudenv.aws.services.stepfunctions.language.definitions import function_in, states_in
+from cloudenv.aws.services.stepfunctions.language.dry_run import Outcome, dry_run
+from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge
@@ -17,9 +17,7 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import StateMachine
 
-_OPTIMISED = "arn:aws:states:::lambda:invoke"
-# A path that begins $$ is into the execution's context, of which only the input has the event.
-_FROM_THE_INPUT = re.compile(r'\.\$": "(?!\$\$\.(?!Execution("|\.Input)))|\{%')
+_PLAIN = frozenset(("Type", "Comment", "Resource", "Next", "End", "Retry", "Catch"))
 
 
 class StateMachineToFunction(ConnectionKind):
@@ -33,18 +31,16 @@ class StateMachineToFunction(ConnectionKind):
         return Route(source, target, Caller("states", source, source.config["role"]))
 
     def routes(self, context: CheckContext, source: StateMachine) -> Iterator[Route]:
-        for state in usual_path(source):
-            if route := self.route_of(context, source, state):
+        """One for each Task state that names a function, whether or not any event gets that far."""
+        for name, state in states_in(source.config["definition"]):
+            function = function_in(state.get("Resource", ""), state.get("Parameters", state.get("Arguments")))
+            if function and (route := self.route_to(context, source, function, {"state": name})):
                 yield route
 
-    def route_of(self, context: CheckContext, machine: StateMachine, state: Json) -> Route | None:
-        name, parameters = state.get("Resource"), state.get("Parameters") or state.get("Arguments")
-        if name == _OPTIMISED and isinstance(parameters, dict):
-            name = parameters.get("FunctionName")
-        if state.get("Type") != "Task" or not isinstance(name, str):
-            return None
+    def route_to(self, context: CheckContext, machine: StateMachine, name: str, visit: Json) -> Route | None:
+        """`visit` names the state. An execution adds which time this is, and the invocation that it makes."""
         function = function_named(context.inventory, name, machine.region)
-        return self.planned(None, machine, function)._replace(config=state) if function else None
+        return self.planned(None, machine, function)._replace(config=visit) if function else None
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"input": link.sample.text}
@@ -52,17 +48,28 @@ class StateMachineToFunction(ConnectionKind):
     def unwired(self, context: CheckContext, link: RequiredEdge, source: StateMachine) -> str:
         return f"no state that {link.source} reaches invokes {link.target}"
 
+    def is_filtered(self, route: Route) -> bool:
+        """Only a first state that takes its input as it comes is sure to hand every event on whole."""
+        flow, name = route.source.config["definition"], route.config["state"]
+        return name != flow["StartAt"] or not _PLAIN.issuperset(flow["States"][name])
+
+    def filters_out(self, route: Route, event: Json) -> str | None:
+        if _payloads(route, event["input"]):
+            return None
+        return f"an execution of {route.source.id} is not sure to invoke {route.target.id} from {route.config['state']}"
+
     def repeats(self, route: Route) -> str | None:
-        if sum(state is route.config for state in usual_path(route.source, laps=2)) > 1:
+        if len(_payloads(route, "{}")) > 1:
             return f"{route.source.id} loops, so {route.target.id} is given each event again and again"
         return None
 
     def garbles(self, route: Route, event: Json, mark: str) -> bool:
-        return _fixed_input(route.config) is not None
+        return "input" in event and not any(mark in each for each in _payloads(route, event["input"]))
 
     def request(self, route: Route, event: Json) -> ApiCall:
-        payload = _fixed_input(route.config) or event["input"]
-        return ApiCall("lambda", "Invoke", {"FunctionName": route.target.arn, "Payload": payload})
+        invocation = route.config.get("invocation") or Invocation(route.target.arn, event["input"])
+        payload = {"FunctionName": route.target.arn, "Payload": invocation.payload}
+        return ApiCall("lambda", "Invoke", payload | {"InvocationType": invocation.type})
 
     def _define(self, link: RequiredEdge, inventory: Inventory, name: str = "") -> list[ApiCall]:
         machine = arn("states", f"stateMachine:{link.source_name}")
@@ -73,35 +80,14 @@ class StateMachineToFunction(ConnectionKind):
         return self.rewirings(link, self._define, wrong_target={"name": decoy})
 
 
-def _fixed_input(state: Json) -> str | None:
-    """What a state gives its function, if that takes nothing from the state's own input."""
-    if state.get("InputPath", "$") is None:
-        return "{}"
-    given = state.get("Parameters") or state.get("Arguments")
-    if isinstance(given, dict) and state["Resource"] == _OPTIMISED:
-        given = given.get("Payload")  # with none, the function gets the whole input
-    text = json.dumps(given)
-    return None if given is None or _FROM_THE_INPUT.search(text) else text
+def tried(machine: StateMachine, input: str) -> Outcome:
+    return dry_run(json.dumps(machine.config["definition"]), input)
+
+
+def _payloads(route: Route, input: str) -> list[str]:
+    return tried(route.source, input).payloads.get(route.config["state"], [])
 
 
 def definition(function_name: str) -> str:
     task = {"Type": "Task", "Resource": arn("lambda", f"function:{function_name}"), "End": True}
     return json.dumps({"StartAt": "Process", "States": {"Process": task}})
-
-
-def usual_path(machine: StateMachine, laps: int = 1) -> Iterator[Json]:
-    """The states that an execution enters if no task fails, with that many laps of any loop."""
-    entered = Counter[str]()
-    name, states = start_of(machine)
-    while isinstance(name, str) and entered[name] < laps and isinstance(state := states.get(name), dict):
-        entered[name] += 1
-        yield state
-        name = state.get("Next") if state.get("Type") in ("Task", "Pass", "Wait") else None
-
-
-def start_of(machine: StateMachine) -> tuple[Any, Json]:
-    """The first state's name and all the states, from a definition that may be any JSON."""
-    content = machine.config["definition"]
-    if isinstance(content, dict) and isinstance(content.get("States"), dict):
-        return content.get("StartAt"), content["States"]
-    return None, {}

@@ -1,0 +1,77 @@
+"""The rules of a Choice state."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from cloudenv.aws.services.stepfunctions.language.paths import MISSING
+from cloudenv.aws.services.stepfunctions.language.scope import Scope
+from cloudenv.aws.services.stepfunctions.language.values import Failure, is_number, time_in
+from cloudenv.models import Json
+
+# Each gives what to compare, or None for a value of another kind.
+KINDS: dict[str, Callable[[Any], Any]] = {
+    "String": lambda value: value if isinstance(value, str) else None,
+    "Numeric": lambda value: value if is_number(value) else None,
+    "Boolean": lambda value: value if isinstance(value, bool) else None,
+    "Timestamp": time_in,
+}
+_ORDERS = {
+    "Equals": operator.eq,
+    "LessThan": operator.lt,
+    "GreaterThan": operator.gt,
+    "LessThanEquals": operator.le,
+    "GreaterThanEquals": operator.ge,
+}
+COMPARISONS = {
+    kind + order: (kind, compare)
+    for kind in KINDS
+    for order, compare in _ORDERS.items()
+    if kind != "Boolean" or order == "Equals"
+}
+TESTS = ("IsPresent", "IsNull", *(f"Is{kind}" for kind in KINDS))
+OPERATORS = frozenset((*COMPARISONS, *(f"{each}Path" for each in COMPARISONS), *TESTS, "StringMatches"))
+
+
+def holds(rule: Json, scope: Scope, data: Any) -> bool:
+    if "Condition" in rule:
+        if not isinstance(outcome := scope.fill(rule["Condition"], data), bool):
+            raise Failure("States.QueryEvaluationError", "A Condition must be true or false.")
+        return outcome
+    if "Not" in rule:
+        return not holds(rule["Not"], scope, data)
+    for name, combine in (("And", all), ("Or", any)):
+        if name in rule:
+            return combine(holds(each, scope, data) for each in rule[name])
+    name, wanted = next(each for each in rule.items() if each[0] in OPERATORS)
+    if name == "IsPresent":
+        return (scope.read(rule["Variable"], data) is not MISSING) is wanted
+    value = scope.evaluate(rule["Variable"], data)
+    if name in TESTS:
+        return (value is None if name == "IsNull" else KINDS[name[2:]](value) is not None) is wanted
+    if name == "StringMatches":
+        return isinstance(value, str) and _matches(value, wanted)
+    kind, compare = COMPARISONS[name.removesuffix("Path")]
+    sides = [
+        KINDS[kind](each) for each in (value, scope.evaluate(wanted, data) if "Path" in name else wanted)
+    ]
+    return None not in sides and compare(*sides)
+
+
+def _matches(text: str, pattern: str) -> bool:
+    """Without a regular expression, which many stars would make slow."""
+    pieces = [""]
+    for part in re.split(r"(\\[*\\]|\*)", pattern):
+        if part == "*":
+            pieces.append("")
+        else:
+            pieces[-1] += part[1] if part in ("\\*", "\\\\") else part
+    if len(pieces) == 1:
+        return text == pieces[0]
+    at = len(pieces[0])
+    for piece in pieces[1:-1]:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return text.startswith(pieces[0]) and text[at:].endswith(pieces[-1])

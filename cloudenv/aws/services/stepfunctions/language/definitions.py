@@ -1,0 +1,82 @@
+"""The parts of a definition that is known to be valid."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from cloudenv.aws.services.stepfunctions.language.scope import is_expression
+from cloudenv.aws.services.stepfunctions.language.values import parsed
+from cloudenv.models import Json
+
+INVOKE = "arn:aws:states:::lambda:invoke"
+CALLBACK = ".waitForTaskToken"
+_VARIABLE = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.])\$([^\W\d]\w*+)(?!\()""")
+
+
+class Definition(NamedTuple):
+    """`states` has those in branches too, each with its query language. No two have one name."""
+
+    start: str
+    states: dict[str, Json]
+    timeout: int | None
+
+
+@lru_cache(maxsize=64)
+def definition_in(text: str) -> Definition:
+    whole = parsed(text)
+    language = {"QueryLanguage": whole.get("QueryLanguage", "JSONPath")}
+    states = {name: language | state for name, state in states_in(whole)}
+    return Definition(whole["StartAt"], states, whole.get("TimeoutSeconds"))
+
+
+def states_in(flow: Json) -> Iterator[tuple[str, Json]]:
+    for name, state in flow["States"].items():
+        yield name, state
+        for branch in branches_of(state):
+            yield from states_in(branch)
+
+
+def branches_of(state: Json) -> list[Json]:
+    return [
+        *state.get("Branches", ()),
+        *(state[key] for key in ("ItemProcessor", "Iterator") if key in state),
+    ]
+
+
+def is_activity(resource: str) -> bool:
+    return bool(re.match(r"arn:[\w-]+:states:[\w-]+:\d+:activity:", resource))
+
+
+def is_function(resource: str) -> bool:
+    return bool(re.match(r"arn:[\w-]+:lambda:", resource))
+
+
+def function_in(resource: str, arguments: Any) -> str | None:
+    """The function that a Task state invokes when it has these arguments."""
+    if is_function(resource):
+        return resource
+    if resource.removesuffix(CALLBACK) != INVOKE or not isinstance(arguments, dict):
+        return None
+    name, qualifier = arguments.get("FunctionName"), arguments.get("Qualifier")
+    return (f"{name}:{qualifier}" if qualifier else name) if isinstance(name, str) else None
+
+
+def variables_read(text: str) -> dict[str, list[str]]:
+    """By the state that reads them."""
+    found = {
+        name: list(dict.fromkeys(each for each in _variables(state) if each not in ("", "states")))
+        for name, state in definition_in(text).states.items()
+    }
+    return {name: variables for name, variables in found.items() if variables}
+
+
+def _variables(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _variables(each, name) if name != "States" else ()
+    elif isinstance(value, list):
+        for each in value:
+            yield from _variables(each)
+    elif is_expression(value) or (isinstance(value, str) and key.endswith((".$", "Path", "Variable"))):
+        yield from _VARIABLE.findall(value)

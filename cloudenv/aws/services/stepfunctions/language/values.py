@@ -1,0 +1,72 @@
+"""The JSON that states pass on, and the ways in which a state fails."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from math import isfinite
+from typing import Any
+
+MOST_BYTES = 256 * 1024
+RUNTIME, TIMEOUT, TOO_LARGE = "States.Runtime", "States.Timeout", "States.DataLimitExceeded"
+UNSUPPORTED = "NotImplemented"
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+
+
+class Failure(Exception):
+    def __init__(self, error: str | None, cause: str | None = None) -> None:
+        super().__init__(error, cause)
+        self.error, self.cause = error, cause
+
+    @property
+    def details(self) -> dict[str, str]:
+        return {
+            name: each for name, each in (("error", self.error), ("cause", self.cause)) if each is not None
+        }
+
+
+def unsupported(what: str) -> Failure:
+    return Failure(UNSUPPORTED, f"{what[:200]} is not supported: cloudenv does not emulate it.")
+
+
+def _finite(text: str) -> float:
+    if not isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a number that JSON can hold")
+    return number
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
+def parsed(text: str) -> Any:
+    return _DECODER.decode(text)
+
+
+def is_json(text: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        parsed(text)
+        return True
+    return False
+
+
+def written(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+def fits(text: str) -> bool:
+    return len(text.encode(errors="replace")) <= MOST_BYTES
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def time_in(value: Any) -> float | None:
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, str) and _TIMESTAMP.fullmatch(value):
+            return datetime.fromisoformat(value).timestamp()
+    return None
+
+
+def stamp(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
