@@ -153,6 +153,43 @@ def test_an_executions_context_is_not_its_event(more, solved):
     )
 
 
+ENDS = WORK | {"End": True}
+IN_A_BRANCH = {"StartAt": "W", "States": {"W": ENDS}}
+INVOKE = ENDS | {"Resource": "arn:aws:states:::lambda:invoke", "QueryLanguage": "JSONata"}
+
+
+def behind(**rule):
+    choice = {"Type": "Choice", "Choices": [rule | {"Next": "B"}], "Default": "C"}
+    return {"A": choice, "B": ENDS, "C": {"Type": "Succeed"}}
+
+
+@pytest.mark.parametrize(
+    ("states", "score"),
+    [
+        ({"A": {"Type": "Parallel", "Branches": [IN_A_BRANCH], "End": True}}, 0.99),
+        ({"A": INVOKE | {"Arguments": {"FunctionName": "worker", "Payload": "{% $states.input %}"}}}, 0.99),
+        (behind(Variable="$.type", IsPresent=True), 0.99),
+        (behind(Variable="$.type", IsPresent=False), 0.01),
+        (behind(Variable="$.ref", IsPresent=False), 0.01),  # only the objective's own event gets through
+        (behind(Variable="$$.State.EnteredTime", TimestampLessThan="2027-01-01T00:00:00Z"), 0.01),
+        ({"A": {"Type": "Pass", "Result": {}, "Next": "B"}, "B": ENDS}, 0.01),
+        ({"A": {"Type": "Map", "ItemsPath": "$.none[*]", "ItemProcessor": IN_A_BRANCH, "End": True}}, 0.01),
+        (
+            {
+                "A": {
+                    "Type": "Parallel",
+                    "Branches": [IN_A_BRANCH, {"StartAt": "X", "States": {"X": ENDS}}],
+                    "End": True,
+                }
+            },
+            0.01,
+        ),
+    ],
+)
+def test_each_event_must_reach_a_machines_function_once_and_whole(states, score):
+    assert redefined(**states).score == score
+
+
 def test_an_executions_input_is_its_event():
     assert redefined(A=WORK | {"End": True, "Parameters": {"event.$": "$$.Execution.Input"}}).solved
 
@@ -162,6 +199,7 @@ def test_an_executions_input_is_its_event():
     [
         ({"A": {"Type": "Wait", "Seconds": 18_000, "Next": "B"}, "B": WORK | {"End": True}}, 0.7),
         ({"A": WORK | {"Next": "B"}, "B": {"Type": "Fail"}}, 0.7),
+        ({"A": ENDS | {"OutputPath": "$.absent"}}, 0.7),
         ({"A": WORK | {"Next": "B"}, "B": {"Type": "Succeed"}}, 1),
         (
             {

@@ -69,7 +69,9 @@ class StateMachineToFunction(ConnectionKind):
     def request(self, route: Route, event: Json) -> ApiCall:
         invocation = route.config.get("invocation") or Invocation(route.target.arn, event["input"])
         payload = {"FunctionName": route.target.arn, "Payload": invocation.payload}
-        return ApiCall("lambda", "Invoke", payload | {"InvocationType": invocation.type})
+        return ApiCall(
+            "lambda", "Invoke", payload | ({"InvocationType": "Event"} if invocation.is_async else {})
+        )
 
     def _define(self, link: RequiredEdge, inventory: Inventory, name: str = "") -> list[ApiCall]:
         machine = arn("states", f"stateMachine:{link.source_name}")

@@ -48,6 +48,11 @@ def _list(call: Call) -> Json:
     return records.page(call, "activities", [_summary(each) for _, each in activities])
 
 
+@hooks.before("stepfunctions", "DescribeActivity", "DeleteActivity", "GetActivityTask")
+def _check_arn(call: Call) -> None:
+    records.split(call.params["activityArn"], "activity")
+
+
 @hooks.after("stepfunctions", "DeleteActivity")
 def _drop_tags(call: Call, result: Json) -> None:
     records.backend_of(call).tagger.delete_all_tags_for_resource(call.params["activityArn"])
@@ -61,7 +66,7 @@ def _callbacks(call: Call) -> Iterator[tuple[Run, Strand, Callback]]:
 
 @hooks.instead("stepfunctions", "GetActivityTask")
 def _take_task(call: Call) -> Json:
-    records.split(activity := call.params["activityArn"], "activity")
+    activity = call.params["activityArn"]
     if not exists(call.account, call.region, activity):
         raise AwsError("ActivityDoesNotExist", f"Activity Does Not Exist: '{activity}'")
     for run, strand, callback in _callbacks(call):

@@ -140,11 +140,11 @@ def _list(call: Call) -> Json:
         raise wrong_type()
     found = [
         each
-        for each in reversed(machine.runs.values())
+        for each in machine.runs.values()
         if params.get("statusFilter") in (None, each.run.status)
         and params["stateMachineArn"] in (machine.arn, *each.through.values())
     ]
-    result = records.page(call, "executions", found)
+    result = records.page(call, "executions", found, newest_first=True)
     result["executions"] = [
         {name: value for name, value in description(each).items() if name in _LISTED} | each.through
         for each in result["executions"]
@@ -175,7 +175,7 @@ def _shown(id: int, event: Event, *, with_data: bool) -> Json:
 def _history(call: Call) -> Json:
     history, with_data = required_execution(call).run.history, call.params.get("includeExecutionData", True)
     result = records.page(
-        call, "events", range(len(history))[:: -1 if call.params.get("reverseOrder") else 1]
+        call, "events", range(len(history)), newest_first=bool(call.params.get("reverseOrder"))
     )
     return result | {"events": [_shown(at + 1, history[at], with_data=with_data) for at in result["events"]]}
 

@@ -186,9 +186,9 @@ def _publish_version(call: Call) -> Json:
 def _list_versions(call: Call) -> Json:
     versions = [
         {"stateMachineVersionArn": name, "creationDate": each.about["creationDate"]}
-        for name, each in reversed(required_machine(call).published.items())
+        for name, each in required_machine(call).published.items()
     ]
-    return records.page(call, "stateMachineVersions", versions)
+    return records.page(call, "stateMachineVersions", versions, newest_first=True)
 
 
 @hooks.instead("stepfunctions", "DeleteStateMachineVersion")

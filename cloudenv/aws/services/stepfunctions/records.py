@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from moto.stepfunctions.models import StateMachine, StepFunctionBackend
 
-from cloudenv.aws import pages
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.services.stepfunctions.language.run import Run
+from cloudenv.aws.services.stepfunctions.language.validation import NAME
 from cloudenv.models import Json
 
 _ARN = re.compile(r"arn:[\w-]+:states:[\w-]+:\d{12}:(\w+):([^:]+)(?::(.+))?", re.DOTALL)
-_NOT_IN_A_NAME = re.compile(r"""[\s<>{}\[\]?*"#%\\^|~`$&,;:/\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]""")
 
 
 @dataclass(eq=False)
@@ -54,7 +53,7 @@ def invalid(message: str) -> AwsError:
 
 
 def check_name(name: str) -> None:
-    if _NOT_IN_A_NAME.search(name):
+    if not NAME.fullmatch(name):
         raise AwsError("InvalidName", f"Invalid Name: '{name}'")
 
 
@@ -64,6 +63,8 @@ def backend_of(call: Call) -> Any:
 
 def split(arn: str, kind: str) -> tuple[str, str | None]:
     """The ARN without what follows the machine's name, and that: a version, an alias or an execution."""
+    if not arn.startswith("arn:"):
+        raise AwsError("InvalidArn", f"Invalid Arn: 'Invalid ARN prefix: {arn}'")
     if not (found := _ARN.fullmatch(arn)) or found[1] != kind:
         raise AwsError("InvalidArn", f"Invalid Arn: '{arn}' is not that of a resource of the type {kind}.")
     return arn[: found.end(2)], found[3]
@@ -102,8 +103,13 @@ def required_execution(call: Call) -> Execution:
     return machine.runs[arn]
 
 
-def page(call: Call, name: str, items: Sequence[Any]) -> Json:
-    try:
-        return pages.page(call.params, name, items, call.params.get("maxResults") or 100, "nextToken")
-    except AwsError:
-        raise AwsError("InvalidToken", "Invalid Token: 'Invalid token'") from None
+def page(call: Call, name: str, items: Sequence[Any], *, newest_first: bool = False) -> Json:
+    """`items` has the oldest first. A token counts from there, so that what is added later moves no page."""
+    places, size = range(len(items)), call.params.get("maxResults") or 100
+    if token := call.params.get("nextToken"):
+        if not (found := re.fullmatch(r"from-(\d{1,9})", token, re.ASCII)):
+            raise AwsError("InvalidToken", "Invalid Token: 'Invalid token'")
+        places = places[: int(found[1]) + 1] if newest_first else places[int(found[1]) :]
+    places = places[::-1] if newest_first else places
+    more = {"nextToken": f"from-{places[size]}"} if len(places) > size else {}
+    return {name: [items[each] for each in places[:size]], **more}

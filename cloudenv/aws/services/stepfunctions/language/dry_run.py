@@ -10,7 +10,7 @@ from cloudenv.aws.services.stepfunctions.language.run import Run, Strand
 from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
 from cloudenv.models import Json
 
-_MOST_EFFORT = 8_000_000
+_MOST_EFFORT = 2_000_000  # some 400 states
 _ANSWER = {"StatusCode": 200, "ExecutedVersion": "$LATEST", "Payload": b'{"statusCode": 200, "body": "ok"}'}
 
 
@@ -26,7 +26,7 @@ class _DryRun(Interpreter):
 
     def invoke(self, strand: Strand, invocation: Invocation) -> Json:
         self.payloads.setdefault(strand.state, []).append(invocation.payload)
-        return {"StatusCode": 202, "Payload": b""} if invocation.type == "Event" else _ANSWER
+        return {"StatusCode": 202, "Payload": b""} if invocation.is_async else _ANSWER
 
     def has_activity(self, arn: str) -> bool:
         return True

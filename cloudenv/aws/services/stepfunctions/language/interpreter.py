@@ -29,7 +29,7 @@ from cloudenv.models import Json
 
 _MOST_EVENTS = 25_000
 _MOST_ITERATIONS_AT_ONCE = 40
-_LONGEST_WAIT = 24_855 * 86_400
+_LONGEST_WAIT = 2**31 - 1
 _YEAR = 365 * 86_400
 _EFFORT_OF_A_STEP = 4_000
 _CAN_FAIL = ("Task", "Parallel", "Map")
@@ -225,7 +225,7 @@ class Interpreter(ABC):
 
     def _branch(self, strand: Strand, scope: Scope) -> None:
         if scope.state["Type"] == "Parallel":
-            strand.inputs = [written(scope.arguments())] * len(scope.state["Branches"])
+            strand.inputs = [tasks.input_of(scope)[1]] * len(scope.state["Branches"])
             at_once = len(strand.inputs)
             self._note(strand, "ParallelStateStarted")
         else:

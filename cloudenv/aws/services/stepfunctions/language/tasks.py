@@ -27,7 +27,7 @@ _SHAPING = frozenset(("InputPath", "Parameters", "Arguments"))
 class Invocation(NamedTuple):
     function: str
     payload: str
-    type: str = "RequestResponse"
+    is_async: bool = False
 
 
 def family_of(resource: str) -> tuple[str, Json]:
@@ -41,13 +41,18 @@ def family_of(resource: str) -> tuple[str, Json]:
     raise unsupported(f"The integration {resource}")
 
 
+def input_of(scope: Scope) -> tuple[Any, str]:
+    """As a value and as text. An input that no field shapes is handed on as it was written."""
+    arguments = scope.arguments()
+    return arguments, scope.raw if _SHAPING.isdisjoint(scope.state) else written(arguments)
+
+
 def request_of(scope: Scope) -> tuple[str, Invocation | None]:
     """The task's input, and the call that it makes unless it is an activity."""
     state, resource = scope.state, scope.state["Resource"]
     if "Credentials" in state:
         raise unsupported("A Task's Credentials")
-    arguments = scope.arguments()
-    text = scope.raw if _SHAPING.isdisjoint(state) else written(arguments)
+    arguments, text = input_of(scope)
     if not fits(text):
         raise Failure(TOO_LARGE, "The task's input is larger than 256 KB.")
     if is_activity(resource):
@@ -59,7 +64,7 @@ def request_of(scope: Scope) -> tuple[str, Invocation | None]:
     if (kind := arguments.get("InvocationType", "RequestResponse")) not in ("RequestResponse", "Event"):
         raise unsupported(f"The InvocationType {kind}")
     payload = arguments["Payload"] if "Payload" in arguments else scope.input()
-    return text, Invocation(function, "{}" if payload is None else written(payload), kind)
+    return text, Invocation(function, "{}" if payload is None else written(payload), kind == "Event")
 
 
 def result_of(resource: str, response: Json, request_id: str) -> Any:

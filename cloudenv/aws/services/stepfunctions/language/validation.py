@@ -11,6 +11,7 @@ from cloudenv.aws.services.stepfunctions.language.values import Failure, is_numb
 from cloudenv.models import Json
 
 _Check = Callable[[Any], Any]
+NAME = re.compile(r"""[^\s<>{}\[\]?*"#%\\^|~`$&,;:/\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+""")
 _DEEPEST = 100  # levels of JSON
 _LONGEST = 99_999_999  # seconds
 _PASSES_ON = "InputPath OutputPath Output"
@@ -89,6 +90,7 @@ _VALUES: dict[str, _Check] = {
     **dict.fromkeys(("ErrorPath", "CausePath"), lambda value: _parses(intrinsics.parse, value)),
     "ResultPath": lambda value: value is None or _parses(_is_place, value),
     "Variable": _is_path,
+    "Label": lambda value: isinstance(value, str) and len(value) <= 40 and NAME.fullmatch(value),
     "ErrorEquals": _list_of(str),
     "MaxDelaySeconds": _whole(1, 31_622_400),
     "BackoffRate": lambda value: is_number(value) and value >= 1,
