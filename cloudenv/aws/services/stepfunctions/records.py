@@ -33,7 +33,7 @@ class Version(NamedTuple):
     about: Json  # its date and description
 
 
-class Machine(StateMachine):
+class Machine(StateMachine):  # type: ignore[misc]
     """`settings` are named as the API names them. They are replaced and never edited, so they can be shared."""
 
     def __init__(self, backend: Any, arn: str, kind: str, settings: Json, now: float) -> None:
@@ -70,8 +70,8 @@ def split(arn: str, kind: str) -> tuple[str, str | None]:
     return arn[: found.end(2)], found[3]
 
 
-def machines_in(account: Account, region: str) -> list[Any]:
-    return account.backend(StepFunctionBackend, region).state_machines
+def machines_in(account: Account, region: str) -> list[Machine]:
+    return list(account.backend(StepFunctionBackend, region).state_machines)
 
 
 def machine_at(account: Account, region: str, arn: str) -> Machine | None:

@@ -83,7 +83,9 @@ def _step(found: re.Match[str]) -> Any:
         literal = found["literal"] or "null"
         value = literal[1:-1] if literal[0] in "'\"" else parsed(literal)
         return _Filter(found["tested"].split(".")[1:], found["sign"], value)
-    return re.sub(r"\\(.)", r"\1", found["name"] or found["quoted"] or found["double"] or "")
+    if found["name"]:
+        return re.sub(r"\\(.)", r"\1", found["name"])
+    return re.sub(r"\\(['\\])", r"\1", found["quoted"] or found["double"] or "")
 
 
 def find(path: Path, value: Any, spend: Callable[[int], None]) -> Any:

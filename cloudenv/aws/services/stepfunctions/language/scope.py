@@ -144,7 +144,9 @@ class Scope:
     def whole_number(self, name: str) -> int | None:
         if name not in self.state and f"{name}Path" not in self.state:
             return None
-        if type(value := self.setting(name)) is not int or not 0 <= value < 2**31:
+        if isinstance(value := self.setting(name), str) and re.fullmatch("[0-9]{1,10}", value):
+            value = int(value)
+        if type(value) is not int or not 0 <= value < 2**31:
             raise Failure(RUNTIME, f"{name} must be a whole number that is not negative.")
         return value
 

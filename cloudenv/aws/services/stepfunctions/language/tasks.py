@@ -70,7 +70,7 @@ def request_of(scope: Scope) -> tuple[str, Invocation | None]:
 def result_of(resource: str, response: Json, request_id: str) -> Any:
     """`response` is Lambda's."""
     text = response["Payload"].decode()
-    payload = parsed(text) if text else ""
+    payload: Any = parsed(text) if text else ""
     if "FunctionError" in response:
         raise Failure(payload["errorType"], text)
     if is_function(resource):
