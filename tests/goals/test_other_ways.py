@@ -190,6 +190,16 @@ def test_each_event_must_reach_a_machines_function_once_and_whole(states, score)
     assert redefined(**states).score == score
 
 
+def test_a_choice_may_not_drop_what_a_function_really_sends():
+    episode = broken(
+        "wrong_target", ("stepfunctions:flow", "lambda:worker"), ("lambda:first", "stepfunctions:flow")
+    )
+    definition = {"StartAt": "A", "States": behind(Variable="$.processed_by", IsPresent=False)}
+    machine = arn("states", "stateMachine:flow")
+    fix = call("stepfunctions", "UpdateStateMachine", stateMachineArn=machine, definition=definition)
+    assert not play(episode, [fix]).solved
+
+
 def test_an_executions_input_is_its_event():
     assert redefined(A=WORK | {"End": True, "Parameters": {"event.$": "$$.Execution.Input"}}).solved
 

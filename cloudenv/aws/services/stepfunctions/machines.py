@@ -57,7 +57,7 @@ def _check_logging(call: Call, logging: Json) -> None:
 
 def _settings_given(call: Call, kind: str) -> Json:
     params = call.params
-    given = {name: params[name] for name in ("definition", "roleArn") if name in params}
+    given: Json = {name: params[name] for name in ("definition", "roleArn") if name in params}
     given |= {name: usual | params[name] for name, usual in _DEFAULTS.items() if name in params}
     require_pattern("roleArn", params.get("roleArn"), r"arn:[\w-]+:iam::\d{12}:role/.+", "InvalidArn")
     if "definition" in given:

@@ -51,6 +51,7 @@ def holds(rule: Json, scope: Scope, data: Any) -> bool:
     if name in TESTS:
         return (value is None if name == "IsNull" else KINDS[name[2:]](value) is not None) is wanted
     if name == "StringMatches":
+        scope.spend(5 * len(wanted))
         return isinstance(value, str) and _matches(value, wanted)
     kind, compare = COMPARISONS[name.removesuffix("Path")]
     sides = [

@@ -87,7 +87,7 @@ class Interpreter(ABC):
             self._fail(
                 strand, Failure(RUNTIME, "The data is nested too deeply, or has a number out of range.")
             )
-        self.effort += _EFFORT_OF_A_STEP + scope.effort + 4 * len(run.strands)
+        self.effort += _EFFORT_OF_A_STEP + scope.effort + 4 * len(run.strands) + len(run.definition) // 16
         return scope
 
     def _scope(self, strand: Strand) -> Scope:

@@ -35,7 +35,7 @@ class _Text(str):
     pieces: list[str]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def parse(text: str) -> paths.Path | Called:
     """Raises ValueError for what is neither a path nor a call."""
     if text.startswith("$"):

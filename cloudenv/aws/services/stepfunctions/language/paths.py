@@ -54,7 +54,7 @@ class Path(NamedTuple):
         return all(isinstance(each, str | int) for each in self.steps)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def parse(text: str) -> Path:
     """Raises ValueError for what is no path, and Failure for one that is not emulated."""
     if not (root := _ROOT.match(text)):

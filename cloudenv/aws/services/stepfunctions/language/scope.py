@@ -53,10 +53,12 @@ class Scope:
 
     def read(self, path: str, data: Any) -> Any:
         """MISSING if the path leads nowhere."""
+        self.spend(100 + 5 * len(path))
         return self._find(paths.parse(path), data)
 
     def evaluate(self, expression: str, data: Any) -> Any:
         """A path or a function, which must have a value."""
+        self.spend(100 + 5 * len(expression))
         return self._value(intrinsics.parse(expression), data, expression)
 
     def _value(self, node: Any, data: Any, text: str) -> Any:

@@ -12,7 +12,6 @@ from cloudenv.models import Json
 
 _Check = Callable[[Any], Any]
 NAME = re.compile(r"""[^\s<>{}\[\]?*"#%\\^|~`$&,;:/\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+""")
-_DEEPEST = 100  # levels of JSON
 _LONGEST = 99_999_999  # seconds
 _PASSES_ON = "InputPath OutputPath Output"
 _GOES_ON = f"{_PASSES_ON} Assign Next End"
@@ -117,19 +116,9 @@ def problems(text: str, *, express: bool = False) -> Iterator[Problem]:
         return
     if not isinstance(whole, dict):
         yield Problem("The definition must be a JSON object", None)
-    elif _is_too_deep(whole):
-        yield Problem(f"The definition is nested more than {_DEEPEST} deep", "/")
     else:
         checker = _Checker(whole.get("QueryLanguage") == "JSONata", express)
         yield from checker.flow(whole, "", "Version TimeoutSeconds QueryLanguage")
-
-
-def _is_too_deep(whole: Json) -> bool:
-    level: list[Any] = [whole]
-    for _ in range(_DEEPEST):
-        holders = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for holder in holders for each in holder if isinstance(each, dict | list)]
-    return bool(level)
 
 
 def _is_valid(name: str, value: Any, jsonata: bool) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 MOST_BYTES = 256 * 1024
 RUNTIME, TIMEOUT, TOO_LARGE = "States.Runtime", "States.Timeout", "States.DataLimitExceeded"
 UNSUPPORTED = "NotImplemented"
+_DEEPEST = 100
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
@@ -39,7 +40,16 @@ _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 def parsed(text: str) -> Any:
-    return _DECODER.decode(text)
+    """Its depth has a limit of its own, so that no outcome rests on how deep the host's stack is."""
+    value = _DECODER.decode(text)
+    if text.count("{") + text.count("[") > _DEEPEST:
+        level: list[Any] = [[value]]
+        for _ in range(_DEEPEST + 1):
+            holders = (each.values() if isinstance(each, dict) else each for each in level)
+            level = [each for holder in holders for each in holder if isinstance(each, dict | list)]
+        if level:
+            raise ValueError(f"it is nested more than {_DEEPEST} deep")
+    return value
 
 
 def is_json(text: str) -> bool:
