@@ -192,7 +192,7 @@ def test_each_event_must_reach_a_machines_function_once_and_whole(states, score)
 
 def test_a_choice_may_not_drop_what_a_function_really_sends():
     episode = broken(
-        "wrong_target", ("stepfunctions:flow", "lambda:worker"), ("lambda:first", "stepfunctions:flow")
+        "wrong_target", ("lambda:first", "stepfunctions:flow"), ("stepfunctions:flow", "lambda:worker")
     )
     definition = {"StartAt": "A", "States": behind(Variable="$.processed_by", IsPresent=False)}
     machine = arn("states", "stateMachine:flow")
