@@ -177,6 +177,11 @@ def test_an_alias_runs_its_version_and_keeps_it(shop):
     )
 
 
+def test_a_revision_is_published_again_only_under_another_description(shop):
+    calls = (shop("stepfunctions PublishStateMachineVersion", **MACHINE, description=each) for each in "aab")
+    assert [each["stateMachineVersionArn"][-1] for each in calls] == ["1", "1", "2"]
+
+
 def test_an_express_machine_answers_at_once_and_logs(shop):
     destination = {"cloudWatchLogsLogGroup": {"logGroupArn": arn("logs", "log-group:app:*")}}
     settings = {"type": "EXPRESS", "loggingConfiguration": {"level": "FATAL", "destinations": [destination]}}

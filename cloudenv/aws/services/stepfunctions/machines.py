@@ -74,10 +74,16 @@ def _settings_given(call: Call, kind: str) -> Json:
     return given
 
 
+def _already_published(machine: Machine, description: str | None) -> str | None:
+    """The latest version, if publishing again would add nothing to it."""
+    for name, (settings, about) in islice(reversed(machine.published.items()), 1):
+        if settings == machine.settings and description in (None, about.get("description")):
+            return name
+    return None
+
+
 def _publish(call: Call, machine: Machine, description: str | None) -> str:
-    """A revision is published once."""
-    latest = next(reversed(machine.published), None)
-    if latest and machine.published[latest].settings == machine.settings:
+    if latest := _already_published(machine, description):
         return latest
     if len(machine.published) >= _MOST_VERSIONS:
         raise AwsError("ServiceQuotaExceededException", f"A machine may have {_MOST_VERSIONS} versions.", 402)
@@ -106,8 +112,10 @@ def _create(call: Call) -> Json:
         backend.state_machines.append(machine)
         tags.add(call, name)
     # Another role or other tags make no difference, and are ignored.
-    elif machine.type != kind or any(
-        machine.settings[key] != settings[key] for key in ("definition", *_DEFAULTS)
+    elif (
+        machine.type != kind
+        or (params.get("publish") and not _already_published(machine, params.get("versionDescription")))
+        or any(machine.settings[key] != settings[key] for key in ("definition", *_DEFAULTS))
     ):
         raise AwsError("StateMachineAlreadyExists", f"State Machine Already Exists: '{name}'")
     return {"stateMachineArn": name, "creationDate": machine.created, **_publish_if_asked(call, machine)}
