@@ -25,6 +25,7 @@ _OPEN_ENUMS = re.compile(
     r".*(InstanceType|Region|LocationConstraint|Runtime|AttributeName|ResourceType|BucketCannedACL)"
     "|Event|StorageClass"
 )
+_UNENFORCED_PATTERNS = ("MetricNamespace",)
 _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
 # The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
 _REPEATED_CLASS = re.compile(r"\^?\[(\\[^pPx]|[^\[\]\\])+\]([+*]|\{\d+,\d+\})\$?")
@@ -102,7 +103,7 @@ def _broken(service: str, shape: Any, value: Any) -> str | None:
 def _limits(shape: Any) -> _Limits:
     metadata = shape.metadata
     choices = () if _OPEN_ENUMS.fullmatch(shape.name) else tuple(metadata.get("enum", ()))
-    pattern = metadata.get("pattern", "")
+    pattern = "" if shape.name in _UNENFORCED_PATTERNS else metadata.get("pattern", "")
     portable = _REPEATED_CLASS.fullmatch(pattern) and not re.search(r"\\uD[89A-F]|--|&&|\|\||~~", pattern)
     try:
         compiled = re.compile(pattern, re.ASCII) if portable else None

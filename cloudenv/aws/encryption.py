@@ -30,6 +30,7 @@ KEY_ACTIONS = {
         f"dynamodb:{verb}Item": ("kms:Decrypt",)
         for verb in ("Get", "Put", "Update", "Delete", "BatchGet", "BatchWrite")
     },
+    **{f"dynamodb:PartiQL{verb}": ("kms:Decrypt",) for verb in ("Select", "Insert", "Update", "Delete")},
     "dynamodb:Query": ("kms:Decrypt",),
     "dynamodb:Scan": ("kms:Decrypt",),
     # Firehose uses its key under a grant of its own, so the key only has to be enabled.

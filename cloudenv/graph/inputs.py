@@ -11,29 +11,45 @@ _PATH_STEP = re.compile(r"[^.\[\]]+")
 _INDEX = re.compile(r"\d{1,256}")  # int() refuses thousands of digits
 _TOKEN = re.compile(r'<([\w.-]+)>|\\.|"')
 _MOST_CHARACTERS = 2**20  # no target takes more, so nothing is filled in past it
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def input_for(target: Json, event: Json) -> str:
+def input_for(target: Json, event: Json, rule_arn: str = "") -> str:
     if "Input" in target:
         return str(target["Input"])
+    arrived = getattr(event, "arrived", None) or event.get("time")
     event = plain(event)
     if transformer := target.get("InputTransformer"):
-        paths = {"aws.events.event.json": "$", **transformer.get("InputPathsMap", {})}
-        values = {name: value_at(path, event) for name, path in paths.items()}
-        return _filled(transformer["InputTemplate"], values)
-    return json.dumps(value_at(target.get("InputPath", "$"), event))
+        values = {
+            name: value_at(path, event, "") for name, path in transformer.get("InputPathsMap", {}).items()
+        }
+        built_in = {
+            "aws.events.rule-arn": rule_arn,
+            "aws.events.rule-name": rule_arn.rpartition("/")[2],
+            "aws.events.event.ingestion-time": arrived,
+            "aws.events.event.json": event,
+            "aws.events.event": {
+                name.replace("detail-type", "detailType"): each
+                for name, each in event.items()
+                if name != "detail"
+            },
+        }
+        return _filled(transformer["InputTemplate"], values | built_in)
+    return _as_json(value_at(target.get("InputPath", "$"), event))
 
 
-def value_at(path: str, value: Any) -> Any:
-    """What a path such as `$.detail.items[0]` leads to, or None.
+def value_at(path: str, value: Any, otherwise: Any = None) -> Any:
+    """What a path such as `$.detail.items[0]` leads to, if anything.
 
     jsonpath-ng refuses keys such as `aws:region`, and a path of 100 characters can take it seconds.
     """
     for step in _PATH_STEP.findall(path.removeprefix("$")):
-        if isinstance(value, list):
-            value = value[int(step)] if _INDEX.fullmatch(step) and int(step) < len(value) else None
+        if isinstance(value, list) and _INDEX.fullmatch(step) and int(step) < len(value):
+            value = value[int(step)]
+        elif isinstance(value, dict) and step in value:
+            value = value[step]
         else:
-            value = value.get(step) if isinstance(value, dict) else None
+            return otherwise
     return value
 
 
@@ -48,7 +64,7 @@ def _filled(template: str, values: Json) -> str:
         if token[1] not in values or room < 0:
             return token[0]
         value = values[token[1]]
-        text = json.dumps(value)
+        text = _as_json(value)
         if quoted or not is_json:
             text = text[1:-1] if isinstance(value, str) else text.replace('"', "") if quoted else text
         room -= len(text)

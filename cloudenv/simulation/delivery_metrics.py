@@ -27,7 +27,8 @@ _OF_A_RULE: dict[BatchResult, tuple[str, ...]] = {
     "set aside": ("InvocationsSentToDlq",),
     "not set aside": ("InvocationsFailedToBeSentToDlq",),
 }
-_ROUTED = ("lambda", "sns", "sqs")  # a target in one of these has a route if it exists
+# A target in one of these has a route if it exists.
+_ROUTED = ("firehose", "kinesis", "lambda", "sns", "sqs", "states")
 
 
 def count_outcome(account: Account, route: Route, outcome: BatchResult) -> None:

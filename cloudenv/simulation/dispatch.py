@@ -6,7 +6,7 @@ from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.graph.connections import KINDS
+from cloudenv.graph.connections import ALL_KINDS
 from cloudenv.graph.context import context_of
 from cloudenv.graph.route import Route
 from cloudenv.graph.sinks import hand_to
@@ -14,6 +14,7 @@ from cloudenv.models import Json
 from cloudenv.resources.serverless import as_invoked, qualifier_in
 from cloudenv.simulation.delivery_metrics import count_arrival, count_outcome
 from cloudenv.simulation.failures import log_failure
+from cloudenv.simulation.rule_records import record
 
 hooks = Hooks()
 
@@ -25,9 +26,11 @@ def push(account: Account, arn: str, event: Json, via: str | None = None, done: 
         return
     if done is None:
         count_arrival(account, source, event)
+        if source.kind == "events":
+            record(account, source, event)
     context = context_of(account)
     source = as_invoked(source, qualifier_in(arn)) if source.kind == "lambda" else source
-    kinds = (kind for kind in KINDS.values() if kind.source == source.kind and kind.via == via)
+    kinds = (kind for kind in ALL_KINDS.values() if kind.source == source.kind and kind.via == via)
     routes = ((kind, route) for kind in kinds for route in kind.routes(context, source))
     for number, (kind, route) in islice(enumerate(routes), done, None):
         if kind.obstacle(route, event):

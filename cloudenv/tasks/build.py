@@ -12,6 +12,7 @@ from cloudenv.aws.costs.meters import Metering
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import START_TIME
 from cloudenv.aws.operator import Operator
+from cloudenv.aws.services.events.putting import EventSource
 from cloudenv.aws.state import AccountState
 from cloudenv.aws.timers import DAY
 from cloudenv.bills import reference
@@ -80,6 +81,8 @@ def build(task: Task, start_time: float = START_TIME) -> BuiltTask:
         fleet = build_fleet(account, task.fleet.survey()) if task.fleet else None
     age = max((each.age_days for each in task.fleet.assets()), default=0) * DAY if task.fleet else 0
     account.facts = account.facts.plus(Metering(opened=min(account.now, start_time - age)))
+    if task.event.source.startswith("aws."):
+        account.facts = account.facts.plus(EventSource(task.event.source))
     require_healthy(account, links)
     before_faults = healthy = account.inventory
     past = Past(account, task, links)

@@ -64,7 +64,8 @@ def resize(call: MakeCall, target: Reading, size: str | None) -> None:
         case "table":
             reads, writes = _numbers(size, "read and write units, such as 10/5", 2)
             units = {"ReadCapacityUnits": reads, "WriteCapacityUnits": writes}
-            call("dynamodb", "UpdateTable", {"TableName": id, "ProvisionedThroughput": units})
+            if target.size != f"{reads}/{writes}":  # which DynamoDB would refuse
+                call("dynamodb", "UpdateTable", {"TableName": id, "ProvisionedThroughput": units})
         case _:
             raise AwsError("InvalidTarget", f"{id} has no size to change.")
 

@@ -3,6 +3,7 @@
 from cloudenv.graph.connections import (
     apigateway_to_lambda,
     bucket_notification,
+    dynamodb_to_kinesis,
     dynamodb_to_lambda,
     ec2_to_rds,
     firehose_to_s3,
@@ -102,8 +103,13 @@ WEB_KINDS = by_ends(
 ALL_KINDS = by_ends(
     *KINDS.values(),
     *WEB_KINDS.values(),
+    dynamodb_to_kinesis.TableToStream(),
     refused_events.RefusedBySubscriber(),
     refused_events.RefusedByTarget(),
+    rule_target.BusToBus(),
+    rule_target.BusToDeliveryStream(),
+    rule_target.BusToStateMachine(),
+    rule_target.BusToStream(),
     schedule_target.ScheduleToBus(),
     schedule_target.ScheduleToDeliveryStream(),
     schedule_target.ScheduleToFunction(),

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import TypedDict
 
+from cloudenv.aws.account import Account
 from cloudenv.aws.names import DEFAULT_REGION, START_TIME, arn
 from cloudenv.aws.services import events
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.bucket_notification import object_created
 from cloudenv.graph.connections.s3_to_events import on_the_bus
-from cloudenv.graph.context import CheckContext
-from cloudenv.graph.inputs import input_for
+from cloudenv.graph.context import CheckContext, context_of
+from cloudenv.graph.inputs import input_for, value_at
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends, renamed
 from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.sinks import hand_to
@@ -26,6 +27,10 @@ class _TargetOfRule(TypedDict):
 
 
 _Route = Route[EventBus, Resource, _TargetOfRule]
+
+
+def _input(route: _Route, event: Json) -> str:
+    return input_for(route.config.get("target", {}), event, route.caller.source_arn or "")
 
 
 class RuleTarget(ConnectionKind):
@@ -77,9 +82,8 @@ class RuleTarget(ConnectionKind):
         return any(each not in handed_on for each in (mark, *fields) if isinstance(each, str))
 
     def request(self, route: _Route, event: Json) -> ApiCall:
-        entry = route.config.get("target", {})
-        group = entry.get("SqsParameters", {}).get("MessageGroupId")
-        return hand_to(route.target, input_for(entry, event), group=group)
+        group = route.config.get("target", {}).get("SqsParameters", {}).get("MessageGroupId")
+        return hand_to(route.target, _input(route, event), group=group)
 
     def dead_letter(self, route: _Route, event: Json) -> tuple[str, Json] | None:
         queue = route.config["target"].get("DeadLetterConfig", {}).get("Arn")
@@ -136,3 +140,53 @@ class BusToTopic(RuleTarget):
 class BusToQueue(RuleTarget):
     target = "sqs"
     action = "sqs:SendMessage"
+
+
+class BusToStream(RuleTarget):
+    target = "kinesis"
+    action = "kinesis:PutRecord"
+
+    def request(self, route: _Route, event: Json) -> ApiCall:
+        path = route.config["target"].get("KinesisParameters", {}).get("PartitionKeyPath", "$.id")
+        record = {"PartitionKey": str(value_at(path, event, event["id"])), "Data": _input(route, event)}
+        return ApiCall("kinesis", "PutRecord", {"StreamName": route.target.name, **record})
+
+
+class BusToDeliveryStream(RuleTarget):
+    target = "firehose"
+    action = "firehose:PutRecord"
+
+    def request(self, route: _Route, event: Json) -> ApiCall:
+        record = {"DeliveryStreamName": route.target.name, "Record": {"Data": _input(route, event)}}
+        return ApiCall("firehose", "PutRecord", record)
+
+
+class BusToStateMachine(RuleTarget):
+    target = "stepfunctions"
+    action = "states:StartExecution"
+
+    def request(self, route: _Route, event: Json) -> ApiCall:
+        execution = {"stateMachineArn": route.target.arn, "input": _input(route, event)}
+        return ApiCall("stepfunctions", "StartExecution", execution)
+
+
+class BusToBus(RuleTarget):
+    target = "events"
+    action = "events:PutEvents"
+    acts_as = "source"
+
+    def request(self, route: _Route, event: Json) -> ApiCall:
+        entry = {
+            "Source": event["source"],
+            "DetailType": event["detail-type"],
+            "Detail": json.dumps(event["detail"]),
+        }
+        return ApiCall("events", "PutEvents", {"Entries": [entry | {"EventBusName": route.target.arn}]})
+
+    def deliver(self, account: Account, route: _Route, event: Json) -> Json:
+        if error := self.refusal(context_of(account), route, event):
+            raise error
+        request = self.request(route, event).payload
+        events.forward(account, route.target, event, request, route.caller.principal)
+        self.crossed(account, route, event, request)
+        return {}

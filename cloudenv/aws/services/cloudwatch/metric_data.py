@@ -34,7 +34,10 @@ def _get_data(call: Call) -> Json:
             percentile(asked["Stat"])
     if (room := min(params.get("MaxDatapoints", _POINTS_PER_PAGE), _POINTS_PER_PAGE)) < 1:
         raise AwsError("InvalidParameterValue", "A page must hold at least one result.")
-    results = [_empty_result(query) for query in given if query.get("ReturnData", True)]
+    returned = [query for query in given if query.get("ReturnData", True)]
+    stats = [each["MetricStat"] for each in returned if "MetricStat" in each]
+    differing = [name for name in ("Stat", "Period") if len({each[name] for each in stats}) > 1]
+    results = [_empty_result(query, differing) for query in returned]
     answer: Json = {"MetricDataResults": results, "Messages": []}
     for number, time, value in _points(call, [each["Id"] for each in results]):
         if value is None or not room:
@@ -81,7 +84,9 @@ def _parts(queries: Queries, window: tuple[float, float], now: float) -> list[tu
     return [(each, min(each + length, end)) for each in range(start, end, length)]
 
 
-def _empty_result(query: Json) -> Json:
-    name = query.get("MetricStat", {}).get("Metric", {}).get("MetricName", query["Id"])
-    label = query.get("Label", name)
+def _empty_result(query: Json, differing: list[str]) -> Json:
+    """A label that is not given has what tells the metrics apart."""
+    asked = query.get("MetricStat", {})
+    name = asked.get("Metric", {}).get("MetricName", query["Id"])
+    label = query.get("Label", " ".join([name, *(str(asked[each]) for each in differing if asked)]))
     return {"Id": query["Id"], "Label": label, "Timestamps": [], "Values": [], "StatusCode": "Complete"}

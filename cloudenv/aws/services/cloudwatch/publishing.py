@@ -112,7 +112,7 @@ def _put(call: Call) -> Json:
 
 def _check(datum: Json, now: float, units: list[str]) -> None:
     values, counts, whole = datum.get("Values", ()), datum.get("Counts", ()), datum.get("StatisticValues", {})
-    if ("Value" in datum) + bool(values) + bool(whole) != 1:
+    if ("Value" in datum) == bool(values or whole):
         raise AwsError("InvalidParameterCombination", "Give one of Value, Values and StatisticValues.")
     if len(values) > _MAX_VALUES or len(counts) not in (0, len(values)):
         raise _invalid(f"Values takes {_MAX_VALUES} members at most, and Counts as many as Values.")

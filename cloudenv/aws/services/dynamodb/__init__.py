@@ -15,9 +15,10 @@ from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
+from cloudenv.aws.services.dynamodb.streaming import image_of, send_change, streams_of
+from cloudenv.aws.services.dynamodb.tables import invalid, table_of, unsupported
 from cloudenv.aws.settings import compact
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
@@ -31,6 +32,7 @@ patches = Patches()
 _SWEEP = "dynamodb expiry"
 _LONGEST_EXPIRED = 5 * 365 * DAY  # the guide's "Time to live" leaves older rows alone
 _MOST_SWEPT = 1000  # in one event
+_OF_GLOBAL_TABLES = "ReplicaUpdates", "GlobalTableWitnessUpdates", "GlobalTableSourceArn"
 _SWEEPER = {"type": "Service", "principalId": "dynamodb.amazonaws.com"}
 
 _TABLES = BackendEntries(hooks, DynamoDBBackend, "tables", "dynamodb")
@@ -75,6 +77,8 @@ def _read(account: Account, backend: Any, tables: Any) -> Iterator[DynamoTable]:
                 stream_view=table.stream_specification.get("StreamViewType"),
             ),
         }
+        if streams := streams_of(table):
+            config["settings"]["streams_to"] = " ".join(streams)
         cost = account.prices.table(region, reads, writes)
         yield Resource(
             node_id("dynamodb", name, region), "dynamodb", name, table.table_arn, region, config, cost
@@ -150,7 +154,7 @@ def _expiry(account: Account, table: Any, row: Any) -> float:
 
 @hooks.after("dynamodb", "UpdateTimeToLive")
 def _start_expiring(call: Call, result: Json) -> None:
-    table, account = _table(call), call.account
+    table, account = table_of(call), call.account
     set_timer(account, table, _SWEEP, sweep_after(account), region=call.region, name=table.name)
 
 
@@ -163,7 +167,9 @@ def _sweep(account: Account, region: str, name: str) -> None:
     charge(2 * len(table.items))
     expired = [keys for keys in rows if _expiry(account, table, rows.get(keys)) <= account.now]
     for keys in expired[:_MOST_SWEPT]:
-        table.delete_item(keys[0], keys[1] if keys[1:] else None)
+        row, table.written_at = table.delete_item(keys[0], keys[1] if keys[1:] else None), account.now
+        if streams_of(table):
+            send_change(account, table, image_of(row), None, by=dict(_SWEEPER))
         if table.stream_shard:
             table.stream_shard.items[-1].record["userIdentity"] = dict(_SWEEPER)
     due = account.now if expired[_MOST_SWEPT:] else sweep_after(account)
@@ -191,21 +197,19 @@ def _check_policy(call: Call) -> None:
     policies.for_resource(call, call.params["Policy"], "ValidationException", 20_480)
 
 
-def _invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
-
-
-def _table(call: Call) -> Any:
-    name = call.params["TableName"].rpartition(":table/")[2]
-    table = call.account.backend(DynamoDBBackend, call.region).tables.get(name)
-    if table is None:
-        raise AwsError("ResourceNotFoundException", f"Requested resource not found: Table: {name} not found")
-    return table
-
-
-@hooks.before("dynamodb", "DescribeTimeToLive", "UpdateTimeToLive")
+@hooks.before("dynamodb", "DescribeTimeToLive")
 def _require_table(call: Call) -> None:
-    _table(call)
+    table_of(call)
+
+
+@hooks.before("dynamodb", "UpdateTimeToLive")
+def _require_a_switch(call: Call) -> None:
+    ttl, asked = table_of(call).ttl, call.params["TimeToLiveSpecification"]
+    is_on = ttl["TimeToLiveStatus"] == "ENABLED"
+    if is_on and asked["AttributeName"] != ttl["AttributeName"]:
+        raise invalid(f"TimeToLive is active on a different AttributeName: {ttl['AttributeName']}.")
+    if is_on == asked["Enabled"] and call.account.delivers:
+        raise invalid(f"TimeToLive is already {'enabled' if is_on else 'disabled'}.")
 
 
 @hooks.before("dynamodb", "UpdateItem")
@@ -222,25 +226,27 @@ def _check_settings(call: Call) -> None:
     references.require_key(
         call, call.params.get("SSESpecification", {}).get("KMSMasterKeyId"), "ValidationException"
     )
+    for setting in filter(call.params.get, _OF_GLOBAL_TABLES):
+        raise unsupported(setting)
     stream = call.params.get("StreamSpecification")
     if stream and stream["StreamEnabled"] != ("StreamViewType" in stream):
-        raise _invalid("StreamViewType must be given exactly when StreamEnabled is true.")
+        raise invalid("StreamViewType must be given exactly when StreamEnabled is true.")
 
 
 @hooks.before("dynamodb", "UpdateTable")
 def _check_update(call: Call) -> None:
-    params, table = call.params, _table(call)
+    params, table = call.params, table_of(call)
     if params.keys() == {"TableName"}:
-        raise _invalid("At least one setting of the table must be given.")
+        raise invalid("At least one setting of the table must be given.")
     was_on_demand = table.billing_mode == "PAY_PER_REQUEST"
     on_demand = params.get("BillingMode", table.billing_mode) == "PAY_PER_REQUEST"
     if on_demand and "ProvisionedThroughput" in params:
-        raise _invalid("ProvisionedThroughput cannot be specified when BillingMode is PAY_PER_REQUEST.")
+        raise invalid("ProvisionedThroughput cannot be specified when BillingMode is PAY_PER_REQUEST.")
     if was_on_demand and not on_demand and "ProvisionedThroughput" not in params:
-        raise _invalid("ProvisionedThroughput must be specified when BillingMode is PROVISIONED.")
+        raise invalid("ProvisionedThroughput must be specified when BillingMode is PROVISIONED.")
     if stream := params.get("StreamSpecification"):
         if stream["StreamEnabled"] == table.stream_specification["StreamEnabled"]:
-            raise _invalid(f"Table already has {'an' if stream['StreamEnabled'] else 'no'} enabled stream.")
+            raise invalid(f"Table already has {'an' if stream['StreamEnabled'] else 'no'} enabled stream.")
         table.latest_stream_label = table.stream_shard = None  # or moto would never switch one on again
     if encryption := params.get("SSESpecification"):  # moto ignores it on update
         default = {"SSEType": "KMS", "KMSMasterKeyId": "alias/aws/dynamodb"}
@@ -250,11 +256,18 @@ def _check_update(call: Call) -> None:
 @hooks.after("dynamodb", "CreateTable", "UpdateTable", "DescribeTable")
 def _keep_table_class(call: Call, result: Json) -> None:
     """moto has no place for it."""
-    table = _table(call)
+    table = table_of(call)
     table.table_class = call.params.get("TableClass") or getattr(table, "table_class", None)
     if table.table_class:
         description = result.get("Table") or result["TableDescription"]
         description["TableClassSummary"] = {"TableClass": table.table_class}
+
+
+@hooks.after("dynamodb", "CreateTable")
+def _attach_policy(call: Call, result: Json) -> None:
+    if "ResourcePolicy" in call.params:
+        request = {"ResourceArn": table_of(call).table_arn, "Policy": call.params["ResourcePolicy"]}
+        call.account.call("dynamodb", "PutResourcePolicy", request, region=call.region, caller=call.caller)
 
 
 @hooks.after("dynamodb", "DeleteTable")
@@ -279,4 +292,5 @@ def _emit(original: Any, self: Any, old: Any, new: Any) -> None:
     if old is None and len(self.items) > 1 and _inserts_the_same_row(*self.items[-2:]):
         del self.items[-2:]
         original(self, old, new)
+    self.items[-1].record["awsRegion"] = self.table.region_name
     self.items[-1].arrival = outbox.arrival_in(self.table.table_arn)

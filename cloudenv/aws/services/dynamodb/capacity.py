@@ -3,24 +3,18 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from moto.dynamodb.models import DynamoDBBackend
-
 from cloudenv.aws.account import Call
 from cloudenv.aws.change_limits import count_change, try_again_at
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, find_table, invalid, table_of
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 _FREE_DECREASES, _HOUR = 4, 3600
-_ON_DEMAND, _REFUSAL = "PAY_PER_REQUEST", "LimitExceededException"
-
-
-def _table(call: Call) -> Any:
-    name = call.params["TableName"].rpartition(":table/")[2]
-    return call.account.backend(DynamoDBBackend, call.region).tables[name]
+_REFUSAL = "LimitExceededException"
 
 
 def _decreases_today(table: Any, now: float) -> list[float]:
@@ -30,11 +24,13 @@ def _decreases_today(table: Any, now: float) -> list[float]:
 @hooks.before("dynamodb", "UpdateTable")
 def _limit_changes(call: Call) -> None:
     """Four decreases in a UTC day, and after those one whenever an hour has passed without any."""
-    table, now, asked = _table(call), call.account.now, call.params.get("ProvisionedThroughput", {})
-    if table.billing_mode == _ON_DEMAND:
+    table, now, asked = table_of(call), call.account.now, call.params.get("ProvisionedThroughput", {})
+    if table.billing_mode == ON_DEMAND:
         return
-    if call.params.get("BillingMode") == _ON_DEMAND:
+    if call.params.get("BillingMode") == ON_DEMAND:
         count_change(table, now, _REFUSAL, "Subscriber limit exceeded: a table can be switched to on-demand")
+    elif asked and asked.items() <= table.throughput.items() and call.account.delivers:
+        raise invalid("The provisioned throughput for the table will not change: it is what was asked for.")
     elif any(units < table.throughput.get(name, 0) for name, units in asked.items()):
         today = _decreases_today(table, now)
         if len(today) >= _FREE_DECREASES and now < today[-1] + _HOUR:
@@ -45,9 +41,31 @@ def _limit_changes(call: Call) -> None:
         table.decreased_at = [*today, now]
 
 
+@hooks.instead("dynamodb", "CreateTable", "UpdateTable")
+def _keep_on_demand_settings(call: Call) -> Json:
+    """moto leaves a table and its indexes their capacity when they go on demand."""
+    params, table = call.params, find_table(call, call.params["TableName"])
+    was_on_demand = table and table.billing_mode == ON_DEMAND
+    if table and params.get("BillingMode") == ON_DEMAND:
+        for each in (table, *table.global_indexes):
+            each.throughput |= {"ReadCapacityUnits": 0, "WriteCapacityUnits": 0}
+    result, table = ask_moto(call), table_of(call)
+    if table.billing_mode != ON_DEMAND:
+        if "OnDemandThroughput" in params:
+            raise invalid("OnDemandThroughput cannot be specified when BillingMode is PROVISIONED.")
+        vars(table).pop("on_demand_throughput", None)
+    elif not was_on_demand:
+        table.on_demand_since = call.account.now
+    if "OnDemandThroughput" in params:
+        table.on_demand_throughput = (
+            vars(table).get("on_demand_throughput", {}) | params["OnDemandThroughput"]
+        )
+    return result
+
+
 @hooks.after("dynamodb", "UpdateTable", "DescribeTable")
 def _show_decreases(call: Call, result: Json) -> None:
-    table = _table(call)
+    table = table_of(call)
     if times := vars(table).get("decreased_at"):
         (result.get("Table") or result["TableDescription"]).setdefault("ProvisionedThroughput", {}).update(
             NumberOfDecreasesToday=len(_decreases_today(table, call.account.now)),

@@ -1,18 +1,21 @@
 """The capacity that a table has, and that calls consume."""
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from math import ceil
 from typing import Any, NamedTuple
 
-from moto.dynamodb.models import DynamoDBBackend
 from moto.dynamodb.models.dynamo_type import DynamoType, bytesize
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services import cloudwatch
 from cloudenv.aws.services.cloudwatch.gauges import SteppedGauges
+from cloudenv.aws.services.dynamodb.streaming import image_of, send_change, streams_of
+from cloudenv.aws.services.dynamodb.tables import find_table
+from cloudenv.aws.services.dynamodb.transactions import is_a_repeat
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -34,18 +37,17 @@ class _Row(NamedTuple):
     request: Json  # that has its Key, or the whole Item
 
     def size(self) -> int:
-        """0 if there is no such row, or if the key is wrong, which moto is left to say."""
+        return int(held.size()) if (held := self.held()) else 0
+
+    def held(self) -> Any:
+        """None if there is no such row, or if the key is wrong, which moto is left to say."""
         key = self.request.get("Key") or self.request.get("Item", {})
         with suppress(KeyError, IndexError, TypeError, ValueError, ArithmeticError):
             held = self.table.items
             for name in filter(None, (self.table.hash_key_attr, self.table.range_key_attr)):
                 held = held.get(DynamoType(key[name])) or {}
-            return int(held.size()) if held else 0
-        return 0
-
-
-def _table(call: Call, name: str) -> Any:
-    return call.account.backend(DynamoDBBackend, call.region).tables.get(name.rpartition(":table/")[2])
+            return held or None
+        return None
 
 
 def _rows(call: Call) -> list[_Row]:
@@ -58,20 +60,27 @@ def _rows(call: Call) -> list[_Row]:
             named += [(name, asked | {"Key": key}) for key in asked["Keys"]]
         else:
             named += [(name, each) for item in asked for each in item.values()]
-    return [_Row(table, request) for name, request in named if (table := _table(call, name))]
+    return [_Row(table, request) for name, request in named if (table := find_table(call, name))]
 
 
 @hooks.instead("dynamodb", "PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems")
 def _write(call: Call) -> Json:
     """A write costs by the larger of the row before and the row after."""
+    if is_a_repeat(call):
+        return {}
     before = [(row, row.size()) for row in _rows(call)]
+    streamed = [(row, image_of(row.held())) for row, _ in before if streams_of(row.table)]
     result = ask_moto(call)
+    for row, old in streamed:
+        send_change(call.account, row.table, old, image_of(row.held()))
     each = 2 if "TransactItems" in call.params else 1
     units = Counter[str]()
     for row, size in before:
+        row.table.written_at = call.account.now
         units[row.table.name] += each * ceil(max(1, size, row.size()) / _BYTES_IN_A_WRITE)
     for name, total in units.items():
         _consume(call, "Write", {"TableName": name}, total)
+    _report(call, result, units)
     return result
 
 
@@ -83,12 +92,13 @@ def _read_rows(call: Call, result: Json) -> None:
         units[row.table.name] = units.get(row.table.name, 0) + each * _reads(row.size())
     for name, total in units.items():
         _consume(call, "Read", {"TableName": name}, total)
+    _report(call, result, units)
 
 
 @hooks.after("dynamodb", "Query", "Scan")
 def _read_many(call: Call, result: Json) -> None:
     """moto does not say which rows it went through, so those that it leaves out are taken to be average."""
-    params, table = call.params, _table(call, call.params["TableName"])
+    params, table = call.params, find_table(call, call.params["TableName"])
     if "Items" in result and not _LEAVES_OUT & params.keys():
         sizes = [_size_of(each) for each in result["Items"][:_ROWS_AVERAGED]]
     else:
@@ -97,7 +107,21 @@ def _read_many(call: Call, result: Json) -> None:
     if any(index.name == params.get("IndexName") for index in table.global_indexes):
         dimensions["GlobalSecondaryIndexName"] = params["IndexName"]
     size = result["ScannedCount"] * sum(sizes) / max(1, len(sizes))
-    _consume(call, "Read", dimensions, _rate(params) * _reads(size))
+    _consume(call, "Read", dimensions, units := _rate(params) * _reads(size))
+    _report(call, result, {table.name: units}, dimensions.get("GlobalSecondaryIndexName"))
+
+
+def _report(call: Call, result: Json, units: Mapping[str, float], index: str | None = None) -> None:
+    """moto gives the same figure whatever the size, and sometimes when none was asked for."""
+    result.pop("ConsumedCapacity", None)
+    if (detail := call.params.get("ReturnConsumedCapacity", "NONE")) == "NONE":
+        return
+    shown: list[Json] = [{"TableName": name, "CapacityUnits": float(each)} for name, each in units.items()]
+    for each in shown if detail == "INDEXES" else ():
+        each["Table"] = {"CapacityUnits": 0.0 if index else each["CapacityUnits"]}
+        if index:
+            each["GlobalSecondaryIndexes"] = {index: {"CapacityUnits": each["CapacityUnits"]}}
+    result["ConsumedCapacity"] = shown[0] if "TableName" in call.params else shown
 
 
 def _size_of(item: Json) -> int:
@@ -119,7 +143,7 @@ def _consume(call: Call, way: str, dimensions: dict[str, str], units: float) -> 
 
 @hooks.after("dynamodb", "CreateTable", "UpdateTable")
 def _note_provisioned(call: Call, result: Json) -> None:
-    table = _table(call, call.params["TableName"])
+    table = find_table(call, call.params["TableName"])
     is_provisioned = table.billing_mode != "PAY_PER_REQUEST"
     units = tuple(
         table.throughput.get(f"{way}CapacityUnits") if is_provisioned else None for way in ("Read", "Write")

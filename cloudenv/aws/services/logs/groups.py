@@ -45,7 +45,7 @@ def find_group(backend: Any, name_or_arn: str) -> Any:
 def _find(_: Any, self: Any, log_group_id: str | None = None, log_group_name: str | None = None) -> Any:
     """Whatever the identifier, moto finds the last group."""
     if bool(log_group_id) == bool(log_group_name):
-        raise AwsError(INVALID, "Give either logGroupName or logGroupIdentifier, but not both.")
+        raise AwsError("ValidationException", "Give either logGroupName or logGroupIdentifier, but not both.")
     return find_group(self, log_group_id or log_group_name or "")
 
 

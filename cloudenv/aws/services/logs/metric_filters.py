@@ -41,6 +41,15 @@ def _check_and_make_room(call: Call) -> None:
         raise AwsError("LimitExceededException", f"A log group has {_MOST_FILTERS} metric filters at most.")
 
 
+@hooks.after("logs", "PutMetricFilter")
+def _complete(call: Call, result: Json) -> None:
+    made = backend_of(call).filters.metric_filters[-1]
+    made["creationTime"] = int(call.account.now * 1000)
+    made["applyOnTransformedLogs"] = call.params.get("applyOnTransformedLogs", False)
+    for metric in (each for each in made["metricTransformations"] if "defaultValue" in each):
+        metric["defaultValue"] = float(metric["defaultValue"])
+
+
 def _check(pattern: patterns.Pattern, metric: Json) -> None:
     value, dimensions = metric["metricValue"], metric.get("dimensions", {})
     if metric["metricNamespace"].startswith("AWS/"):
