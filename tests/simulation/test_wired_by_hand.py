@@ -51,7 +51,7 @@ def template(text):
             template('{"n": <n>, "who": <who>, "item": <item>}'),
             {"n": 2, "who": 'A "B"', "item": {"sku": "x"}},
         ),
-        (template('"<who> bought <n> <b>"'), 'A "B" bought 2 <b>'),
+        (template('"<who> bought <n> <aws.events.rule-name>"'), 'A "B" bought 2 sales'),
     ],
 )
 def test_a_target_gets_the_input_that_it_asks_for(episode, settings, expected):

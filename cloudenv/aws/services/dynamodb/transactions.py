@@ -1,5 +1,6 @@
 """What a transaction must look like, and that one sent twice is carried out once."""
 
+import json
 from hashlib import sha256
 
 from cloudenv.aws.account import Call
@@ -31,7 +32,9 @@ def is_a_repeat(call: Call) -> bool:
     seen, now = vars(backend_of(call)).setdefault("tokens", {}), call.account.now
     while seen and seen[oldest := next(iter(seen))][0] <= now - _SECONDS_REMEMBERED:
         del seen[oldest]
-    content = sha256(ascii(call.params["TransactItems"]).encode()).hexdigest()
+    content = sha256(
+        json.dumps(call.params["TransactItems"], sort_keys=True, default=repr).encode()
+    ).hexdigest()
     if token not in seen:
         seen[token] = now, content
         return False

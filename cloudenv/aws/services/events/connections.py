@@ -86,12 +86,19 @@ def _default_the_rate(call: Call) -> None:
     call.params.setdefault("InvocationRateLimitPerSecond", _USUAL_RATE)
 
 
+@hooks.after("events", "ListApiDestinations")
+def _show_rates(call: Call, result: Json) -> None:
+    for shown in result["ApiDestinations"]:
+        found = backend_of(call).destinations[shown["Name"]]
+        shown["InvocationRateLimitPerSecond"] = found.invocation_rate_limit_per_second
+
+
 @hooks.instead("events", "CreateConnection")
 def _create(call: Call) -> Json:
-    id = f"connection/{call.params['Name']}/{call.account.new_id()}"
+    id, secret_id = (f"connection/{call.params['Name']}/{call.account.new_id()}" for _ in range(2))
     connection: Json = {"ConnectionArn": arn("events", id, call.region)}
     text = _set(call, connection)
-    secret = _secrets(call).create_managed_secret("events", f"events!{id}", secret_string=text)
+    secret = _secrets(call).create_managed_secret("events", f"events!{secret_id}", secret_string=text)
     connection |= {"SecretArn": secret.arn, "CreationTime": connection["LastModifiedTime"]}
     backend_of(call).connections[call.params["Name"]] = connection
     return _describe(call)

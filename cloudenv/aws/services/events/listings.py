@@ -1,8 +1,10 @@
 """The filters, pages and fields that moto leaves out of its lists."""
 
+import re
 from datetime import UTC
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.events.buses import backend_of
@@ -16,7 +18,7 @@ _LISTS = {
     "ListReplays": "Replays",
     "ListTargetsByRule": "Targets",
 }
-_LARGEST_PAGE = 100
+_LARGEST_PAGE, _TOKEN = 100, "from-"
 
 
 def paged(params: Json, name: str, items: list[Json]) -> Json:
@@ -28,7 +30,11 @@ def paged(params: Json, name: str, items: list[Json]) -> Json:
             each[field] == params[field] for field in ("ConnectionArn", "ConnectionState") if field in params
         )
     ]
-    return page(params, name, wanted, params.get("Limit", _LARGEST_PAGE))
+    token = params.get("NextToken", _TOKEN + "0")
+    if not re.fullmatch(_TOKEN + "[0-9]{1,9}", token):
+        raise AwsError("InvalidToken", "The NextToken is not valid.")
+    found = page({"NextToken": token.removeprefix(_TOKEN)}, name, wanted, params.get("Limit", _LARGEST_PAGE))
+    return found | ({"NextToken": _TOKEN + found["NextToken"]} if "NextToken" in found else {})
 
 
 @hooks.instead("events", *_LISTS)
