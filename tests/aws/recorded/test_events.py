@@ -304,6 +304,8 @@ def targets(arn, **settings):
             ROWS | {"ReplicaUpdates": [{"Create": {"RegionName": "eu-west-1"}}]},
             "NotImplemented",
         ),
+        ("dynamodb Scan", ROWS | {"ExclusiveStartKey": {"n": {"S": "a"}}}, INVALID),
+        ("dynamodb Query", ROWS | {"QueryFilter": {"n": {"ComparisonOperator": "NULL"}}}, INVALID),
         ("dynamodb TransactWriteItems", {"TransactItems": [{}]}, INVALID),
         ("dynamodb EnableKinesisStreamingDestination", ROWS | {"StreamArn": CLICKS + "s"}, INVALID),
         (

@@ -9,7 +9,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.payloads import plain
-from cloudenv.aws.services.dynamodb.statements import Statement
+from cloudenv.aws.services.dynamodb.statements import ParsedStatement
 from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, find_table, invalid
 from cloudenv.iam.operations.dynamodb import parts
 from cloudenv.models import Json
@@ -24,8 +24,8 @@ _COST = "ReturnConsumedCapacity"
 _DUPLICATE = "Duplicate primary key exists in table"
 
 
-def _read(asked: Json) -> Statement:
-    statement = Statement(asked["Statement"], asked.get("Parameters", []))
+def _read(asked: Json) -> ParsedStatement:
+    statement = ParsedStatement(asked["Statement"], asked.get("Parameters", []))
     [(action, subject)] = parts("ExecuteStatement", {"Statement": asked["Statement"]})
     verb = statement.verb.replace("EXISTS", "SELECT").title()
     if (action, *subject.values()) != (f"PartiQL{verb}", statement.table, statement.index):
@@ -33,7 +33,7 @@ def _read(asked: Json) -> Statement:
     return statement
 
 
-def _table(call: Call, statement: Statement) -> Any:
+def _table(call: Call, statement: ParsedStatement) -> Any:
     if (table := find_table(call, statement.table)) is None:
         raise AwsError(NOT_FOUND, "Requested resource not found")
     return table
@@ -50,7 +50,7 @@ def _given(params: Json, *names: str) -> Json:
     return {name: params[name] for name in names if name in params}
 
 
-def _request(statement: Statement, **expressions: str) -> Json:
+def _request(statement: ParsedStatement, **expressions: str) -> Json:
     """With only the names and values that these expressions use."""
     used = set(_PLACEHOLDER.findall(" ".join(expressions.values())))
     request = {
@@ -63,19 +63,19 @@ def _request(statement: Statement, **expressions: str) -> Json:
     return {name: value for name, value in request.items() if value}
 
 
-def _term(statement: Statement, attribute: str, form: str = r"{0} = :v\d+") -> str:
+def _term(statement: ParsedStatement, attribute: str, form: str = r"{0} = :v\d+") -> str:
     pattern = form.format(statement.placeholder(attribute))
     return next((each for each in statement.where.terms if re.fullmatch(pattern, each)), "")
 
 
-def _key(statement: Statement, table: Any) -> Json:
+def _key(statement: ParsedStatement, table: Any) -> Json:
     terms = {name: _term(statement, name) for name in table.table_key_attrs}
     if statement.index or not all(terms.values()):
         raise invalid("Where clause does not contain a mandatory equality on all key attributes")
     return {name: statement.values[term.rpartition(" ")[2]] for name, term in terms.items()}
 
 
-def _write_request(call: Call, statement: Statement, asked: Json) -> Json:
+def _write_request(call: Call, statement: ParsedStatement, asked: Json) -> Json:
     table = _table(call, statement)
     absent, condition = (
         f"attribute_not_exists({statement.placeholder(table.hash_key_attr)})",
@@ -89,7 +89,7 @@ def _write_request(call: Call, statement: Statement, asked: Json) -> Json:
     return request | {"Key": _key(statement, table)} | _given(asked, _ON_FAILURE)
 
 
-def _write(call: Call, statement: Statement, asked: Json) -> Json:
+def _write(call: Call, statement: ParsedStatement, asked: Json) -> Json:
     if statement.verb == "EXISTS":
         raise invalid("EXISTS can only be used in a transaction that writes.")
     request = _write_request(call, statement, asked) | {"ReturnValues": statement.returning}
@@ -103,7 +103,7 @@ def _write(call: Call, statement: Statement, asked: Json) -> Json:
     return {"Items": items} | _given(result, "ConsumedCapacity")
 
 
-def _select(call: Call, statement: Statement, asked: Json) -> Json:
+def _select(call: Call, statement: ParsedStatement, asked: Json) -> Json:
     """It is a query if it can be, and otherwise a scan."""
     table = _table(call, statement)
     schemas = {"": table.schema} | {index.name: index.schema for index in table.all_indexes()}
@@ -153,14 +153,14 @@ def _projected(item: Json, paths: list[list[str | int]]) -> Json:
     return found if paths else item
 
 
-def _one_item(call: Call, statement: Statement, asked: Json) -> Json:
+def _one_item(call: Call, statement: ParsedStatement, asked: Json) -> Json:
     if statement.verb == "SELECT":
         _key(statement, _table(call, statement))
     result = (_select if statement.verb == "SELECT" else _write)(call, statement, asked)
     return {"Item": result["Items"][0]} if result["Items"] else {}
 
 
-def _are_reads(statements: list[Statement]) -> bool:
+def _are_reads(statements: list[ParsedStatement]) -> bool:
     if len(kinds := {each.verb == "SELECT" for each in statements}) > 1:
         raise invalid("The statements must all be reads, or all be writes.")
     return True in kinds

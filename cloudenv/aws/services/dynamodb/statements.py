@@ -37,7 +37,7 @@ class _Condition(NamedTuple):
         return " AND ".join(self.terms)
 
 
-class Statement:
+class ParsedStatement:
     """Every name and value is a placeholder in its expressions. Each attribute has only one."""
 
     def __init__(self, text: str, parameters: list[Json]) -> None:

@@ -32,7 +32,7 @@ _SECONDS_TO_START, _REPLAYED_IN_A_SECOND = 5, 20
 _RULE_PREFIX = "Events-Archive-"
 
 
-class _Kept(NamedTuple):
+class _Archived(NamedTuple):
     arrived: float
     time: str
     size: int
@@ -49,15 +49,15 @@ def archive(account: Account, bus: Resource, event: Json) -> None:
         if found and found.event_bus_name == bus.name and takes(rule["arn"], rule["pattern"], event):
             size = len(event["source"] + event["detail-type"] + event["time"] + json.dumps(event["detail"]))
             charge(5, stored=len(text := json.dumps(event)))
-            found.events.append(_Kept(account.now, event["time"], size, text))
+            found.events.append(_Archived(account.now, event["time"], size, text))
 
 
-def _until(archive: Any, kept: _Kept) -> float:
+def _until(archive: Any, kept: _Archived) -> float:
     expired_by = vars(archive).get("expired_by", -inf)
     return kept.arrived if kept.arrived <= expired_by else kept.arrived + (archive.retention or inf) * DAY
 
 
-def _unexpired(account: Account, archive: Any) -> dict[int, _Kept]:
+def _unexpired(account: Account, archive: Any) -> dict[int, _Archived]:
     charge(len(archive.events))
     return {number: each for number, each in enumerate(archive.events) if _until(archive, each) > account.now}
 

@@ -80,3 +80,12 @@ def _request(target: Resource, data: bytes) -> tuple[str, Json]:
         return "PutRecord", {"DeliveryStreamName": target.name, "Record": {"Data": data}}
     event = {"awslogs": {"data": base64.b64encode(data).decode()}}
     return "Invoke", {"FunctionName": target.arn, "InvocationType": "Event", "Payload": event}
+
+
+@hooks.before("logs", "PutDeliveryDestination")
+def _require_a_destination(call: Call) -> None:
+    arn = call.params.get("deliveryDestinationConfiguration", {}).get("destinationResourceArn", "")
+    if references.service_of(arn) not in ("s3", "logs", "firehose"):
+        raise AwsError(
+            "ValidationException", "The destination must be a bucket, a log group or a delivery stream."
+        )
