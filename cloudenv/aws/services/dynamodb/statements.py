@@ -41,7 +41,9 @@ class ParsedStatement:
     """Every name and value is a placeholder in its expressions. Each attribute has only one."""
 
     def __init__(self, text: str, parameters: list[Json]) -> None:
-        self._tokens = [each for each in _TOKEN.findall(text) if not each.startswith(("--", "/*"))][::-1]
+        self._tokens: list[str] = [
+            each for each in _TOKEN.findall(text) if not each.startswith(("--", "/*"))
+        ][::-1]
         charge(10 * len(self._tokens))
         if max(accumulate(_NESTING.get(each, 0) for each in self._tokens[::-1]), default=0) > _DEEPEST:
             raise invalid(f"The statement is nested more than {_DEEPEST} deep.")
