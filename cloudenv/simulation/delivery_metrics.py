@@ -32,7 +32,7 @@ _ROUTED = ("lambda", "sns", "sqs")  # a target in one of these has a route if it
 
 def count_outcome(account: Account, route: Route, outcome: BatchResult) -> None:
     if route.source.kind == "sns":
-        _count_for_topic(account, route.source, outcome)
+        count_for_topic(account, route.source, outcome)
     elif route.source.kind == "events":
         _count_for_rule(account, route.source, route.config["rule"]["name"], _OF_A_RULE[outcome])
 
@@ -41,7 +41,7 @@ def count_arrival(account: Account, source: Resource, event: Json) -> None:
     """What no route shows: the rules that match, and the targets that do not exist."""
     if source.kind == "sns":
         for outcome in _of_lost_subscribers(account, source, event):
-            _count_for_topic(account, source, outcome)
+            count_for_topic(account, source, outcome)
     elif source.kind == "events":
         _count_matches(account, source, event)
 
@@ -66,7 +66,7 @@ def _is_gone(account: Account, arn: str) -> bool:
     return account.inventory.at(arn) is None and service_of(arn) in _ROUTED
 
 
-def _count_for_topic(account: Account, topic: Resource, outcome: BatchResult) -> None:
+def count_for_topic(account: Account, topic: Resource, outcome: BatchResult) -> None:
     for name, value in _OF_A_TOPIC[outcome].items():
         cloudwatch.record(account, topic.region, "AWS/SNS", {"TopicName": topic.name}, name, value)
 

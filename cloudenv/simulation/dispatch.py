@@ -12,6 +12,7 @@ from cloudenv.graph.route import Route
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 from cloudenv.resources.serverless import as_invoked, qualifier_in
+from cloudenv.simulation import undelivered
 from cloudenv.simulation.delivery_metrics import count_arrival, count_outcome
 from cloudenv.simulation.failures import log_failure
 
@@ -25,6 +26,7 @@ def push(account: Account, arn: str, event: Json, via: str | None = None, done: 
         return
     if done is None:
         count_arrival(account, source, event)
+        undelivered.keep_for_lost_subscribers(account, source, event)
     context = context_of(account)
     source = as_invoked(source, qualifier_in(arn)) if source.kind == "lambda" else source
     kinds = (kind for kind in KINDS.values() if kind.source == source.kind and kind.via == via)
@@ -43,6 +45,8 @@ def push(account: Account, arn: str, event: Json, via: str | None = None, done: 
         except AwsError as error:
             count_outcome(account, route, "failed")
             log_failure(account, source, route.target, error)
+            if source.kind == "sns":
+                undelivered.keep(account, source, route.config, event)
             if letter := kind.dead_letter(route, event):
                 _set_aside(account, route, *letter, group=event.get("group"))
 

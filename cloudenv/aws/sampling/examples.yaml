@@ -141,7 +141,12 @@ values:
   secretsmanager: {SecretId: sample, RecoveryWindowInDays: 7, PasswordLength: 20}
   ses: {Source: *email, Identity: *email, TemplateData: "{}", Data: "From: someone@example.com\nTo: someone@example.com\n\nHello"}
   sesv2: {FromEmailAddress: *email, EmailIdentity: *email}
-  sns: {Protocol: sqs, Endpoint: *queue, PhoneNumber: "+15555550100", AWSAccountId: "111122223333", ActionName: Publish}
+  sns: {Protocol: sqs, Endpoint: *queue, PhoneNumber: "+15555550100", AWSAccountId: "111122223333", ActionName: Publish, DataType: String}
+  sns CreatePlatformApplication: {Platform: GCM}
+  sns CreatePlatformEndpoint: {Attributes: {Enabled: "true"}}
+  sns SetEndpointAttributes: {Attributes: {Enabled: "true"}}
+  sns SetSMSAttributes: {attributes: {DefaultSMSType: Transactional}}
+  sns OptInPhoneNumber: {phoneNumber: "+15555550100"}
   sns SetTopicAttributes: {AttributeName: DisplayName}
   sns SetSubscriptionAttributes: {AttributeName: FilterPolicy, AttributeValue: '{"a":[{"prefix":"s"}]}'}
   sqs: {Attributes: {DelaySeconds: "0"}, DataType: String, Actions: SendMessage}

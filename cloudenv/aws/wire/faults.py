@@ -10,7 +10,7 @@ from cloudenv.aws import catalog
 _STATUSES = {
     304: "NotModified",
     403: "AccessDenied|AuthorizationError|UnauthorizedOperation|InvalidClientTokenId|InvalidAccessKeyId|"
-    "MissingAuthenticationToken|InvalidObjectState",
+    "MissingAuthenticationToken|InvalidObjectState|.*PurgeQueueInProgress",
     404: "NoSuch[A-Z].*|.*ConfigurationNotFoundError|OwnershipControlsNotFoundError",
     405: "MethodNotAllowed",
     409: "BucketAlready.*|BucketNotEmpty",
@@ -19,6 +19,12 @@ _STATUSES = {
     416: "InvalidRange",
 }
 _SQS_EXCEPTIONS = {"NonExistentQueue": "QueueDoesNotExist", "QueueAlreadyExists": "QueueNameExists"}
+# SQS leaves these to the framework that it is built on, which has its own names for them.
+_SQS_COMMON = {
+    "AccessDenied": "AccessDeniedException",
+    "InvalidParameterValue": "InvalidParameterValueException",
+    "MissingParameter": "MissingRequiredParameterException",
+}
 
 
 def describe(service: str, code: str) -> tuple[int, str]:
@@ -28,9 +34,15 @@ def describe(service: str, code: str) -> tuple[int, str]:
     if re.fullmatch("[34][0-9][0-9]", code):  # the answer to a HEAD has no code but its status
         status = int(code)
     status = status or next((each for each, codes in _STATUSES.items() if re.fullmatch(codes, code)), 400)
-    name = code.removeprefix("AWS.SimpleQueueService.")
-    exception = shape.name if shape else _SQS_EXCEPTIONS.get(name, name)
+    exception = _sqs_exception(code) if service == "sqs" else shape.name if shape else code
     return 400 if status >= 500 or status in (408, 429) else status, exception
+
+
+def _sqs_exception(code: str) -> str:
+    if code in _SQS_COMMON:
+        return f"com.amazon.coral.service#{_SQS_COMMON[code]}"
+    name = code.removeprefix("AWS.SimpleQueueService.")
+    return f"com.amazonaws.sqs#{_SQS_EXCEPTIONS.get(name, name)}"
 
 
 def shape_of(service: str, code: str) -> Any:

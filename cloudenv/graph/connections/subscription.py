@@ -1,7 +1,10 @@
 """A topic's subscriptions, with their filter policies."""
 
+import hashlib
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from cloudenv.aws.services import sns
 from cloudenv.graph.api_call import ApiCall
@@ -46,24 +49,6 @@ class Subscription(ConnectionKind):
             return None
         return f"the filter policy {json.dumps(route.config['filter'])} does not match the message"
 
-    def body(self, event: Json) -> str:
-        body: str = event.get("by_protocol", {}).get(self.target, event["body"])
-        return body
-
-    def notification(self, route: _Route, event: Json) -> Json:
-        """The message as SNS wraps it. It is not signed."""
-        wrapped = {"Type": "Notification", "MessageId": event["id"], "TopicArn": route.source.arn}
-        optional = {"Subject": event.get("subject"), "MessageAttributes": event["attributes"]}
-        return (
-            wrapped | {"Message": self.body(event)} | {key: value for key, value in optional.items() if value}
-        )
-
-    def dead_letter(self, route: _Route, event: Json) -> tuple[str, Json | str] | None:
-        if not isinstance(redrive := route.config["redrive"], dict):
-            return None
-        message = self.body(event) if route.config["raw"] else self.notification(route, event)
-        return str(redrive.get("deadLetterTargetArn")), message
-
     def wire(
         self, link: RequiredEdge, inventory: Inventory, *, present: bool = True, types: str = ""
     ) -> list[ApiCall]:
@@ -98,9 +83,12 @@ class TopicToFunction(Subscription):
     action = "lambda:InvokeFunction"
 
     def request(self, route: _Route, event: Json) -> ApiCall:
-        return hand_to(
-            route.target, {"Records": [{"EventSource": "aws:sns", "Sns": self.notification(route, event)}]}
-        )
+        wrapped = _notification(route.source, route.config, event).items()
+        notification = {"Subject": None, "MessageAttributes": {}} | {
+            name.replace("URL", "Url"): value for name, value in wrapped
+        }
+        about = {"EventVersion": "1.0", "EventSubscriptionArn": route.config.get("arn")}
+        return hand_to(route.target, {"Records": [{"EventSource": "aws:sns", **about, "Sns": notification}]})
 
 
 class TopicToQueue(Subscription):
@@ -108,13 +96,54 @@ class TopicToQueue(Subscription):
     action = "sqs:SendMessage"
 
     def request(self, route: _Route, event: Json) -> ApiCall:
-        if not route.config.get("raw"):
-            return hand_to(route.target, self.notification(route, event), group=event.get("group"))
+        return to_queue(route.target, route.source, route.config, event)
+
+
+def to_queue(queue: Resource, topic: Topic, subscription: SubscriptionConfig, event: Json) -> ApiCall:
+    """The call that puts the message in the subscribed queue, or in the subscription's dead-letter queue."""
+    if subscription.get("raw"):
         attributes = {name: _for_sqs(each) for name, each in event["attributes"].items()}
-        return hand_to(route.target, self.body(event), attributes, event.get("group"))
+        call = hand_to(queue, _body(subscription, event), attributes)
+    else:
+        call = hand_to(queue, _notification(topic, subscription, event))
+    # A FIFO topic's ids go only to a FIFO queue, and a standard topic's group goes to any.
+    if event.get("group") and (queue.name.endswith(".fifo") or "sequence" not in event):
+        call.payload["MessageGroupId"] = event["group"]
+        if "deduplication" in event:
+            call.payload["MessageDeduplicationId"] = event["deduplication"]
+    return call
+
+
+def _body(subscription: SubscriptionConfig, event: Json) -> str:
+    body: str = event.get("by_protocol", {}).get(subscription.get("protocol"), event["body"])
+    return body
+
+
+def _notification(topic: Topic, subscription: SubscriptionConfig, event: Json) -> Json:
+    """The message as SNS wraps it. The signature only stands in for one, and a FIFO topic gives none."""
+    site = f"https://sns.{topic.region}.amazonaws.com"
+    signature = {
+        "SignatureVersion": topic.config["settings"].get("signature_version", "1"),
+        "Signature": b64encode(hashlib.sha512(event["id"].encode()).digest()).decode(),
+        "SigningCertURL": f"{site}/SimpleNotificationService-{'0' * 32}.pem",
+    }
+    time = datetime.fromtimestamp(event.get("time", 0), UTC).isoformat(timespec="milliseconds")
+    wrapped = {
+        "Type": "Notification",
+        "MessageId": event["id"],
+        "SequenceNumber": event.get("sequence"),
+        "TopicArn": topic.arn,
+        "Subject": event.get("subject"),
+        "Message": _body(subscription, event),
+        "Timestamp": time.replace("+00:00", "Z"),
+        **({} if "sequence" in event else signature),
+        "UnsubscribeURL": f"{site}/?Action=Unsubscribe&SubscriptionArn={subscription.get('arn')}",
+        "MessageAttributes": event["attributes"] or None,
+    }
+    return {name: value for name, value in wrapped.items() if value is not None}
 
 
 def _for_sqs(attribute: Json) -> Json:
     if attribute["Type"].startswith("Binary"):
-        return {"DataType": attribute["Type"], "BinaryValue": attribute["Value"]}
+        return {"DataType": attribute["Type"], "BinaryValue": b64decode(attribute["Value"])}
     return {"DataType": attribute["Type"], "StringValue": str(attribute["Value"])}

@@ -15,7 +15,6 @@ from cloudenv.models import Json
 # Each with its class in moto, and the parameters with which its result is a few strings.
 _PLAIN = {
     ("sqs", "SendMessage"): ("SQSResponse", {"QueueUrl", "MessageBody"}),
-    ("sns", "Publish"): ("SNSResponse", {"TopicArn", "Message", "MessageAttributes"}),
     ("kinesis", "PutRecord"): ("KinesisResponse", {"StreamName", "PartitionKey", "Data"}),
     ("dynamodb", "PutItem"): ("DynamoHandler", {"TableName", "Item"}),
 }

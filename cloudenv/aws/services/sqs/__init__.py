@@ -48,7 +48,7 @@ def _read(account: Account, backend: Any, queues: Any) -> Iterator[Queue]:
             "tags": queue.tags,
             "settings": compact(
                 wait=queue.receive_message_wait_time_seconds,
-                unencrypted=str(queue.sqs_managed_sse_enabled).lower() == "false",
+                unencrypted=not (queue.sqs_managed_sse_enabled or queue.kms_master_key_id),
                 key_reuse=queue.kms_data_key_reuse_period_seconds,
                 content_deduplication=queue.content_based_deduplication,
                 fifo_scopes=queue.fifo_queue and f"{queue.deduplication_scope} {queue.fifo_throughput_limit}",

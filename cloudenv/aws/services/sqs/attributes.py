@@ -33,6 +33,7 @@ _RANGES = {
 _FIFO_CHOICES = {
     "ContentBasedDeduplication": ("true", "false"),
     "DeduplicationScope": ("queue", "messagegroup"),
+    "FifoQueue": ("true",),
     "FifoThroughputLimit": ("perqueue", "permessagegroupid"),
 }
 _MOST_POLICY_CHARACTERS = 8192
@@ -56,8 +57,6 @@ def _check_attributes(call: Call) -> None:
             "InvalidParameterValue", "A queue's name ends in .fifo exactly when FifoQueue is true."
         )
     choices = {"SqsManagedSseEnabled": ("true", "false"), **(_FIFO_CHOICES if fifo else {})}
-    if creating:
-        choices["FifoQueue"] = ("true", "false")
     for key, value in attributes.items():
         if key in _RANGES:
             require_range(key, value, *_RANGES[key], "InvalidAttributeValue")
@@ -66,6 +65,8 @@ def _check_attributes(call: Call) -> None:
                 raise AwsError("InvalidAttributeValue", f"Invalid value for the parameter {key}.")
         elif key not in ("KmsMasterKeyId", "Policy", "RedrivePolicy", "RedriveAllowPolicy"):
             raise AwsError("InvalidAttributeName", f"Unknown Attribute {key[:100]}.")
+    if attributes.get("KmsMasterKeyId") and attributes.get("SqsManagedSseEnabled", "").lower() == "true":
+        raise AwsError("InvalidAttributeName", "A queue is encrypted with a KMS key or by SQS, not both.")
     if policy := attributes.get("Policy"):
         policies.for_resource(call, policy, "InvalidAttributeValue", _MOST_POLICY_CHARACTERS)
     if attributes.get("RedriveAllowPolicy"):
@@ -74,6 +75,14 @@ def _check_attributes(call: Call) -> None:
             raise _invalid("RedriveAllowPolicy", "redrivePermission must be allowAll, denyAll or byQueue")
     if attributes.get("RedrivePolicy") and (redrive := _object(attributes, "RedrivePolicy")):
         _check_redrive(call, name, redrive)
+
+
+@hooks.before("sqs", "CreateQueue")
+def _keep_tags(call: Call) -> None:
+    """moto would replace those of a queue that exists."""
+    existing = call.resource("sqs", call.params["QueueName"])
+    if existing and not call.params.pop("tags", {}).items() <= existing.config["tags"].items():
+        raise AwsError("QueueAlreadyExists", "A queue already exists with the same name and different tags.")
 
 
 def _check_redrive(call: Call, name: str, redrive: Json) -> None:
@@ -116,9 +125,15 @@ patches.override(models.Message, "delayed", reason=_SLOW)(
 
 
 @patches.override(Queue, "_set_attributes")
-def _keep_policy(original: Any, self: Any, attributes: Json, now: float | None = None) -> None:
-    """moto drops the policy whenever any other attribute is set."""
-    original(self, attributes if "Policy" in attributes else {**attributes, "Policy": self.policy}, now)
+def _set_attributes(original: Any, self: Any, attributes: Json, now: float | None = None) -> None:
+    """moto drops the policy whenever any other attribute is set, and lets both kinds of encryption be on."""
+    attributes = dict(attributes) if "Policy" in attributes else {**attributes, "Policy": self.policy}
+    if attributes.get("KmsMasterKeyId"):
+        attributes["SqsManagedSseEnabled"] = False
+    elif "SqsManagedSseEnabled" in attributes:
+        attributes["SqsManagedSseEnabled"] = is_on = str(attributes["SqsManagedSseEnabled"]).lower() == "true"
+        attributes |= {"KmsMasterKeyId": None} if is_on else {}
+    original(self, attributes, now)
 
 
 @patches.override(SQSBackend, "get_queue_attributes")
@@ -132,7 +147,9 @@ def _show_redrive_allow_policy(original: Any, self: Any, queue_name: str, names:
 
 @patches.override(SQSBackend, "add_permission", "remove_permission")
 def _with_unlabelled_statements(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-    """moto fails on a policy with a statement that has no Sid."""
+    """moto fails on a policy with a statement that has no Sid, and starts a new one in another version."""
     name = kwargs.get("queue_name") or args[0]
-    with policies.labelled(self.get_queue(name)._policy_json):
+    if not (policy := self.get_queue(name)._policy_json).get("Statement"):
+        policy["Version"] = "2008-10-17"
+    with policies.labelled(policy):
         original(self, *args, **kwargs)

@@ -134,13 +134,15 @@ class Messages:
             self.expired[oldest.id] = oldest.sent_timestamp + retention
         self._now, self._retention = now, retention
 
-    def is_repeat(self, key: Any, message: Any) -> bool:
+    def is_repeat(self, scope: str | None, message: Any) -> bool:
         """A repeat within five minutes takes the first one's id and number, even if that one has gone."""
         now = message.sent_timestamp
         while self._recent and next(iter(self._recent.values()))[0] <= now - _DEDUPLICATION_MS:
             self._recent.popitem(last=False)
-        if key in self._recent:
-            _, message.id, message.sequence_number = self._recent[key]
+        key = scope, message.deduplication_id
+        # What was sent while the scope was the whole queue still counts for every group.
+        if first := self._recent.get(key) or self._recent.get((None, message.deduplication_id)):
+            _, message.id, message.sequence_number = first
             return True
         message.sequence_number = f"{10**19 + self._tickets + 1}"
         self._tickets += 1

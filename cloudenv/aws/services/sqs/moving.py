@@ -6,7 +6,6 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from moto.sqs.exceptions import InvalidParameterValue
 from moto.sqs.models import SQSBackend
 
 from cloudenv.aws import access, outbox, targets
@@ -143,7 +142,9 @@ def _move_some(account: Account, letters: Any, task: _Task) -> None:
             backend.send_message(
                 target.name, message.body, message.message_attributes, group_id=message.group_id, **fifo
             )
-        except InvalidParameterValue:  # it is too large for that queue
+        except AwsError as error:
+            if error.code != _INVALID:  # which means too large for that queue
+                raise
             task.failure = _INVALID
             continue
         letters._messages.remove(message)

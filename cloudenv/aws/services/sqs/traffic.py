@@ -3,7 +3,6 @@
 import base64
 import copy
 import hashlib
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -13,14 +12,15 @@ from moto.sqs.models import Message, SQSBackend
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.message_rules import MOST_IN_A_BATCH
 from cloudenv.aws.names import arn
 from cloudenv.aws.services import sts
 from cloudenv.aws.services.cloudwatch.publishing import count
+from cloudenv.aws.services.sqs import checks
 from cloudenv.aws.services.sqs.messages import Messages
 from cloudenv.models import Json
 from cloudenv.resources.messaging import Queue
@@ -28,9 +28,8 @@ from cloudenv.resources.messaging import Queue
 hooks = Hooks()
 patches = Patches()
 
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_MOST_IN_A_BATCH = _MOST_ATTRIBUTES = 10
-_LONGEST_DELAY, _LONGEST_VISIBILITY, _LONGEST_POLL = 900, 43_200, 20
+_LONGEST_POLL = 20
+_BETWEEN_PURGES_MS = 60_000
 
 
 def _now() -> float:
@@ -86,48 +85,11 @@ def _count_delayed(_: Any, self: Any) -> int:
 def _purge(_: Any, self: Any, queue_name: str) -> None:
     """We own messages: moto would put its own list back."""
     queue = self.get_queue(queue_name)
+    if queue.last_purged_at is not None and _now() < queue.last_purged_at + _BETWEEN_PURGES_MS:
+        message = f"{queue_name} can be purged only once in 60 seconds."
+        raise AwsError("AWS.SimpleQueueService.PurgeQueueInProgress", message, 403)
+    queue.last_purged_at = _now()
     queue._messages.purge()
-
-
-@hooks.before("sqs", "SendMessageBatch", "DeleteMessageBatch", "ChangeMessageVisibilityBatch")
-def _check_batch(call: Call) -> None:
-    ids = [entry["Id"] for entry in call.params["Entries"]]
-    for broken, code, message in (
-        (not ids, "EmptyBatchRequest", "There should be at least one entry in the request."),
-        (len(ids) > _MOST_IN_A_BATCH, "TooManyEntriesInBatchRequest", "A request takes at most 10 entries."),
-        (len(set(ids)) < len(ids), "BatchEntryIdsNotDistinct", "Two entries have the same Id."),
-    ):
-        if broken:
-            raise AwsError(f"AWS.SimpleQueueService.{code}", message)
-
-
-@hooks.before("sqs", "ReceiveMessage", "ChangeMessageVisibility")
-def _check_visibility(call: Call) -> None:
-    timeout = call.params.get("VisibilityTimeout")
-    require_range("VisibilityTimeout", timeout, 0, _LONGEST_VISIBILITY, "InvalidParameterValue")
-
-
-@patches.override(SQSBackend, "_validate_message")
-def _check_message(
-    _: Any, self: Any, queue: Any, body: str, delay: int, deduplication: Any, group: Any
-) -> None:
-    """We own messages: moto counts characters for bytes, and takes empty bodies and forbidden characters."""
-    invalid = exceptions.InvalidParameterValue
-    if not body:
-        raise exceptions.MissingParameter("MessageBody")
-    if _FORBIDDEN.search(body):
-        raise AwsError("InvalidMessageContents", "The message body has a character that SQS does not allow.")
-    if len(body.encode()) > queue.maximum_message_size:
-        raise invalid(f"Message must be shorter than {queue.maximum_message_size} bytes.")
-    if not queue.fifo_queue:
-        if deduplication:
-            raise invalid("MessageDeduplicationId is not valid for this queue type.")
-    elif not group:
-        raise exceptions.MissingParameter("MessageGroupId")
-    elif not (deduplication or queue.content_based_deduplication):
-        raise invalid("The queue should have ContentBasedDeduplication or be given a MessageDeduplicationId.")
-    elif delay:
-        raise invalid("DelaySeconds is not valid for a message to a FIFO queue.")
 
 
 @patches.override(SQSBackend, "send_message")
@@ -144,20 +106,22 @@ def _send(
 ) -> Any:
     """We own messages: moto scans a FIFO queue for repeats, and invokes functions whatever their rights."""
     queue = self.get_queue(queue_name)
-    self._validate_message(queue, body, delay_seconds or 0, deduplication_id, group_id)
-    if (
-        not 0 <= (delay_seconds or 0) <= _LONGEST_DELAY
-    ):  # by these words, moto fails only this entry of a batch
-        raise exceptions.InvalidParameterValue("DelaySeconds is invalid: it must be from 0 to 900.")
-    if len(message_attributes or ()) > _MOST_ATTRIBUTES:
-        raise exceptions.InvalidParameterValue("A message takes at most 10 attributes.")
+    given = {
+        "MessageBody": body,
+        "MessageAttributes": message_attributes or {},
+        "DelaySeconds": delay_seconds,
+        "MessageDeduplicationId": deduplication_id,
+        "MessageGroupId": group_id,
+    }
+    checks.check_content(queue, given)
+    checks.check_ordering(queue, given)
     message = Message(str(mock_random.uuid4()), body, system_attributes)
     message.message_attributes, message.group_id = message_attributes or {}, group_id
-    message.mark_sent(queue.delay_seconds if delay_seconds is None else delay_seconds)
+    message.mark_sent(queue.delay_seconds if delay_seconds is None or queue.fifo_queue else delay_seconds)
     if queue.fifo_queue:
         message.deduplication_id = deduplication_id or hashlib.sha256(body.encode()).hexdigest()
         scope = group_id if queue.deduplication_scope == "messageGroup" else None
-        if queue._messages.is_repeat((scope, message.deduplication_id), message):
+        if queue._messages.is_repeat(scope, message):
             return message
     enqueue(queue, message)
     return message
@@ -195,7 +159,9 @@ def _long_poll(call: Call) -> None:
     usual: int = queue.config["settings"].get("wait", 0)
     seconds = int(params.get("WaitTimeSeconds", usual))
     most, timeout = params.get("MaxNumberOfMessages", 1), params.get("VisibilityTimeout", 0)
-    if seconds > _LONGEST_POLL or not (1 <= most <= _MOST_IN_A_BATCH and 0 <= timeout <= _LONGEST_VISIBILITY):
+    if seconds > _LONGEST_POLL or not (
+        1 <= most <= MOST_IN_A_BATCH and 0 <= timeout <= checks.LONGEST_VISIBILITY
+    ):
         return
 
     def is_waiting() -> bool:
@@ -225,7 +191,7 @@ def _receive(
         hide(queue, message, timeout)
     copies = [copy.copy(message) for message in messages]
     for each in copies:
-        models._filter_message_attributes(each, attribute_names)
+        models._filter_message_attributes(each, ["All"] if "*" in attribute_names else attribute_names)
     return copies
 
 
@@ -258,6 +224,8 @@ def _take(backend: Any, queue: Any, most: int) -> list[Any]:
             if worn_out and message is run[0]:
                 queue._messages.remove(message)
                 message.came_from = queue.name
+                if queue.fifo_queue:  # only there does its retention start again
+                    message.sent_timestamp, message.deduplication_id = int(_now()), message.id
                 enqueue(dead_letters, message)
             if worn_out:
                 break  # the rest of its group waits its turn
@@ -301,6 +269,8 @@ def holds(account: Account, region: str, receipt_handle: str) -> bool:
 def _delete(_: Any, self: Any, receipt_handle: str) -> None:
     """We own messages: moto scans the whole queue for the receipt."""
     if message := _received(self, receipt_handle):
+        if self.fifo_queue and (message.visible or receipt_handle != message.receipt_handle):
+            raise AwsError(checks.INVALID, "The receipt handle has expired, as its visibility timeout has.")
         self._messages.remove(message)
         if self.fifo_queue:  # the rest of its group can go now
             outbox.emit(outbox.POLL, self.queue_arn, quietly=True)
@@ -313,6 +283,8 @@ def _change_visibility(
     """We own messages: moto scans the whole queue for the receipt, and tells no poller."""
     queue = self.get_queue(queue_name)
     if (message := _received(queue, receipt_handle)) is None:
-        raise exceptions.ReceiptHandleIsInvalid()
+        raise AwsError(
+            checks.INVALID, "The message that the receipt handle is for is no longer in the queue."
+        )
     hide(queue, message, int(visibility_timeout))
     outbox.emit(outbox.POLL, queue.queue_arn, quietly=True)

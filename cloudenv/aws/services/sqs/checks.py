@@ -1,0 +1,65 @@
+"""What SQS refuses of a message."""
+
+from typing import Any
+
+from moto.sqs.models import Message
+
+from cloudenv.aws import message_rules
+from cloudenv.aws.account import Call
+from cloudenv.aws.constraints import require_range
+from cloudenv.aws.emulator.patches import Patches
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.services.cloudwatch.sizes import message_size
+from cloudenv.models import Json
+
+hooks = Hooks()
+patches = Patches()
+
+INVALID = "InvalidParameterValue"
+LONGEST_VISIBILITY = 43_200
+_MOST_ATTRIBUTES, _LONGEST_DELAY = 10, 900
+
+patches.silence(
+    Message, "validate_attribute_name", reason="moto refuses letters outside ASCII, which SQS takes."
+)
+
+
+@hooks.before("sqs", "ReceiveMessage", "ChangeMessageVisibility")
+def _check_visibility(call: Call) -> None:
+    require_range("VisibilityTimeout", call.params.get("VisibilityTimeout"), 0, LONGEST_VISIBILITY, INVALID)
+
+
+def check_ordering(queue: Any, message: Json, missing: str = "MissingParameter") -> None:
+    """That a message, as SendMessage takes it, suits the queue's type. In a batch, this fails every entry."""
+    message_rules.check_ordering_ids(message, INVALID)
+    deduplication = message.get("MessageDeduplicationId")
+    if not queue.fifo_queue:
+        if deduplication:
+            raise AwsError(INVALID, "MessageDeduplicationId is not valid for this queue type.")
+    elif not message.get("MessageGroupId"):
+        raise AwsError(missing, "The request must contain the parameter MessageGroupId.")
+    elif not (deduplication or queue.content_based_deduplication):
+        raise AwsError(
+            INVALID, "The queue should have ContentBasedDeduplication or be given a MessageDeduplicationId."
+        )
+    elif delay := message.get("DelaySeconds"):
+        reason = "The request include parameter that is not valid for this queue type."
+        raise AwsError(INVALID, f"Value {delay} for parameter DelaySeconds is invalid. Reason: {reason}")
+
+
+def check_content(queue: Any, message: Json) -> None:
+    """In a batch, this fails only the one entry."""
+    body, attributes = message["MessageBody"], message["MessageAttributes"]
+    if not body:
+        raise AwsError("MissingParameter", "The request must contain the parameter MessageBody.")
+    if message_rules.FORBIDDEN.search(body):
+        raise AwsError("InvalidMessageContents", "The message body has a character that SQS does not allow.")
+    if message_size(body, message) > queue.maximum_message_size:
+        raise AwsError(INVALID, f"Message must be shorter than {queue.maximum_message_size} bytes.")
+    require_range("DelaySeconds", message["DelaySeconds"], 0, _LONGEST_DELAY, INVALID)
+    if len(attributes) > _MOST_ATTRIBUTES:
+        raise AwsError(INVALID, "A message takes at most 10 attributes.")
+    if any(name.lower().startswith(("aws.", "amazon.")) for name in attributes):
+        raise AwsError(INVALID, "The attribute names that start with AWS. or Amazon. are reserved.")
+    message_rules.check_attributes(attributes, INVALID)
