@@ -63,7 +63,8 @@ def accepts(subscription: SubscriptionConfig, message: Json) -> bool:
     else:
         attributes = message["attributes"].items()
         fields = {name: _value(each) for name, each in attributes if not each["Type"].startswith("Binary")}
-    return isinstance(fields, dict) and event_patterns.matches(policy, fields)
+    # With no fields at all, not even "exists": false matches.
+    return isinstance(fields, dict) and bool(fields) and event_patterns.matches(policy, fields)
 
 
 def _value(attribute: Json) -> Any:

@@ -14,6 +14,7 @@ from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, arn
+from cloudenv.aws.services.sqs import traffic
 from cloudenv.models import Json
 from cloudenv.resources.kinds import AnyResource
 from cloudenv.resources.messaging import takes_dead_letters
@@ -143,6 +144,13 @@ def _show_redrive_allow_policy(original: Any, self: Any, queue_name: str, names:
     attributes = original(self, queue_name, [name for name in names if name != own])
     policy = getattr(self.get_queue(queue_name), "redrive_allow_policy", None)
     return attributes | ({own: policy} if policy and {own, "All"} & set(names) else {})
+
+
+@patches.override(SQSBackend, "list_dead_letter_source_queues")
+def _list_sources(_: Any, self: Any, queue_name: str) -> list[Any]:
+    """moto loses the sources of a dead-letter queue that has been made anew."""
+    letters = self.get_queue(queue_name)
+    return [each for each in self.queues.values() if traffic.dead_letter_queue(self, each) is letters]
 
 
 @patches.override(SQSBackend, "add_permission", "remove_permission")

@@ -269,7 +269,7 @@ def holds(account: Account, region: str, receipt_handle: str) -> bool:
 def _delete(_: Any, self: Any, receipt_handle: str) -> None:
     """We own messages: moto scans the whole queue for the receipt."""
     if message := _received(self, receipt_handle):
-        if self.fifo_queue and (message.visible or receipt_handle != message.receipt_handle):
+        if self.fifo_queue and (message.visible_at < _now() or receipt_handle != message.receipt_handle):
             raise AwsError(checks.INVALID, "The receipt handle has expired, as its visibility timeout has.")
         self._messages.remove(message)
         if self.fifo_queue:  # the rest of its group can go now
