@@ -46,7 +46,7 @@ def push(account: Account, arn: str, event: Json, via: str | None = None, done: 
             count_outcome(account, route, "failed")
             log_failure(account, source, route.target, error)
             if source.kind == "sns":
-                undelivered.keep(account, source, route.config, event)
+                undelivered.keep(account, route.source, route.config, event)
             if letter := kind.dead_letter(route, event):
                 _set_aside(account, route, *letter, group=event.get("group"))
 

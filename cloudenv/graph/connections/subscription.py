@@ -84,7 +84,7 @@ class TopicToFunction(Subscription):
 
     def request(self, route: _Route, event: Json) -> ApiCall:
         wrapped = _notification(route.source, route.config, event).items()
-        notification = {"Subject": None, "MessageAttributes": {}} | {
+        notification: Json = {"Subject": None, "MessageAttributes": {}} | {
             name.replace("URL", "Url"): value for name, value in wrapped
         }
         about = {"EventVersion": "1.0", "EventSubscriptionArn": route.config.get("arn")}

@@ -28,7 +28,7 @@ def _receive(call: Call) -> Json:
         return ask_moto(call)
     require_pattern("ReceiveRequestAttemptId", attempt, "[!-~]{1,128}", checks.INVALID)
     # Only the last is kept, since a retry follows the call that it repeats.
-    last, time, result = getattr(queue, "attempt", (None, now, {}))
+    last, time, result = getattr(queue, "attempt", (None, now, dict[str, Any]()))
     held = [
         (queue._messages.get(each["MessageId"]), each["ReceiptHandle"]) for each in result.get("Messages", ())
     ]
