@@ -16,19 +16,21 @@ _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 def check_batch(operation: str, entries: list[Json], prefix: str = "") -> None:
     """`prefix` goes before each code."""
     ids = [entry["Id"] for entry in entries]
-    is_odd = not all(re.fullmatch(r"[\w-]{1,80}", each, re.ASCII) for each in ids)
-    for broken, code, message in (
-        (
-            not ids,
-            "EmptyBatchRequest",
-            f"There should be at least one {operation}RequestEntry in the request.",
-        ),
-        (len(ids) > MOST_IN_A_BATCH, "TooManyEntriesInBatchRequest", "A request takes at most 10 entries."),
-        (is_odd, "InvalidBatchEntryId", "An entry's Id is 1 to 80 letters, digits, hyphens and underscores."),
-        (len(set(ids)) < len(ids), "BatchEntryIdsNotDistinct", "Two entries have the same Id."),
-    ):
-        if broken:
-            raise AwsError(prefix + code, message)
+    if not ids:
+        message = f"There should be at least one {operation}RequestEntry in the request."
+        raise AwsError(f"{prefix}EmptyBatchRequest", message)
+    if len(ids) > MOST_IN_A_BATCH:
+        message = f"Maximum number of entries per request are {MOST_IN_A_BATCH}. You have sent {len(ids)}."
+        raise AwsError(f"{prefix}TooManyEntriesInBatchRequest", message)
+    for id in ids:
+        if not re.fullmatch(r"[\w-]{1,80}", id, re.ASCII):
+            raise AwsError(
+                f"{prefix}InvalidBatchEntryId",
+                "A batch entry id can only contain alphanumeric characters, hyphens and underscores. "
+                "It can be at most 80 letters long.",
+            )
+        if ids.count(id) > 1:
+            raise AwsError(f"{prefix}BatchEntryIdsNotDistinct", f"Id {id} repeated.")
 
 
 def check_ordering_ids(message: Json, code: str) -> None:

@@ -45,7 +45,8 @@ def _send(call: Call) -> Json:
     (backend, queue), entries = _opened(call), call.params["Entries"]
     if (size := sum(message_size(each["MessageBody"], each) for each in entries)) > _MOST_BYTES:
         raise AwsError(
-            f"{_PREFIX}BatchRequestTooLong", f"A batch is at most {_MOST_BYTES} bytes, not {size}."
+            f"{_PREFIX}BatchRequestTooLong",
+            f"Batch requests cannot be longer than {_MOST_BYTES} bytes. You have sent {size} bytes.",
         )
     for each in entries:
         checks.check_ordering(queue, each, checks.INVALID)
