@@ -22,14 +22,14 @@ def check_batch(operation: str, entries: list[Json], prefix: str = "") -> None:
     if len(ids) > MOST_IN_A_BATCH:
         message = f"Maximum number of entries per request are {MOST_IN_A_BATCH}. You have sent {len(ids)}."
         raise AwsError(f"{prefix}TooManyEntriesInBatchRequest", message)
-    for id in ids:
+    for number, id in enumerate(ids):
         if not re.fullmatch(r"[\w-]{1,80}", id, re.ASCII):
             raise AwsError(
                 f"{prefix}InvalidBatchEntryId",
                 "A batch entry id can only contain alphanumeric characters, hyphens and underscores. "
                 "It can be at most 80 letters long.",
             )
-        if ids.count(id) > 1:
+        if id in ids[:number]:
             raise AwsError(f"{prefix}BatchEntryIdsNotDistinct", f"Id {id} repeated.")
 
 
