@@ -32,6 +32,7 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 _T = TypeVar("_T")
+BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 _WORK_PER_EVENT = 300
 _MOST_CALLS_WORTH = 10  # of work in one advance
 
@@ -98,6 +99,11 @@ class Account:
     @property
     def prices(self) -> Prices:
         return self.facts[Billing].prices
+
+    @property
+    def is_being_built(self) -> bool:
+        """A task's account may be older than some of AWS's rules."""
+        return self.seed == BUILD_SEED
 
     @property
     def now(self) -> float:

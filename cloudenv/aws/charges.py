@@ -1,7 +1,7 @@
 """What AWS bills for that the inventory's costs leave out. Requests, storage and transfer are not counted.
 
-The fees are us-east-1's, in dollars a month, as infracost's test outputs had them in 2026-08. That for
-extended retention is from Kinesis's pricing page.
+The fees are us-east-1's, in dollars a month, as infracost's test outputs had them in 2026-08. Those for
+extended retention and for functions are from Kinesis's and Lambda's pricing pages.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -90,6 +90,14 @@ def _kms(backend: Any) -> Iterator[Charge]:
 def _lambda(backend: Any) -> Iterator[Charge]:
     configs = (each.poller_config for each in backend._event_source_mappings.values())
     yield Charge("provisioned pollers", sum(each.get("MinimumPollers", 1) for each in configs if each))
+    for name, stored in backend._lambdas._functions.items():
+        for qualifier, (count, _) in getattr(stored["latest"], "provisioned", {}).items():
+            gigabytes = count * backend.get_function(name, qualifier).memory_size / 1024
+            yield Charge("provisioned concurrency", gigabytes, 0.015 * HOURS_PER_MONTH)
+        for each in stored["versions"]:
+            is_cached = getattr(each, "extras", {}).get("SnapStart", {}).get("ApplyOn", "None") != "None"
+            if is_cached and not (each.run_time or "").startswith("java"):
+                yield Charge("SnapStart caches", each.memory_size / 1024, 0.0054 * HOURS_PER_MONTH)
 
 
 def _rds(backend: Any) -> Iterator[Charge]:

@@ -21,7 +21,7 @@ _COSTS_NOTHING = re.compile(
     r"Tag|Untag|Alarm|Dashboard|Logging|LogGroup|LogStream|PutRetentionPolicy|MetricFilter"
     r"|(Create|Copy)\w*(Snapshots?|Backup)$|PublishVersion|PurgeQueue"
 )
-_ONLY_LOGGING = {"FunctionName", "LoggingConfig"}  # which no resource's config shows
+_ONLY_LOGGING = {"FunctionName", "LoggingConfig"}
 
 
 class Attempt(NamedTuple):

@@ -185,7 +185,8 @@ def _report(account: Account, function: Function, id: str, done: Invocation) -> 
         f"Memory Size: {memory} MB\tMax Memory Used: {done.megabytes} MB",
     ]
     stream = f"{datetime.fromtimestamp(account.now, UTC):%Y/%m/%d}/[{_version(function)}]0"
-    logs.append(account, function.region, f"/aws/lambda/{function.name}", stream, log)
+    group = function.config["settings"].get("logging", f"/aws/lambda/{function.name}")
+    logs.append(account, function.region, group, stream, log)
     at_once.take(done.seconds)
     record(account, function, "Invocations")
     record(account, function, "Errors", int(bool(done.error)))

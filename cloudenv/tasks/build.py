@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import BUILD_SEED, Account
 from cloudenv.aws.catalog import Effect, find_operation, squash
 from cloudenv.aws.clock import ClockState
 from cloudenv.aws.costs.meters import Metering
@@ -45,8 +45,6 @@ from cloudenv.tasks.setup.fleet import build_fleet
 from cloudenv.tasks.setup.operators import within_reach
 from cloudenv.tasks.setup.past import Past
 from cloudenv.tasks.setup.pipeline import blaming, build_pipeline, bystanders_of, require_healthy
-
-_BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 
 
 class BuiltTask(NamedTuple):
@@ -98,7 +96,7 @@ def build(task: Task, start_time: float = START_TIME) -> BuiltTask:
             destinations = destinations_in(when_solved, with_exceptions=bool(task.incident))
             account.facts = account.facts.plus(destinations)
             state = state._replace(facts=state.facts.plus(destinations))
-        solved = partial(new_account, state, _BUILD_SEED)
+        solved = partial(new_account, state, BUILD_SEED)
     start = context_of(account)
     account.facts = account.facts.plus(
         trials_for(links, start._replace(inventory=healthy), start),
@@ -146,7 +144,7 @@ def _build_bill(task: Task, bill: BillSpec, start_time: float) -> BuiltTask:
         AccountGraph(account),
         before_faults=account.inventory,
         healthy=solved.inventory,
-        solved=partial(new_account, solved.snapshot(), _BUILD_SEED),
+        solved=partial(new_account, solved.snapshot(), BUILD_SEED),
         damages=(),
         terms=task.weights,
         bystanders={},
@@ -182,7 +180,7 @@ def _with_goals(
 
 
 def _solved(start: AccountState, mends: Sequence[Json], calls: Sequence[CallSpec]) -> Account:
-    account = new_account(start, _BUILD_SEED)
+    account = new_account(start, BUILD_SEED)
     solution.play(account, mends, [each for each in calls if each.name or not _only_reads(each)])
     return account
 
@@ -197,7 +195,7 @@ def _only_reads(call: CallSpec) -> bool:
 
 
 def empty_account(start_time: float = START_TIME) -> Account:
-    account = new_account(AccountState(clock=ClockState(start_time)), _BUILD_SEED)
+    account = new_account(AccountState(clock=ClockState(start_time)), BUILD_SEED)
     account.delivers = False
     return account
 

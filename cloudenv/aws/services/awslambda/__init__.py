@@ -7,15 +7,19 @@ from moto.awslambda.models import LambdaBackend, LambdaFunction, lambda_backends
 from moto.awslambda.responses import LambdaResponse
 from moto.iam.models import IAMBackend
 
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import Account, Call
+from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.services.awslambda.aliases import weights_of
 from cloudenv.aws.services.awslambda.asynchronous import invoke_configs
-from cloudenv.aws.services.awslambda.names import function_named, qualified_function
+from cloudenv.aws.services.awslambda.descriptions import extras_of
+from cloudenv.aws.services.awslambda.names import function_named, qualified_function, shorten_name
+from cloudenv.aws.services.awslambda.refusals import check_parameters
 from cloudenv.aws.services.awslambda.urls import urls_of
-from cloudenv.aws.services.awslambda.versions import version_to_run, weights_of
+from cloudenv.aws.services.awslambda.versions import version_to_run
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource
@@ -36,6 +40,14 @@ __all__ = ["function_named", "qualified_function", "version_to_run"]
 _DEFAULT_RETRIES = 2
 
 
+@hooks.before("lambda", *operation_names("lambda"))
+def _check_any_call(call: Call) -> None:
+    """A package's own hooks go ahead of its modules', which count on this."""
+    check_parameters(call)
+    if "FunctionName" in call.params:
+        shorten_name(call)
+
+
 _FUNCTIONS = BackendEntries(hooks, LambdaBackend, "_lambdas._functions", "lambda")
 _FUNCTIONS.changed_by(
     "lambda",
@@ -47,11 +59,16 @@ _FUNCTIONS.changed_by(
 )
 
 
-def _key_and_vpc(function: Any) -> Json:
-    """In full, since it cannot run without them. Giving it no subnets takes it out of its VPC."""
+def _in_full(function: Any) -> Json:
+    """The settings that it runs with. Giving it no subnets takes it out of its VPC."""
     given = function._vpc_config or {}
     vpc = {name: list(given.get(name, ())) for name in ("SubnetIds", "SecurityGroupIds")}
-    found = {"key": function.kms_key_arn, "vpc": vpc["SubnetIds"] and vpc}
+    log_group = extras_of(function).get("LoggingConfig", {}).get("LogGroup")
+    found = {
+        "key": function.kms_key_arn,
+        "vpc": vpc["SubnetIds"] and vpc,
+        "logging": log_group != function.logs_group_name and log_group,
+    }
     return {name: value for name, value in found.items() if value}
 
 
@@ -59,8 +76,7 @@ def _key_and_vpc(function: Any) -> Json:
 def _read(account: Account, backend: Any, functions: Any) -> Iterator[Function]:
     region = backend.region_name
     for name, stored in functions.items():
-        if (function := stored["latest"]) is None:
-            continue
+        function = stored["latest"]
         own_arn = arn("lambda", f"function:{name}", region)
         versions = [version.version for version in stored["versions"]]
         aliases = backend._lambdas._aliases.get(own_arn, {})
@@ -113,10 +129,10 @@ def _qualified(function: Any, asynchronous: Json, shared: Json) -> QualifiedConf
         "timeout": function.timeout,
         "memory": function.memory_size,
         "environment": function.environment_vars,
-        "dead_letter": getattr(function, "dead_letter_arn", None),
+        "dead_letter": (extras_of(function).get("DeadLetterConfig") or {}).get("TargetArn"),
         "retry_attempts": asynchronous.get("MaximumRetryAttempts", _DEFAULT_RETRIES),
         "on_failure": destinations.get("OnFailure", {}).get("Destination"),
-        "settings": settings | shared | _key_and_vpc(function),
+        "settings": settings | shared | _in_full(function),
     }
 
 

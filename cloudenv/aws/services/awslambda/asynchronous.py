@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.pages import page
+from cloudenv.aws.services.awslambda.descriptions import paged
 from cloudenv.aws.services.awslambda.destinations import require_reachable
-from cloudenv.aws.services.awslambda.names import qualified_function, stored_function
+from cloudenv.aws.services.awslambda.names import qualified_function, qualifier_of, stored_function
+from cloudenv.aws.services.awslambda.refusals import invalid, not_found
 from cloudenv.models import Json
-from cloudenv.resources.serverless import LATEST, Function, qualifier_in, unqualified
+from cloudenv.resources.serverless import Function, unqualified
 
 hooks = Hooks()
 
@@ -22,24 +22,32 @@ def invoke_configs(latest: Any) -> dict[str, Json]:
     return dict(getattr(latest, "invoke_configs", {}))
 
 
-def _qualifier(function: Function) -> str:
-    return qualifier_in(function.arn) or LATEST
+def _described(config: Json) -> Json:
+    given = config.get("DestinationConfig", {})
+    return config | {
+        "DestinationConfig": {each: dict(given.get(each, {})) for each in ("OnSuccess", "OnFailure")}
+    }
 
 
 def _existing(call: Call, function: Function) -> Json:
-    if found := invoke_configs(stored_function(call, function)).get(_qualifier(function)):
+    if found := invoke_configs(stored_function(call, function)).get(qualifier_of(function)):
         return dict(found)
-    message = f"The function {function.arn} doesn't have an EventInvokeConfig"
-    raise AwsError("ResourceNotFoundException", message, 404)
+    raise not_found(f"The function {function.arn} doesn't have an EventInvokeConfig")
 
 
 @hooks.instead("lambda", "PutFunctionEventInvokeConfig", "UpdateFunctionEventInvokeConfig")
 def _put(call: Call) -> Json:
-    function = qualified_function(call)
+    function, is_strict = qualified_function(call), not call.account.is_being_built
+    if is_strict and call.operation.name.startswith("Update"):
+        _existing(call, function)
+    if is_strict and call.params.keys().isdisjoint(_SETTINGS):
+        raise invalid("Give at least one setting for errors, or a destination.")
     for outcome, each in call.params.get("DestinationConfig", {}).items():
+        if is_strict and each.get("Destination") == function.arn:
+            raise invalid("A function cannot be its own destination.")
         services = "sqs sns lambda events" + " s3" * (outcome == "OnFailure")
         require_reachable(call, function.config["role"], each.get("Destination"), services)
-    latest, qualifier = stored_function(call, function), _qualifier(function)
+    latest, qualifier = stored_function(call, function), qualifier_of(function)
     configs = invoke_configs(latest)
     config = {
         **(configs.get(qualifier, {}) if call.operation.name.startswith("Update") else {}),
@@ -48,37 +56,26 @@ def _put(call: Call) -> Json:
         "LastModified": datetime.fromtimestamp(call.account.now, UTC),
     }
     latest.invoke_configs = configs | {qualifier: config}
-    return dict(config)
+    return _described(config)
 
 
 @hooks.instead("lambda", "GetFunctionEventInvokeConfig")
 def _get(call: Call) -> Json:
-    return _existing(call, qualified_function(call))
+    return _described(_existing(call, qualified_function(call)))
 
 
 @hooks.instead("lambda", "DeleteFunctionEventInvokeConfig")
 def _delete(call: Call) -> Json:
     _existing(call, function := qualified_function(call))
-    _forget(call, function, _qualifier(function))
+    latest = stored_function(call, function)
+    latest.invoke_configs = invoke_configs(latest)
+    del latest.invoke_configs[qualifier_of(function)]
     return {}
 
 
 @hooks.instead("lambda", "ListFunctionEventInvokeConfigs")
 def _list(call: Call) -> Json:
-    configs = [
-        dict(each) for each in invoke_configs(stored_function(call, qualified_function(call))).values()
-    ]
-    found = page(
-        call.params, "FunctionEventInvokeConfigs", configs, call.params.get("MaxItems", 50), "Marker"
+    configs = invoke_configs(stored_function(call, qualified_function(call)))
+    return paged(
+        call, "FunctionEventInvokeConfigs", [_described(each) for _, each in sorted(configs.items())]
     )
-    return {"NextMarker" if name == "Marker" else name: value for name, value in found.items()}
-
-
-@hooks.after("lambda", "DeleteAlias")
-def _goes_with_its_alias(call: Call, result: Json) -> None:
-    _forget(call, qualified_function(call), call.params["Name"])
-
-
-def _forget(call: Call, function: Function, qualifier: str) -> None:
-    latest = stored_function(call, function)
-    latest.invoke_configs = {name: each for name, each in invoke_configs(latest).items() if name != qualifier}

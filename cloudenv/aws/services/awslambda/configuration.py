@@ -1,62 +1,145 @@
-"""A function's settings: the checks that moto lacks, and the updates that it drops."""
+"""Making a function, and changing its settings."""
 
-import io
+import json
 import re
-import zipfile
+from datetime import UTC, datetime
 from typing import Any
 
-from moto.awslambda.models import LambdaBackend, LambdaFunction
 from moto.core.utils import iso_8601_datetime_with_nanoseconds
 
 from cloudenv.aws import references
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern, require_range
-from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import arn
-from cloudenv.aws.services.awslambda.destinations import invalid, require_reachable
-from cloudenv.aws.services.awslambda.names import required_function
+from cloudenv.aws.services.awslambda import packages, revisions, vpcs
+from cloudenv.aws.services.awslambda.descriptions import as_begun, configuration_of, extras_of
+from cloudenv.aws.services.awslambda.destinations import require_reachable
+from cloudenv.aws.services.awslambda.names import (
+    backend_of,
+    qualified_function,
+    qualifier_of,
+    stored_function,
+)
+from cloudenv.aws.services.awslambda.refusals import invalid
+from cloudenv.aws.services.awslambda.versions import publish
 from cloudenv.models import Json
-from cloudenv.resources.serverless import Function
+from cloudenv.resources.serverless import LATEST
 
 hooks = Hooks()
-patches = Patches()
 
-_RUNTIME = r"(nodejs|python|java|dotnet|dotnetcore|ruby|go|provided)[\w.-]*"
+# Those that AWS was recorded refusing, and their elders. A log from before then may still make one.
+_RETIRED = re.compile(
+    r"nodejs((4\.3|6\.10|8\.10|1[024]\.x)(-edge)?)?|python(2\.7|3\.[67])|java8|dotnetcore.*|ruby2\.\d|go1\.x|provided"
+)
+_RETIRED_BY = datetime(2024, 3, 1, tzinfo=UTC).timestamp()
+_TAKES_SNAPSHOTS = re.compile(r"java[1-9]\d.*|python3\.(1[2-9]|[2-9]\d)|dotnet(8|\d\d)")
 _RESERVED_VARIABLES = re.compile(
     r"_HANDLER|_X_AMZN_TRACE_ID|LAMBDA_(TASK_ROOT|RUNTIME_DIR)"
     r"|AWS_((DEFAULT_)?REGION|EXECUTION_ENV|ACCESS_KEY(_ID)?|SECRET_ACCESS_KEY|SESSION_TOKEN)"
     r"|AWS_LAMBDA_(FUNCTION_(NAME|MEMORY_SIZE|VERSION)|LOG_(GROUP|STREAM)_NAME|RUNTIME_API|INITIALIZATION_TYPE)"
 )
 _MOST_ENVIRONMENT_BYTES = 4096
-_CONCURRENCY, _ALWAYS_UNRESERVED = 1000, 100
+_LEVELS = {"ApplicationLogLevel": "INFO", "SystemLogLevel": "INFO"}
 
 
-@hooks.before("lambda", "CreateFunction", "UpdateFunctionConfiguration")
-def _check_configuration(call: Call) -> None:
-    params, name = call.params, call.params["FunctionName"].rpartition("function:")[2]
+@hooks.instead("lambda", "CreateFunction")
+def _create(call: Call) -> Json:
+    params = call.params
+    is_zip = params.get("PackageType", "Zip") == "Zip"
+    if is_zip and not {"Runtime", "Handler"} <= params.keys():
+        raise invalid("Runtime and Handler are mandatory for functions created with deployment packages.")
+    _check(call, params["FunctionName"], params["Role"], is_zip)
+    code = packages.checked(call, params["Code"], is_zip)
+    ask_moto(call._replace(params=params | {"Code": code, "Publish": False}))
+    latest = backend_of(call).get_function(params["FunctionName"])
+    latest.revision_id = revisions.following(latest.policy.revision)
+    _keep_what_moto_drops(call, latest)
+    version = {"Version": str(publish(call, latest).version)} if params.get("Publish") else {}
+    return as_begun(configuration_of(latest) | version, is_new=True)
+
+
+@hooks.instead("lambda", "UpdateFunctionConfiguration")
+def _update(call: Call) -> Json:
+    latest = _to_change(call)
+    _check(call, latest.function_name, call.params.get("Role", latest.role), latest.package_type == "Zip")
+    ask_moto(call)
+    _keep_what_moto_drops(call, latest)
+    _note_the_change(latest)
+    return as_begun(configuration_of(latest), is_new=False)
+
+
+@hooks.instead("lambda", "UpdateFunctionCode")
+def _update_code(call: Call) -> Json:
+    latest = _to_change(call)
+    code = packages.checked(call, call.params, latest.package_type == "Zip")
+    if call.params.get("DryRun"):
+        return configuration_of(latest)
+    ask_moto(call._replace(params=code | {"Publish": False}))
+    latest.architectures = call.params.get("Architectures", latest.architectures)
+    _note_the_change(latest)
+    if call.params.get("Publish"):
+        return as_begun(configuration_of(publish(call, latest)), is_new=True)
+    return as_begun(configuration_of(latest), is_new=False)
+
+
+def _to_change(call: Call) -> Any:
+    function = qualified_function(call)
+    if qualifier_of(function) != LATEST:
+        raise invalid(f"A published version cannot be changed. Update {LATEST}, and publish a new one.")
+    latest = stored_function(call, function)
+    revisions.require_revision(call, latest.revision_id)
+    return latest
+
+
+def _note_the_change(latest: Any) -> None:
+    latest.last_modified = iso_8601_datetime_with_nanoseconds()
+    revisions.renew(latest)
+
+
+def _check(call: Call, name: str, role: str, is_zip: bool) -> None:
+    params = call.params
     # The model's own maximums are higher, since they cover functions on managed instances.
-    require_range("Timeout", params.get("Timeout"), 1, 1800, "ValidationException")
     require_range("MemorySize", params.get("MemorySize"), 128, 10_240, "ValidationException")
     storage = params.get("EphemeralStorage", {}).get("Size")
     require_range("EphemeralStorage", storage, 512, 10_240, "ValidationException")
-    require_pattern("Runtime", params.get("Runtime"), _RUNTIME, "InvalidParameterValueException")
+    require_pattern("Runtime", params.get("Runtime"), packages.RUNTIME, "InvalidParameterValueException")
     references.require_key(call, params.get("KMSKeyArn"), "InvalidParameterValueException")
+    for ids in ("SubnetIds", "SecurityGroupIds") if "VpcConfig" in params else ():
+        params["VpcConfig"].setdefault(ids, [])
     if "Environment" in params:
         _check_variables(params["Environment"].setdefault("Variables", {}))
-    if call.operation.name == "CreateFunction":
-        require_pattern("FunctionName", name, r"[\w-]{1,64}", "ValidationException")
-        if params.get("PackageType", "Zip") == "Zip" and not {"Runtime", "Handler"} <= params.keys():
-            raise invalid("Runtime and Handler are mandatory for functions created with deployment packages.")
-        role = params["Role"]
-    else:
-        role = params.get("Role", required_function(call, params["FunctionName"]).config["role"])
     if "Role" in params:
         require_pattern("Role", role, r"arn:[\w-]+:iam::\d{12}:role/.+", "ValidationException")
         service = references.service_for("lambda", arn("lambda", f"function:{name}", call.region))
         if not references.assumed(call.account, service, role):
             raise invalid("The role defined for the function cannot be assumed by Lambda.")
     require_reachable(call, role, params.get("DeadLetterConfig", {}).get("TargetArn"), "sqs sns")
+    if not call.account.is_being_built:
+        _check_todays_rules(call, is_zip)
+        vpcs.check(call, role)
+
+
+def _check_todays_rules(call: Call, is_zip: bool) -> None:
+    params = call.params
+    require_range("Timeout", params.get("Timeout"), 1, 900, "ValidationException")
+    if _RETIRED.fullmatch(params.get("Runtime", "")) and call.account.now >= _RETIRED_BY:
+        raise invalid(f"The runtime {params['Runtime']} is no longer supported. Choose a newer one.")
+    variables = params.get("Environment", {}).get("Variables", {})
+    size = len(json.dumps(variables, separators=(",", ":"), ensure_ascii=False).encode(errors="replace"))
+    if size > _MOST_ENVIRONMENT_BYTES:
+        raise invalid(f"The environment variables exceed the 4KB limit: as JSON they take {size} bytes.")
+    for name in ("ImageConfig",) if is_zip else ("Runtime", "Handler", "Layers"):
+        if params.get(name):
+            raise invalid(
+                f"{name} is not for a function whose PackageType is {'Zip' if is_zip else 'Image'}."
+            )
+    logging = params.get("LoggingConfig", {})
+    if logging.get("LogFormat") != "JSON" and logging.keys() & _LEVELS:
+        raise invalid("A log level can only be set together with the LogFormat JSON.")
+    if params.get("CodeSigningConfigArn"):
+        raise AwsError("CodeSigningConfigNotFoundException", "There is no such code signing config.", 404)
 
 
 def _check_variables(variables: dict[str, str]) -> None:
@@ -64,72 +147,34 @@ def _check_variables(variables: dict[str, str]) -> None:
         require_pattern("an environment variable's name", name, r"[a-zA-Z_]\w*", "ValidationException")
         if _RESERVED_VARIABLES.fullmatch(name):
             raise invalid(f"The environment variables contain a reserved key: {name}")
-    if sum(len(f"{name}{value}".encode()) for name, value in variables.items()) > _MOST_ENVIRONMENT_BYTES:
-        raise invalid("The environment variables exceed the 4KB limit.")
 
 
-@hooks.before("lambda", "CreateFunction", "UpdateFunctionCode")
-def _require_archive(call: Call) -> None:
-    code = call.params.get("Code", call.params)
-    if not {"ZipFile", "S3Key", "ImageUri"} & code.keys():
-        raise invalid("Please provide a source for function code.")
-    if "ZipFile" in code and not zipfile.is_zipfile(io.BytesIO(code["ZipFile"])):
-        raise invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
-
-
-@hooks.after("lambda", "CreateFunction", "UpdateFunctionConfiguration")
-def _keep_what_moto_drops(call: Call, result: Json) -> None:
-    params = call.params
-    backend = call.account.backend(LambdaBackend, call.region)
-    is_published = call.operation.name == "CreateFunction" and params.get("Publish")
-    for qualifier in (None, "1") if is_published else (None,):
-        function = backend.get_function(params["FunctionName"], qualifier)
-        if "DeadLetterConfig" in params:
-            function.dead_letter_arn = params["DeadLetterConfig"].get("TargetArn") or None
-        function.kms_key_arn = params.get("KMSKeyArn", function.kms_key_arn) or None
-        function.tracing_config = params.get("TracingConfig", function.tracing_config)
-        function.ephemeral_storage = params.get("EphemeralStorage", {}).get(
-            "Size", function.ephemeral_storage
+def _keep_what_moto_drops(call: Call, latest: Any) -> None:
+    params, extras = call.params, extras_of(latest)
+    latest.kms_key_arn = params.get("KMSKeyArn", latest.kms_key_arn) or None
+    latest.tracing_config = params.get("TracingConfig") or latest.tracing_config
+    latest.ephemeral_storage = params.get("EphemeralStorage", {}).get("Size", latest.ephemeral_storage)
+    if "DeadLetterConfig" in params:
+        extras["DeadLetterConfig"] = (
+            params["DeadLetterConfig"] if any(params["DeadLetterConfig"].values()) else None
         )
-    kept = ("DeadLetterConfig", "KMSKeyArn", "TracingConfig", "EphemeralStorage")
-    result.update({name: params[name] for name in kept if name in params})
-
-
-@hooks.after("lambda", "UpdateFunctionConfiguration", "UpdateFunctionCode")
-def _note_the_time(call: Call, result: Json) -> None:
-    function = call.account.backend(LambdaBackend, call.region).get_function(call.params["FunctionName"])
-    function.last_modified = result["LastModified"] = iso_8601_datetime_with_nanoseconds()
-
-
-@patches.override(LambdaFunction, "get_configuration")
-def _show_dead_letter_queue(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
-    """moto has no place for a function's dead-letter queue."""
-    configuration = original(self, *args, **kwargs)
-    if getattr(self, "dead_letter_arn", None):
-        configuration["DeadLetterConfig"] = {"TargetArn": self.dead_letter_arn}
-    return configuration
-
-
-@hooks.before("lambda", "ListVersionsByFunction")
-def _require_function(call: Call) -> None:
-    required_function(call, call.params["FunctionName"])
-
-
-@hooks.instead("lambda", "GetAccountSettings")
-def _account_settings(call: Call) -> Json:
-    functions = _functions(call)
-    reserved = sum(each.config["concurrency"] or 0 for each in functions)
-    limit = {"ConcurrentExecutions": _CONCURRENCY, "UnreservedConcurrentExecutions": _CONCURRENCY - reserved}
-    return {"AccountLimit": limit, "AccountUsage": {"FunctionCount": len(functions)}}
-
-
-def _functions(call: Call) -> list[Function]:
-    return [each for each in call.account.inventory.of_kind("lambda") if each.region == call.region]
-
-
-@hooks.before("lambda", "PutFunctionConcurrency")
-def _leave_some_unreserved(call: Call) -> None:
-    function = required_function(call, call.params["FunctionName"])
-    reserved = sum(each.config["concurrency"] or 0 for each in _functions(call) if each.id != function.id)
-    if reserved + call.params["ReservedConcurrentExecutions"] > _CONCURRENCY - _ALWAYS_UNRESERVED:
-        raise invalid("That would take the account's UnreservedConcurrentExecution below its minimum of 100.")
+    if "Environment" in params:
+        extras["Environment"] = params["Environment"]
+    if "ImageConfig" in params:
+        extras["ImageConfigResponse"] = (
+            {"ImageConfig": params["ImageConfig"]} if params["ImageConfig"] else None
+        )
+    if "LoggingConfig" in params:
+        levels = _LEVELS if params["LoggingConfig"].get("LogFormat") == "JSON" else {}
+        usual = {"LogFormat": "Text", "LogGroup": latest.logs_group_name}
+        extras["LoggingConfig"] = usual | levels | params["LoggingConfig"]
+    if "SnapStart" in params:
+        extras["SnapStart"] = {"ApplyOn": "None", "OptimizationStatus": "Off"} | params["SnapStart"]
+    if "VpcConfig" in params:
+        extras["VpcConfig"] = vpcs.described(call)
+    takes_snapshots = extras.get("SnapStart", {}).get("ApplyOn", "None") != "None"
+    if takes_snapshots and not (
+        _TAKES_SNAPSHOTS.fullmatch(latest.run_time or "") or call.account.is_being_built
+    ):
+        raise invalid(f"SnapStart is not available for {latest.run_time or 'an image'}.")
+    latest.extras = extras

@@ -2,7 +2,7 @@
 
 from cloudenv.aws import references
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.services.awslambda.refusals import invalid
 from cloudenv.iam import Principal
 
 _ACTIONS = {
@@ -12,10 +12,6 @@ _ACTIONS = {
     "sns": "sns:Publish",
     "sqs": "sqs:SendMessage",
 }
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("InvalidParameterValueException", message)
 
 
 def require_reachable(call: Call, role_arn: str, target: str | None, services: str) -> None:

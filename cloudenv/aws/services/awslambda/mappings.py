@@ -1,5 +1,7 @@
 """Event source mappings. cloudenv.simulation checks the function's access to the source, and polls it."""
 
+from copy import deepcopy
+from datetime import UTC, datetime
 from typing import Any
 
 from botocore.utils import parse_to_aware_datetime
@@ -10,13 +12,16 @@ from moto.sqs.models import SQSBackend
 
 from cloudenv.aws import access, references
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.awslambda.destinations import invalid, require_reachable
-from cloudenv.aws.services.awslambda.names import required_function
+from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.names import arn
+from cloudenv.aws.services.awslambda.descriptions import paged
+from cloudenv.aws.services.awslambda.destinations import require_reachable
+from cloudenv.aws.services.awslambda.names import backend_of, function_named, required_function
+from cloudenv.aws.services.awslambda.refusals import invalid, not_found
 from cloudenv.aws.services.events import check_pattern
 from cloudenv.models import Json
 from cloudenv.resources.kinds import AnyResource
+from cloudenv.resources.serverless import LATEST
 
 hooks = Hooks()
 
@@ -26,6 +31,15 @@ _STREAMS_ONLY = (
 )  # fmt: skip
 _LARGEST_PLAIN_BATCH = 10
 _MOST_FILTERS = 5
+_DEFAULTS: Json = {"MaximumBatchingWindowInSeconds": 0, "FunctionResponseTypes": []}
+_STREAM_DEFAULTS: Json = {
+    "BisectBatchOnFunctionError": False,
+    "DestinationConfig": {"OnFailure": {}},
+    "MaximumRecordAgeInSeconds": -1,
+    "MaximumRetryAttempts": -1,
+    "ParallelizationFactor": 1,
+    "TumblingWindowInSeconds": 0,
+}
 
 
 @hooks.before("lambda", "GetEventSourceMapping", "DeleteEventSourceMapping")
@@ -36,13 +50,14 @@ def _require_mapping(call: Call) -> None:
 def _stored(call: Call) -> Any:
     mapping = call.account.backend(LambdaBackend, call.region).get_event_source_mapping(call.params["UUID"])
     if mapping is None:
-        raise AwsError("ResourceNotFoundException", "The resource you requested does not exist.", 404)
+        raise not_found()
     return mapping
 
 
 @hooks.before("lambda", "CreateEventSourceMapping")
 def _check_new_mapping(call: Call) -> None:
-    function = required_function(call, call.params["FunctionName"])
+    if not (function := function_named(call.account.inventory, call.params["FunctionName"], call.region)):
+        raise invalid("Function does not exist")
     source_arn = call.params.get("EventSourceArn", "")
     source: AnyResource | None = access.owner_of(call.account.inventory, source_arn)
     if source is None or source.kind not in ("sqs", "kinesis", "dynamodb") or source.region != call.region:
@@ -51,6 +66,9 @@ def _check_new_mapping(call: Call) -> None:
         raise invalid(f"Stream not found: {source_arn}")
     if source.kind != "sqs" and "StartingPosition" not in call.params:
         raise invalid("StartingPosition is required for a stream.")
+    if call.params.get("StartingPosition") == "AT_TIMESTAMP" and not call.account.is_being_built:
+        if source.kind != "kinesis" or "StartingPositionTimestamp" not in call.params:
+            raise invalid("AT_TIMESTAMP is for a Kinesis stream, and needs a StartingPositionTimestamp.")
     if (start := call.params.get("StartingPositionTimestamp")) and parse_to_aware_datetime(
         start
     ).timestamp() > call.account.now:
@@ -84,6 +102,8 @@ def _check(call: Call, role: str, source_arn: str, settings: Json) -> None:
             raise invalid(
                 "Maximum batch window in seconds must be greater than 0 if the batch size is over 10."
             )
+    elif settings.get("ScalingConfig") and not call.account.is_being_built:
+        raise invalid("Unsupported ScalingConfig parameter for given event source type.")
     require_reachable(call, role, on_failure, "sqs sns s3")
     filters = settings.get("FilterCriteria", {}).get("Filters", ())
     if len(filters) > _MOST_FILTERS:
@@ -114,3 +134,45 @@ def _show_at_once(call: Call, result: Json) -> None:
             call, call.params["FunctionName"]
         ).arn
     call.account.mark_changed(LambdaBackend, call.region)
+
+
+@hooks.instead("lambda", "ListEventSourceMappings")
+def _list(call: Call) -> Json:
+    """moto matches a function only as its mapping's maker spelt it."""
+    source = {name: value for name, value in call.params.items() if name == "EventSourceArn"}
+    mappings = ask_moto(call._replace(params=source))["EventSourceMappings"]
+    if name := call.params.get("FunctionName"):
+        wanted = arn("lambda", f"function:{name}", call.region).removesuffix(f":{LATEST}")
+        mappings = [each for each in mappings if each["FunctionArn"].removesuffix(f":{LATEST}") == wanted]
+    return paged(call, "EventSourceMappings", mappings, 100)
+
+
+@hooks.after(
+    "lambda",
+    "ListEventSourceMappings",
+    *(f"{verb}EventSourceMapping" for verb in ("Create", "Get", "Update", "Delete")),
+)
+def _show_in_full(call: Call, result: Json) -> None:
+    for mapping in result.get("EventSourceMappings", [result]):
+        is_of_a_queue = references.service_of(mapping["EventSourceArn"]) == "sqs"
+        for name, value in deepcopy(_DEFAULTS if is_of_a_queue else _DEFAULTS | _STREAM_DEFAULTS).items():
+            mapping.setdefault(name, value)
+        mapping["StateTransitionReason"] = "USER_INITIATED" if is_of_a_queue else "User action"
+        if not mapping.get("FilterCriteria", {}).get("Filters"):
+            mapping.pop("FilterCriteria", None)
+        stored = backend_of(call).get_event_source_mapping(mapping["UUID"])
+        if stored and stored.starting_position_timestamp:
+            start = datetime.fromtimestamp(stored.starting_position_timestamp, UTC)
+            mapping["StartingPositionTimestamp"] = start
+
+
+@hooks.instead("lambda", "CreateEventSourceMapping", "UpdateEventSourceMapping")
+def _as_begun(call: Call) -> Json:
+    """AWS answers before the change is done. Here it is done by the next call."""
+    if "UUID" not in call.params:
+        return ask_moto(call) | {"State": "Creating"}
+    was = bool(_stored(call).enabled)
+    state = {(False, True): "Enabling", (True, False): "Disabling"}.get(
+        (was, call.params.get("Enabled", was))
+    )
+    return ask_moto(call) | {"State": state or "Updating"}

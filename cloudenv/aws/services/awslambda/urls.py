@@ -1,16 +1,17 @@
 """Function URLs. moto keeps one for the whole function, where each alias may have its own."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from moto.awslambda.models import FunctionUrlConfig
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.awslambda.destinations import invalid
-from cloudenv.aws.services.awslambda.names import qualified_function, stored_function
+from cloudenv.aws.services.awslambda.descriptions import paged
+from cloudenv.aws.services.awslambda.names import qualified_function, qualifier_of, stored_function
+from cloudenv.aws.services.awslambda.refusals import conflict, invalid, not_found
 from cloudenv.models import Json
-from cloudenv.resources.serverless import LATEST, qualifier_in, unqualified
+from cloudenv.resources.serverless import LATEST, unqualified
 
 hooks = Hooks()
 
@@ -26,24 +27,28 @@ def urls_of(stored: Any) -> dict[str, Any]:
 @hooks.instead("lambda", *(f"{verb}FunctionUrlConfig" for verb in ("Create", "Get", "Update", "Delete")))
 def _configure(call: Call) -> Json:
     function = qualified_function(call)
-    stored, qualifier = stored_function(call, function), qualifier_in(function.arn) or LATEST
+    stored, qualifier = stored_function(call, function), qualifier_of(function)
     urls, operation = urls_of(stored), call.operation.name
     settings = {name: call.params[name] for name in _SETTINGS if name in call.params}
     if operation == "CreateFunctionUrlConfig":
         if qualifier.isdigit():
             raise invalid("A function URL is for $LATEST or for an alias, and not for a version.")
         if qualifier in urls:
-            raise AwsError("ResourceConflictException", f"{function.arn} already has a URL.", 409)
+            raise conflict(f"{function.arn} already has a URL.")
         stored.urls = urls = urls | {qualifier: FunctionUrlConfig(stored, settings)}
     elif qualifier not in urls:
-        raise AwsError("ResourceNotFoundException", "The resource you requested does not exist.", 404)
+        raise not_found()
     elif operation == "DeleteFunctionUrlConfig":
         del urls[qualifier]
         return {}
     elif operation == "UpdateFunctionUrlConfig":
         urls[qualifier].config.update(settings)
-        urls[qualifier].update(settings)
+        urls[
+            qualifier
+        ].last_modified = f"{datetime.fromtimestamp(call.account.now, UTC):%Y-%m-%dT%H:%M:%S}.000+0000"
     described = _described(function.arn, qualifier, urls[qualifier])
+    if operation != "GetFunctionUrlConfig" and "InvokeMode" not in urls[qualifier].config:
+        del described["InvokeMode"]
     return {
         name: value for name, value in described.items() if name in call.operation.model.output_shape.members
     }
@@ -53,14 +58,13 @@ def _configure(call: Call) -> Json:
 def _list(call: Call) -> Json:
     function = qualified_function(call)
     urls = urls_of(stored_function(call, function))
-    return {"FunctionUrlConfigs": [_described(function.arn, *each) for each in urls.items()]}
+    return paged(call, "FunctionUrlConfigs", [_described(function.arn, *each) for each in urls.items()])
 
 
 def _described(function_arn: str, qualifier: str, url: Any) -> Json:
-    own = {"FunctionArn": unqualified(function_arn) + f":{qualifier}" * (qualifier != LATEST)}
+    own = {
+        "FunctionArn": unqualified(function_arn) + f":{qualifier}" * (qualifier != LATEST),
+        "FunctionUrl": f"{url.url}/",
+        "InvokeMode": url.config.get("InvokeMode", "BUFFERED"),
+    }
     return {name: value for name, value in (url.to_dict() | own).items() if value}
-
-
-@hooks.before("lambda", "DeleteAlias")
-def _delete_its_url(call: Call) -> None:
-    urls_of(stored_function(call, qualified_function(call))).pop(call.params["Name"], None)

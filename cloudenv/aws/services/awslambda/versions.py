@@ -1,21 +1,26 @@
-"""Published versions, which never change, and the aliases that share invocations between them."""
+"""Published versions, which never change."""
 
+from copy import copy
 from typing import Any
 
-from moto.awslambda.models import LambdaFunction, lambda_backends
-
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.constraints import require_pattern
-from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.awslambda.destinations import invalid
-from cloudenv.aws.services.awslambda.names import qualified_function, required_function
+from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.awslambda import revisions
+from cloudenv.aws.services.awslambda.aliases import forget, versions_of
+from cloudenv.aws.services.awslambda.descriptions import configuration_of
+from cloudenv.aws.services.awslambda.names import (
+    backend_of,
+    qualified_function,
+    qualifier_of,
+    required_function,
+    stored_aliases,
+    stored_function,
+)
+from cloudenv.aws.services.awslambda.refusals import conflict, invalid
 from cloudenv.models import Json
-from cloudenv.resources.serverless import LATEST, Function, qualifier_in, shares_of, unqualified
+from cloudenv.resources.serverless import LATEST, Function, shares_of
 
 hooks = Hooks()
-patches = Patches()
 
 
 def version_to_run(account: Account, function: Function) -> Function:
@@ -27,76 +32,55 @@ def version_to_run(account: Account, function: Function) -> Function:
     return usual
 
 
-def weights_of(alias: Any) -> dict[str, float]:
-    return dict((alias.routing_config or {}).get("AdditionalVersionWeights", {}))
+def publish(call: Call, latest: Any) -> Any:
+    """Gives the last version if nothing has changed since. A number is never given out twice."""
+    storage, number = backend_of(call)._lambdas, getattr(latest, "published", 0)
+    versions = storage._functions[latest.function_name]["versions"]
+    if versions and versions[-1].version == number and not latest.code_or_config_updated:
+        return versions[-1]
+    version = copy(latest)
+    version.code, version.revision_id = (
+        dict(latest.code),
+        revisions.following(latest.revision_id, "published"),
+    )
+    version.description = call.params.get("Description") or latest.description
+    latest.published = number + 1
+    version.set_version(latest.published)
+    versions.append(version)
+    storage._arns[version.function_arn] = version
+    # A task's setup may count on a second version of what it changed only before the first.
+    latest.code_or_config_updated &= not number and call.account.is_being_built
+    revisions.renew(latest)
+    return version
 
 
-def _aliases(call: Call, function: Function) -> dict[str, Any]:
-    backend = lambda_backends[function.arn.split(":")[4]][call.region]
-    return dict(backend._lambdas._aliases.get(unqualified(function.arn), {}))
-
-
-@patches.override(LambdaFunction, "set_version")
-def _never_the_same_number(original: Any, self: Any, version: int) -> None:
-    """moto counts the versions that are left, so after a deletion it gives a number out again."""
-    latest = lambda_backends[self.account_id][self.region].get_function(self.function_name)
-    latest.published = getattr(latest, "published", 0) + 1
-    original(self, latest.published)
-
-
-@hooks.before("lambda", "UpdateFunctionConfiguration", "UpdateFunctionCode")
-def _only_the_latest_changes(call: Call) -> None:
-    if qualifier_in(qualified_function(call).arn) not in ("", LATEST):
-        raise invalid(f"A published version cannot be changed. Update {LATEST}, and publish a new one.")
-
-
-@hooks.after("lambda", "GetFunction", "GetFunctionConfiguration")
-def _under_the_arn_asked_for(call: Call, result: Json) -> None:
-    result.get("Configuration", result)["FunctionArn"] = qualified_function(call).arn
-
-
-@hooks.after("lambda", "GetFunction")
-def _with_reserved_concurrency(call: Call, result: Json) -> None:
-    """It is the whole function's, so AWS leaves it out for a version or an alias. moto leaves out a 0."""
+@hooks.instead("lambda", "PublishVersion")
+def _publish(call: Call) -> Json:
     function = qualified_function(call)
-    result.pop("Concurrency", None)
-    if function.config["concurrency"] is not None and not qualifier_in(function.arn):
-        result["Concurrency"] = {"ReservedConcurrentExecutions": function.config["concurrency"]}
+    if qualifier_of(function) != LATEST:
+        raise invalid(f"Only {LATEST} can be published.")
+    latest = stored_function(call, function)
+    revisions.require_revision(call, latest.revision_id)
+    if call.params.get("CodeSha256", latest.code_sha_256) != latest.code_sha_256:
+        raise invalid(f"The CodeSha256 is not that of {LATEST}, which is {latest.code_sha_256}.")
+    return configuration_of(publish(call, latest))
 
 
-@hooks.before("lambda", "CreateAlias", "UpdateAlias")
-def _check_alias(call: Call) -> None:
-    params, code = call.params, "ValidationException"
-    require_pattern("Name", params["Name"], r"(?!\d+$)[\w-]+", code)
-    require_pattern("FunctionVersion", params.get("FunctionVersion"), r"\$LATEST|\d+", code)
-    function = required_function(call, params["FunctionName"])
-    old = _aliases(call, function).get(params["Name"])
-    if bool(old) != (call.operation.name == "UpdateAlias"):
-        return  # for moto to refuse
-    usual = params.get("FunctionVersion") or (old and old.function_version)
-    weights = weights_of(old) if old and "RoutingConfig" not in params else {}
-    weights = params.get("RoutingConfig", {}).get("AdditionalVersionWeights", weights)
-    if len(weights) > 1:
-        raise invalid("An alias can point to two versions at most.")
-    for version in weights:
-        require_pattern("a weighted version", version, r"\$LATEST|\d+", code)
-        if LATEST in (usual, version) or usual == version:
-            raise invalid("An alias with weights must point to two different published versions.")
-        one, other = (
-            required_function(call, f"{unqualified(function.arn)}:{each}").config for each in (usual, version)
-        )
-        if (one["role"], one["dead_letter"]) != (other["role"], other["dead_letter"]):
-            raise invalid("An alias's two versions must have the same role and dead-letter queue.")
-
-
-@hooks.before("lambda", "DeleteFunction")
-def _spare_what_an_alias_uses(call: Call) -> None:
-    function = qualified_function(call)
-    version, aliases = qualifier_in(function.arn), _aliases(call, function)
-    if version in aliases:
+@hooks.instead("lambda", "DeleteFunction")
+def _delete(call: Call) -> Json:
+    """A version that is not there counts as deleted."""
+    version = call.params.get("Qualifier")
+    if version == LATEST:
+        raise invalid(f"{LATEST} cannot be deleted without deleting the function.")
+    function = required_function(call, call.params["FunctionName"])
+    if version and not version.isdigit():
         raise invalid("DeleteFunction takes a version, not an alias. Use DeleteAlias.")
     if users := [
-        name for name, each in aliases.items() if version in (each.function_version, *weights_of(each))
+        name for name, each in stored_aliases(call, function).items() if version in versions_of(each)
     ]:
-        message = f"Unable to delete version because the following aliases reference it: {users}"
-        raise AwsError("ResourceConflictException", message, 409)
+        raise conflict(f"Unable to delete version because the following aliases reference it: {users}")
+    if version:
+        forget(stored_function(call, function), version)
+    if not version or version in function.config["versions"]:
+        ask_moto(call)
+    return {"StatusCode": 204}

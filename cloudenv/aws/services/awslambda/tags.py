@@ -1,0 +1,47 @@
+"""The tags of functions and of mappings."""
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.services.awslambda.names import backend_of, require_here, required_function
+from cloudenv.aws.services.awslambda.refusals import invalid, not_found
+
+hooks = Hooks()
+
+_MOST_TAGS = 50
+
+
+@hooks.before("lambda", "TagResource", "UntagResource", "ListTags")
+def _check_resource(call: Call) -> None:
+    if call.account.is_being_built:
+        return
+    resource = call.params["Resource"]
+    _, _, _, region, account, kind, name, *qualifier = resource.split(":")
+    require_here(call, region, account)
+    if qualifier:
+        raise invalid("Versions and aliases have no tags. Give the function's own ARN.")
+    if kind == "function":
+        tags = required_function(call, resource).config["tags"]
+    elif kind == "event-source-mapping" and (mapping := backend_of(call).get_event_source_mapping(name)):
+        tags = mapping.tags
+    else:
+        raise not_found(f"Not found: {resource}")
+    if call.params.get("TagKeys") == []:
+        raise AwsError("ValidationException", "TagKeys must name at least one key.")
+    if call.params.get("Tags") == {}:
+        raise invalid("Tags must hold at least one tag.")
+    if "Tags" in call.params:
+        _check(call.params["Tags"], tags)
+
+
+@hooks.before("lambda", "CreateFunction", "CreateEventSourceMapping")
+def _check_first_tags(call: Call) -> None:
+    if not call.account.is_being_built:
+        _check(call.params.get("Tags", {}), {})
+
+
+def _check(new: dict[str, str], old: dict[str, str]) -> None:
+    if len(old | new) > _MOST_TAGS:
+        raise invalid(f"A resource can have at most {_MOST_TAGS} tags.")
+    if any(key.lower().startswith("aws:") for key in new):
+        raise invalid("Tag keys that start with aws: are reserved.")
