@@ -29,6 +29,7 @@ _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
 # The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
 _REPEATED_CLASS = re.compile(r"\^?\[(\\[^pPx]|[^\[\]\\])+\]([+*]|\{\d+,\d+\})\$?")
 _MAX_CHOICES_SHOWN = 30
+_ARN = re.compile(r"arn:[^:]+:[^:]+:[^:]*:[^:]*:.+")  # IAM and STS ask this of each, before they authorise
 
 
 class _Limits(NamedTuple):
@@ -108,4 +109,5 @@ def _limits(shape: Any) -> _Limits:
         compiled = re.compile(pattern, re.ASCII) if portable else None
     except re.error:  # Java reads [\w-.] as three alternatives, and Python as a bad range
         compiled = None
+    compiled = _ARN if shape.name == "arnType" else compiled
     return _Limits(metadata.get("max"), choices, compiled)

@@ -90,7 +90,7 @@ class _Simulation:
         """Each statement as MatchedStatements shows it, by identity: equal statements have other places."""
         references = {}
         for policy in self._policies:
-            kind = {"SourcePolicyType": "resource"} if policy is self.resource_policy else {}
+            kind = {"SourcePolicyType": "resource" if policy is self.resource_policy else "IAM Policy"}
             places = policy.places()
             for statement in policy.statements:
                 start, end = ({"Line": line, "Column": column} for line, column in places[statement.index])

@@ -33,6 +33,7 @@ class _Sessions:
         self.by_key: dict[str, _Issued] = {}
         # By ARN, since that is all an action says of its caller: the latest session of a name decides.
         self.limits: dict[str, HeldPolicies] = {}
+        self.transitive_keys: dict[str, frozenset[str]] = {}  # of tags, in lower case
 
 
 @hooks.reads(_Sessions)
@@ -121,6 +122,7 @@ def _assume_role(call: Call) -> Json:
     arn = f"arn:aws:sts::{ACCOUNT_ID}:assumed-role/{role.name}/{call.params['RoleSessionName']}"
     session = Principal.of_arn(arn)
     _limit(call, arn)
+    _pass_on_tags(call, arn)
     return {
         "Credentials": _issue(call.account, session, seconds),
         "AssumedRoleUser": {"AssumedRoleId": user_id(call.account, session), "Arn": arn},
@@ -145,6 +147,30 @@ def _limit(call: Call, session_arn: str) -> None:
         limits[session_arn] = {"inline_policies": inline, "attached_policies": attached}
     if had_limits or text or attached:
         call.account.mark_changed(_Sessions)
+
+
+def _pass_on_tags(call: Call, session_arn: str) -> None:
+    """A transitive tag lasts through a chain of roles, and cannot be set again on the way."""
+    by_session = call.account.backend(_Sessions).transitive_keys
+    inherited = by_session.get(call.caller.arn, frozenset())
+    keys = [tag["Key"].lower() for tag in call.params.get("Tags", ())]
+    transitive = {key.lower() for key in call.params.get("TransitiveTagKeys", ())}
+    for is_wrong, message in (
+        (len(set(keys)) < len(keys), "Two tags have the same key. Letter case does not tell them apart."),
+        (not transitive.issubset(keys), "Each transitive key must be the key of one of the Tags."),
+        (not inherited.isdisjoint(keys), "A tag has the key of a transitive tag of the calling session."),
+    ):
+        if is_wrong:
+            raise AwsError("InvalidParameterValue", message)
+    by_session.pop(session_arn, None)
+    if inherited or transitive:
+        by_session[session_arn] = inherited | transitive
+
+
+@hooks.after("sts", "GetFederationToken")
+def _nothing_to_pack(call: Call, result: Json) -> None:
+    if call.params.keys().isdisjoint(("Policy", "PolicyArns", "Tags")):
+        result["PackedPolicySize"] = 0
 
 
 def _role(call: Call) -> Role:

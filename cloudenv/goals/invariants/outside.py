@@ -147,6 +147,8 @@ def _doors(resource: Resource | None) -> dict[object, str]:
             found["url", qualifier] = "has a URL that needs no credentials"
     if config.get("settings", {}).get("password"):
         found["password"] = "has a console password"
+    for number in range(config.get("settings", {}).get("service_passwords", 0)):
+        found["service password", number] = "has a new password for a service"
     return found
 
 

@@ -37,11 +37,12 @@ def _existing(call: Call, function: Function) -> Json:
 
 @hooks.instead("lambda", "PutFunctionEventInvokeConfig", "UpdateFunctionEventInvokeConfig")
 def _put(call: Call) -> Json:
-    function, is_strict = qualified_function(call), not call.account.is_being_built
-    if is_strict and call.operation.name.startswith("Update"):
-        _existing(call, function)
+    is_strict = not call.account.is_being_built
     if is_strict and call.params.keys().isdisjoint(_SETTINGS):
         raise invalid("Give at least one setting for errors, or a destination.")
+    function = qualified_function(call)
+    if is_strict and call.operation.name.startswith("Update"):
+        _existing(call, function)
     for outcome, each in call.params.get("DestinationConfig", {}).items():
         if is_strict and each.get("Destination") == function.arn:
             raise invalid("A function cannot be its own destination.")

@@ -66,9 +66,11 @@ def _check_new_mapping(call: Call) -> None:
         raise invalid(f"Stream not found: {source_arn}")
     if source.kind != "sqs" and "StartingPosition" not in call.params:
         raise invalid("StartingPosition is required for a stream.")
-    if call.params.get("StartingPosition") == "AT_TIMESTAMP" and not call.account.is_being_built:
-        if source.kind != "kinesis" or "StartingPositionTimestamp" not in call.params:
-            raise invalid("AT_TIMESTAMP is for a Kinesis stream, and needs a StartingPositionTimestamp.")
+    has_a_time = source.kind == "kinesis" and "StartingPositionTimestamp" in call.params
+    if call.params.get("StartingPosition") == "AT_TIMESTAMP" and not (
+        has_a_time or call.account.is_being_built
+    ):
+        raise invalid("AT_TIMESTAMP is for a Kinesis stream, and needs a StartingPositionTimestamp.")
     if (start := call.params.get("StartingPositionTimestamp")) and parse_to_aware_datetime(
         start
     ).timestamp() > call.account.now:

@@ -116,6 +116,7 @@ def _remove_permission(call: Call) -> Json:
 def _check_layer_permission(call: Call) -> None:
     layer = required_layer(call)
     _require_new(call, layer.policy.statements)
+    revisions.require_revision(call, layer.policy.revision)
     call.params["LayerName"] = layer.name
     if "OrganizationId" in call.params and call.params["Principal"] != "*":
         raise invalid("With an OrganizationId, the Principal must be *.")

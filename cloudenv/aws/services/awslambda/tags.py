@@ -3,8 +3,16 @@
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.awslambda.names import backend_of, require_here, required_function
+from cloudenv.aws.services.awslambda import revisions
+from cloudenv.aws.services.awslambda.names import (
+    backend_of,
+    function_named,
+    require_here,
+    required_function,
+    stored_function,
+)
 from cloudenv.aws.services.awslambda.refusals import invalid, not_found
+from cloudenv.models import Json
 
 hooks = Hooks()
 
@@ -32,6 +40,12 @@ def _check_resource(call: Call) -> None:
         raise invalid("Tags must hold at least one tag.")
     if "Tags" in call.params:
         _check(call.params["Tags"], tags)
+
+
+@hooks.after("lambda", "TagResource", "UntagResource")
+def _revise(call: Call, result: Json) -> None:
+    if function := function_named(call.account.inventory, call.params["Resource"], call.region):
+        revisions.renew(stored_function(call, function))
 
 
 @hooks.before("lambda", "CreateFunction", "CreateEventSourceMapping")

@@ -7,7 +7,7 @@ from cloudenv.aws.services.awslambda.refusals import invalid
 from cloudenv.iam import Principal
 from cloudenv.models import Json
 
-_KINDS = {"SubnetIds": "subnet", "SecurityGroupIds": "security-group"}
+_KINDS = {"SubnetIds": "subnet", "SecurityGroupIds": "security group"}
 
 
 def check(call: Call, role: str) -> None:
@@ -19,9 +19,9 @@ def check(call: Call, role: str) -> None:
     vpcs = set()
     for field, kind in _KINDS.items():
         for id in given[field]:
-            if (found := call.resource(kind, id)) is None:
+            if not (vpc := _vpc_of(call, id)):
                 raise invalid(f"The {kind} {id} does not exist.")
-            vpcs.add(found.config["vpc"])
+            vpcs.add(vpc)
     if len(vpcs) > 1:
         raise invalid("The subnets and security groups must all be in one VPC.")
     inventory, interface = call.account.inventory, arn("ec2", "network-interface/*", call.region)
@@ -40,5 +40,13 @@ def check(call: Call, role: str) -> None:
 
 def described(call: Call) -> Json:
     given = {"Ipv6AllowedForDualStack": False, **call.params["VpcConfig"]}
-    subnet = call.resource("subnet", given["SubnetIds"][0]) if given["SubnetIds"] else None
-    return {**given, "VpcId": subnet.config["vpc"] if subnet else ""}
+    return given | {"VpcId": _vpc_of(call, given["SubnetIds"][0]) if given["SubnetIds"] else ""}
+
+
+def _vpc_of(call: Call, id: str) -> str:
+    """From EC2 itself, since the inventory lacks a default VPC that has only been looked at."""
+    for ec2 in (each for each in call.account.backends_of("ec2") if each.region_name == call.region):
+        subnets = (zone[id] for zone in ec2.subnets.values() if id in zone)
+        if found := next(subnets, None) or ec2.get_security_group_from_id(id):
+            return str(found.vpc_id)
+    return ""

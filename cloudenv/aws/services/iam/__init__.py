@@ -9,6 +9,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
+from cloudenv.aws.services.iam.service_credentials import credentials_of
 from cloudenv.aws.settings import compact
 from cloudenv.resources.resource import Resource, document
 from cloudenv.resources.security import (
@@ -88,7 +89,10 @@ def _users(account: Account, backend: Any, users: Any) -> Iterator[User]:
             "tags": backend.tagger.get_tag_dict_for_resource(user.arn),
             "unique_id": user.id,
             "access_keys": {key.access_key_id: key.status for key in user.access_keys},
-            "settings": compact(password=bool(user.password)),
+            "settings": compact(
+                password=bool(user.password),
+                service_passwords=sum(each["Status"] == "Active" for each in credentials_of(user).values()),
+            ),
             **_held_by(user),
         }
         yield _holder("iam-user", user, config, f"arn:aws:iam::{ACCOUNT_ID}:user/{user.name}")

@@ -1,5 +1,6 @@
 """What moto leaves out of users, groups and roles."""
 
+import json
 from datetime import UTC, datetime
 from operator import attrgetter
 
@@ -11,6 +12,7 @@ from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN, START_TIME
+from cloudenv.aws.services.iam.service_credentials import credentials_of
 from cloudenv.models import Json
 from cloudenv.resources.security import Role, User
 
@@ -44,6 +46,20 @@ def _keep_user_boundary(call: Call, result: Json) -> None:
         result["User"]["PermissionsBoundary"] = dict(
             call.account.backend(IAMBackend, "aws").users[call.params["UserName"]].permissions_boundary
         )
+
+
+@hooks.after("iam", "ListUsers")
+def _list_without_boundaries(call: Call, result: Json) -> None:
+    for user in result["Users"]:
+        user.pop("PermissionsBoundary", None)
+
+
+@hooks.after("iam", "ListRoles")
+def _list_trust_as_written(call: Call, result: Json) -> None:
+    """moto does not encode it here, so a % in it would be decoded once too often."""
+    roles = call.account.backend(IAMBackend, "aws").roles
+    for role in result["Roles"]:
+        role["AssumeRolePolicyDocument"] = json.loads(roles[role["RoleId"]].assume_role_policy_document)
 
 
 @hooks.instead("iam", *targets.ABOUT_THE_CALLER)
@@ -110,6 +126,8 @@ def _require_bare_user(call: Call) -> None:
         raise _conflict("remove users from group")
     if user and "password" in user.config["settings"]:
         raise _conflict("delete login profile")
+    if user and credentials_of(call.account.backend(IAMBackend, "aws").users[user.name]):
+        raise _conflict("delete service-specific credentials")
 
 
 @hooks.before("iam", "DeleteGroup")

@@ -1,5 +1,6 @@
 """AWS's managed policies, which are put into moto only when a call names them."""
 
+from collections import Counter
 from typing import Any
 
 from moto.iam.models import AWSManagedPolicy, IAMBackend
@@ -11,11 +12,12 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.models import Json
+from cloudenv.resources.security import Role, User
 
 hooks = Hooks()
 
 
-def _load_managed(backend: Any, name: str) -> str:
+def load_managed(backend: Any, name: str) -> str:
     policy = AWSManagedPolicy.from_data(name, ACCOUNT_ID, DEFAULT_REGION, managed_policies.describe(name))
     policy.id = "ANPA" + name.upper().ljust(17, "X")[-17:]
     backend.managed_policies.setdefault(policy.arn, policy)
@@ -30,7 +32,7 @@ def _load_named_policy(call: Call) -> None:
                 ("Get", "List", "Attach", "Detach")
             ):
                 raise AwsError("AccessDenied", "Cannot change a policy that AWS manages.", 403)
-            _load_managed(call.account.backend(IAMBackend, "aws"), name)
+            load_managed(call.account.backend(IAMBackend, "aws"), name)
 
 
 @hooks.instead("iam", "ListPolicies")
@@ -42,7 +44,7 @@ def _list_policies(call: Call) -> Json:
     kept = dict(backend.managed_policies)
     try:
         for name in managed_policies.names():
-            _load_managed(backend, name)
+            load_managed(backend, name)
         return ask_moto(call)
     finally:
         backend.managed_policies = kept
@@ -53,3 +55,12 @@ def _name_policies(call: Call, result: Json) -> None:
     for policy in result.get("Policies", ()):
         stored = call.account.backend(IAMBackend, "aws").managed_policies[policy["Arn"]]
         policy.update(PolicyName=stored.name, PolicyId=stored.id)
+
+
+@hooks.after("iam", "CreatePolicy", "GetPolicy", "ListPolicies")
+def _count_boundaries(call: Call, result: Json) -> None:
+    inventory = call.account.inventory
+    holders: tuple[Role | User, ...] = (*inventory.of_kind("iam"), *inventory.of_kind("iam-user"))
+    counts = Counter(each.config["boundary"] for each in holders)
+    for policy in [result["Policy"]] if "Policy" in result else result["Policies"]:
+        policy["PermissionsBoundaryUsageCount"] = counts[policy["Arn"]]

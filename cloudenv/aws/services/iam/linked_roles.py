@@ -1,0 +1,89 @@
+"""Service-linked roles, whose names and rights AWS fixes."""
+
+import csv
+import json
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from moto.iam.models import IAMBackend
+
+from cloudenv.aws import managed_policies
+from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.iam.managed import load_managed
+from cloudenv.models import Json
+
+hooks = Hooks()
+
+_PATH = "/aws-service-role/"
+_TAKE_A_SUFFIX = ("autoscaling", "connect", "lexv2")
+
+
+@cache
+def _roles() -> dict[str, list[str]]:
+    """By service: the end of its role's name, and its policy."""
+    lines = (files("cloudenv.aws") / "data/linked_roles.csv").read_text(encoding="utf-8").splitlines()
+    return {f"{service}.amazonaws.com": rest for service, *rest in csv.reader(lines[1:])}
+
+
+@hooks.instead("iam", "CreateServiceLinkedRole")
+def _create(call: Call) -> Json:
+    service, suffix = call.params["AWSServiceName"], call.params.get("CustomSuffix")
+    if not service.endswith(".amazonaws.com"):
+        raise AwsError("InvalidInput", f"{service} is not the name of a service.")
+    if call.account.is_being_built:  # a task may refer to its role by moto's name
+        return ask_moto(call)
+    if service not in _roles():
+        raise AwsError("NotImplemented", f"A service-linked role for {service} is not supported.", 501)
+    if suffix and service.removesuffix(".amazonaws.com") not in _TAKE_A_SUFFIX:
+        raise AwsError("InvalidInput", f"Custom suffix is not allowed for {service}")
+    ending, policy = _roles()[service]
+    name = f"AWSServiceRoleFor{ending}" + (f"_{suffix}" if suffix else "")
+    if any(each.name.lower() == name.lower() for each in call.account.inventory.of_kind("iam")):
+        raise AwsError("InvalidInput", f"Service role name {name} has been taken in this account.")
+    backend = call.account.backend(IAMBackend, "aws")
+    grant = {"Effect": "Allow", "Principal": {"Service": service}, "Action": "sts:AssumeRole"}
+    trust = json.dumps({"Version": "2012-10-17", "Statement": [grant]})
+    description = call.params.get("Description")
+    role = backend.create_role(name, trust, f"{_PATH}{service}/", None, description, [], "3600", service)
+    if policy in managed_policies.names():
+        backend.attach_role_policy(load_managed(backend, policy), name)
+    created = {"Path": role.path, "RoleName": name, "RoleId": role.id, "Arn": role.arn}
+    when = datetime.fromtimestamp(call.account.now, UTC)
+    return {"Role": created | {"CreateDate": when, "AssumeRolePolicyDocument": json.loads(trust)}}
+
+
+@hooks.instead("iam", "DeleteServiceLinkedRole")
+def _delete(call: Call) -> Json:
+    backend, name = call.account.backend(IAMBackend, "aws"), call.params["RoleName"]
+    if not (role := _linked_role(call)):
+        raise AwsError("NoSuchEntity", f"There is no service-linked role named {name}.", 404)
+    for policy in list(role.managed_policies):
+        backend.detach_role_policy(policy, name)
+    return {"DeletionTaskId": f"task{role.path}{name}/{ask_moto(call)['DeletionTaskId']}"}
+
+
+@hooks.before(
+    "iam",
+    "AttachRolePolicy",
+    "DetachRolePolicy",
+    "PutRolePolicy",
+    "DeleteRolePolicy",
+    "UpdateAssumeRolePolicy",
+    "PutRolePermissionsBoundary",
+    "DeleteRole",
+)
+def _protect(call: Call) -> None:
+    if not call.account.is_being_built and _linked_role(call):
+        raise AwsError("UnmodifiableEntity", "Only AWS can change a service-linked role.")
+
+
+def _linked_role(call: Call) -> Any:
+    role = call.account.inventory.get(f"iam:{call.params['RoleName']}")
+    if role is None or f":role{_PATH}" not in role.arn:
+        return None
+    stored = call.account.backend(IAMBackend, "aws").get_role(role.name)
+    return stored if stored._linked_service else None

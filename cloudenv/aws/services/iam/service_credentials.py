@@ -1,0 +1,90 @@
+"""A user's passwords for CodeCommit and Keyspaces. Neither is emulated, so they open nothing here."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from moto.iam.models import IAMBackend
+
+from cloudenv.aws.account import Call
+from cloudenv.aws.errors import AwsError
+from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.models import Json
+
+hooks = Hooks()
+
+_SERVICES = ("cassandra.amazonaws.com", "codecommit.amazonaws.com")
+_MOST_FOR_A_SERVICE = 2
+_ID = "ServiceSpecificCredentialId"
+
+
+def credentials_of(user: Any) -> dict[str, Json]:
+    """By id. Takes moto's record."""
+    return dict(getattr(user, "service_credentials", {}))
+
+
+def _user(call: Call) -> Any:
+    name = call.params.get("UserName") or (call.caller.kind == "user" and call.caller.name)
+    if not name:
+        raise AwsError("ValidationError", "Must specify userName when calling with non-User credentials")
+    if user := call.account.backend(IAMBackend, "aws").users.get(name):
+        return user
+    raise AwsError("NoSuchEntity", f"The user with name {name} cannot be found.", 404)
+
+
+def _service(call: Call) -> str | None:
+    service: str | None = call.params.get("ServiceName")
+    if service == "bedrock.amazonaws.com":
+        raise AwsError("NotImplemented", "Bedrock's API keys are not supported.", 501)
+    if service not in (None, *_SERVICES):
+        raise AwsError("NoSuchEntity", f"{service} has no service-specific credentials.", 404)
+    return service
+
+
+def _with_a_password(call: Call, user: Any, credential: Json) -> Json:
+    shown = {"UserName": user.name, "ServicePassword": call.account.new_id().replace("-", "")}
+    return {"ServiceSpecificCredential": credential | shown}
+
+
+@hooks.instead("iam", "CreateServiceSpecificCredential")
+def _create(call: Call) -> Json:
+    user, service = _user(call), _service(call)
+    taken = [
+        each["ServiceUserName"] for each in credentials_of(user).values() if each["ServiceName"] == service
+    ]
+    if len(taken) >= _MOST_FOR_A_SERVICE:
+        raise AwsError("LimitExceeded", f"A user has at most {_MOST_FOR_A_SERVICE} for a service.", 409)
+    names = (f"{user.name}{mark}-at-{ACCOUNT_ID}" for mark in ("", "+1"))
+    id = "ACCA" + call.account.new_id().replace("-", "")[-17:].upper()
+    credential = {
+        _ID: id,
+        "ServiceName": service,
+        "ServiceUserName": next(name for name in names if name not in taken),
+        "Status": "Active",
+        "CreateDate": datetime.fromtimestamp(call.account.now, UTC),
+    }
+    user.service_credentials = credentials_of(user) | {id: credential}
+    return _with_a_password(call, user, credential)
+
+
+@hooks.instead("iam", "ListServiceSpecificCredentials")
+def _list(call: Call) -> Json:
+    everyone = call.account.backend(IAMBackend, "aws").users.values()
+    users, service = everyone if call.params.get("AllUsers") else [_user(call)], _service(call)
+    found = [each | {"UserName": user.name} for user in users for each in credentials_of(user).values()]
+    return {"ServiceSpecificCredentials": [each for each in found if service in (None, each["ServiceName"])]}
+
+
+@hooks.instead("iam", *(f"{verb}ServiceSpecificCredential" for verb in ("Update", "Reset", "Delete")))
+def _change(call: Call) -> Json:
+    user, id = _user(call), call.params[_ID]
+    if id not in (credentials := credentials_of(user)):
+        raise AwsError("NoSuchEntity", f"No such credential {id} exists", 404)
+    if call.operation.name.startswith("Reset"):
+        return _with_a_password(call, user, credentials[id])
+    if "Status" in call.params:
+        credentials[id] = credentials[id] | {"Status": call.params["Status"]}
+    else:
+        del credentials[id]
+    user.service_credentials = credentials
+    return {}
