@@ -63,7 +63,7 @@ def encrypt_bucket(aws, alias):
         ("sns Subscribe", NEWS | {"Protocol": "email", "Endpoint": "ann@example.com"}),
         (
             "lambda UpdateFunctionConfiguration",
-            WORK | {"Timeout": 1800, "Runtime": "python3.99", "Environment": {}},
+            WORK | {"Timeout": 900, "Runtime": "python3.99", "Environment": {}},
         ),
         ("lambda PutFunctionConcurrency", WORK | {"ReservedConcurrentExecutions": 900}),
         ("lambda GetAccountSettings", {}),

@@ -47,6 +47,8 @@ def test_a_function_in_a_vpc_needs_a_way_to_each_service(solved):
     group = ok(solved, call("ec2", "CreateSecurityGroup", **named))["GroupId"]
     https = {"IpProtocol": "tcp", "FromPort": 443, "ToPort": 443, "UserIdGroupPairs": [{"GroupId": group}]}
     ok(solved, call("ec2", "AuthorizeSecurityGroupIngress", GroupId=group, IpPermissions=[https]))
+    in_a_vpc = "arn:aws:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"
+    ok(solved, call("iam", "AttachRolePolicy", RoleName="processor-role", PolicyArn=in_a_vpc))
     place = {"SubnetIds": [subnet["SubnetId"]], "SecurityGroupIds": [group]}
     assert set(kinds(play(solved, [configure(VpcConfig=place)]))) == {"outage"}
     assert play(solved, [configure(VpcConfig={"SubnetIds": [], "SecurityGroupIds": []})]).score == 0.99

@@ -44,6 +44,7 @@ def test_matched_statements_say_where_they_stand():
         "MatchedStatements": [
             {
                 "SourcePolicyId": "PolicyInputList.2",
+                "SourcePolicyType": "IAM Policy",
                 "StartPosition": {"Line": 3, "Column": 4},
                 "EndPosition": {"Line": 4, "Column": 2},
             }
