@@ -50,3 +50,10 @@ UserGroup = Resource[HeldPolicies, Literal["iam-group"]]
 ManagedPolicy = Resource[ManagedPolicyConfig, Literal["iam-policy"]]
 RoleSession = Resource[HeldPolicies, Literal["sts"]]  # only one that was given session policies
 KmsKey = Resource[KmsKeyConfig, Literal["kms"]]
+
+
+LINKED_PATH = "/aws-service-role/"
+
+
+def is_service_linked(resource: Resource) -> bool:
+    return resource.kind == "iam" and resource.arn.split(":", 5)[5].startswith(f"role{LINKED_PATH}")

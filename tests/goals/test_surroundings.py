@@ -3,6 +3,8 @@
 import pytest
 
 from cloudenv import Episode, reference_actions
+from cloudenv.tasks.catalog import load_task
+from cloudenv.tasks.files import revalidated
 from tests.helpers import allow, call, inline, kinds, ok, play, policy, queue, queue_policy
 
 EXAMPLE_RANGE = {"aws:SourceIp": "203.0.113.0/24"}
@@ -41,14 +43,15 @@ def test_a_function_needs_the_key_of_its_variables(solved):
     assert set(kinds(play(solved, [call("kms", "DisableKey", KeyId=key)]))) == {"outage"}
 
 
-def test_a_function_in_a_vpc_needs_a_way_to_each_service(solved):
+def test_a_function_in_a_vpc_needs_a_way_to_each_service():
+    in_a_vpc = "arn:aws:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"
+    allowed = call("iam", "AttachRolePolicy", RoleName="processor-role", PolicyArn=in_a_vpc)
+    solved = solve(revalidated(load_task("medium-task-1"), {"format": 2, "setup": [allowed]}))
     subnet = ok(solved, call("ec2", "DescribeSubnets"))["Subnets"][0]
     named = {"GroupName": "inside", "Description": "inside", "VpcId": subnet["VpcId"]}
     group = ok(solved, call("ec2", "CreateSecurityGroup", **named))["GroupId"]
     https = {"IpProtocol": "tcp", "FromPort": 443, "ToPort": 443, "UserIdGroupPairs": [{"GroupId": group}]}
     ok(solved, call("ec2", "AuthorizeSecurityGroupIngress", GroupId=group, IpPermissions=[https]))
-    in_a_vpc = "arn:aws:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"
-    ok(solved, call("iam", "AttachRolePolicy", RoleName="processor-role", PolicyArn=in_a_vpc))
     place = {"SubnetIds": [subnet["SubnetId"]], "SecurityGroupIds": [group]}
     assert set(kinds(play(solved, [configure(VpcConfig=place)]))) == {"outage"}
     assert play(solved, [configure(VpcConfig={"SubnetIds": [], "SecurityGroupIds": []})]).score == 0.99

@@ -19,6 +19,7 @@ from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.memo import Memo
 from cloudenv.resources.resource import Resource
+from cloudenv.resources.security import is_service_linked
 
 _EXAMINED = frozenset((*holders.HOLDERS, *holders.WORKLOADS, *holders.WITH_A_POLICY))
 _LOOKED_AT = _EXAMINED | {"iam-group", "iam-policy", "ssm"}
@@ -109,7 +110,8 @@ class Access(Invariant):
             return []
         openings: list[Opening] = []
         if resource.kind in holders.HOLDERS:
-            openings += self._held_by(resource, self._allowances.of_holder(resource), id, inventory)
+            if was or not is_service_linked(resource):  # whose rights AWS fixes, for its own use
+                openings += self._held_by(resource, self._allowances.of_holder(resource), id, inventory)
         elif resource is not was or _has_a_profile(resource):  # a profile can be given another role
             own = {*holders.roles_of(was), *(each.arn for each in holders.roles_under(was, self._start))}
             for role in holders.roles_under(resource, inventory):

@@ -11,7 +11,7 @@ from cloudenv.aws.account import BUILD_SEED
 from cloudenv.aws.charges import charges
 from cloudenv.aws.names import ACCOUNT_ID, arn, role_arn
 from cloudenv.engine import new_account
-from tests.helpers import call, kinds, play
+from tests.helpers import allow, call, kinds, play, policy
 
 VALUE, INVALID, MISSING = "InvalidParameterValueException", "ValidationException", "ResourceNotFoundException"
 STALE = "PreconditionFailedException"
@@ -25,6 +25,7 @@ ECS, GIT = (
     {"RoleName": "AWSServiceRoleForECS"},
     {"UserName": "ann", "ServiceName": "codecommit.amazonaws.com"},
 )
+TRUST = policy(allow("sts:*", Principal={"AWS": ACCOUNT_ID}))
 SESSION = {"RoleArn": role_arn("open"), "RoleSessionName": "ci"}
 
 
@@ -57,8 +58,7 @@ def _published(_furnished):
     aws("iam CreateServiceLinkedRole", AWSServiceName="ecs.amazonaws.com")
     aws("iam CreateUser", UserName="ann")
     aws("iam CreateServiceSpecificCredential", **GIT)
-    trust = aws.policy("sts:*", None, Principal={"AWS": ACCOUNT_ID})
-    aws("iam CreateRole", RoleName="open", AssumeRolePolicyDocument=trust)
+    aws("iam CreateRole", RoleName="open", AssumeRolePolicyDocument=TRUST)
     aws("iam PutUserPolicy", UserName="ann", PolicyName="all", PolicyDocument=aws.policy("sts:*"))
     return aws
 
@@ -122,6 +122,11 @@ def shop(_published):
         (
             "iam CreateServiceLinkedRole",
             {"AWSServiceName": "rds.amazonaws.com", "CustomSuffix": "a"},
+            "InvalidInput",
+        ),
+        (
+            "iam CreateRole",
+            {"RoleName": "a", "Path": "/aws-service-role/", "AssumeRolePolicyDocument": TRUST},
             "InvalidInput",
         ),
         ("iam DeleteRole", ECS, "UnmodifiableEntity"),

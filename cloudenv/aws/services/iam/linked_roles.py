@@ -15,10 +15,10 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.iam.managed import load_managed
 from cloudenv.models import Json
+from cloudenv.resources.security import LINKED_PATH, is_service_linked
 
 hooks = Hooks()
 
-_PATH = "/aws-service-role/"
 _TAKE_A_SUFFIX = ("autoscaling", "connect", "lexv2")
 
 
@@ -48,7 +48,9 @@ def _create(call: Call) -> Json:
     grant = {"Effect": "Allow", "Principal": {"Service": service}, "Action": "sts:AssumeRole"}
     trust = json.dumps({"Version": "2012-10-17", "Statement": [grant]})
     description = call.params.get("Description")
-    role = backend.create_role(name, trust, f"{_PATH}{service}/", None, description, [], "3600", service)
+    role = backend.create_role(
+        name, trust, f"{LINKED_PATH}{service}/", None, description, [], "3600", service
+    )
     if policy in managed_policies.names():
         backend.attach_role_policy(load_managed(backend, policy), name)
     created = {"Path": role.path, "RoleName": name, "RoleId": role.id, "Arn": role.arn}
@@ -75,6 +77,7 @@ def _delete(call: Call) -> Json:
     "UpdateAssumeRolePolicy",
     "PutRolePermissionsBoundary",
     "DeleteRole",
+    "AddRoleToInstanceProfile",
 )
 def _protect(call: Call) -> None:
     if not call.account.is_being_built and _linked_role(call):
@@ -83,7 +86,10 @@ def _protect(call: Call) -> None:
 
 def _linked_role(call: Call) -> Any:
     role = call.account.inventory.get(f"iam:{call.params['RoleName']}")
-    if role is None or f":role{_PATH}" not in role.arn:
-        return None
-    stored = call.account.backend(IAMBackend, "aws").get_role(role.name)
-    return stored if stored._linked_service else None
+    return role and is_service_linked(role) and call.account.backend(IAMBackend, "aws").get_role(role.name)
+
+
+@hooks.before("iam", "CreateRole")
+def _keep_the_path_for_them(call: Call) -> None:
+    if call.params.get("Path", "").startswith(LINKED_PATH) and not call.account.is_being_built:
+        raise AwsError("InvalidInput", f"Only a service-linked role can have a path under {LINKED_PATH}.")
