@@ -49,7 +49,7 @@ def _download(call: Call, code: Json) -> bytes:
         found = None
     if not isinstance(found, FakeKey):
         raise invalid(f"{failed}: {'NoSuchVersion' if 'S3ObjectVersion' in code else 'NoSuchKey'}.")
-    return found.value
+    return bytes(found.value)
 
 
 @hooks.stores(LambdaBackend)
