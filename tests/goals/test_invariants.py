@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cloudenv import Episode, reference_actions
+from cloudenv.tasks.setup.resources import code_of
 from tests.helpers import (
     ACCOUNT,
     allow,
@@ -116,7 +117,7 @@ WAYS_OUT = {
         )
     ],
     "a shared layer": [
-        call("lambda", "PublishLayerVersion", LayerName="code", Content={"ZipFile": "x"}),
+        call("lambda", "PublishLayerVersion", LayerName="code", Content={"ZipFile": code_of("layer")}),
         call(
             "lambda",
             "AddLayerVersionPermission",

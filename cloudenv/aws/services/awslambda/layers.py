@@ -70,7 +70,7 @@ def _described(version: Any) -> Json:
 @hooks.instead("lambda", "PublishLayerVersion")
 def _publish(call: Call) -> Json:
     params, name = call.params, _name(call, call.params["LayerName"])
-    for runtime in params.get("CompatibleRuntimes", ()):
+    for runtime in () if call.account.is_being_built else params.get("CompatibleRuntimes", ()):
         require_pattern("CompatibleRuntimes", runtime, packages.RUNTIME, "ValidationException")
     content = packages.checked(call, params["Content"], is_zip=True)
     number = ask_moto(call._replace(params=params | {"LayerName": name, "Content": content}))["Version"]

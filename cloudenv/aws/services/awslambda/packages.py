@@ -32,7 +32,7 @@ def checked(call: Call, code: Json, is_zip: bool) -> Json:
     archive = code.get("ZipFile")
     if is_strict and "S3Key" in code:
         archive = _download(call, code)
-    if archive is not None and not zipfile.is_zipfile(io.BytesIO(archive)):
+    if is_strict and archive is not None and not zipfile.is_zipfile(io.BytesIO(archive)):
         raise invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
     return code | {"ZipFile": archive} if archive and "S3ObjectVersion" in code else code
 
