@@ -36,6 +36,7 @@ _S3_CHECKS_ITSELF = re.compile(
     "BucketAccelerateStatus|FilterRuleName|Object(CannedACL|Ownership)|Permission|Protocol|Type"
     "|BucketLogsPermission|TransitionDefaultMinimumObjectSize"
 )
+_ARN = re.compile(r"arn:[^:]+:[^:]+:[^:]*:[^:]*:.+")  # IAM and STS ask this of each, before they authorise
 
 
 class _Limits(NamedTuple):
@@ -120,4 +121,5 @@ def _limits(shape: Any) -> _Limits:
         compiled = re.compile(pattern, re.ASCII) if portable else None
     except re.error:  # Java reads [\w-.] as three alternatives, and Python as a bad range
         compiled = None
+    compiled = _ARN if shape.name == "arnType" else compiled
     return _Limits(metadata.get("max"), choices, compiled)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from cloudenv.aws.account import Account
+from cloudenv.aws.account import BUILD_SEED, Account
 from cloudenv.aws.catalog import Effect, find_operation, squash
 from cloudenv.aws.clock import ClockState
 from cloudenv.aws.costs.meters import Metering
