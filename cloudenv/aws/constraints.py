@@ -23,7 +23,7 @@ _CODES = {
 # Enums that AWS adds to faster than botocore does, or for which the service has an error of its own.
 _OPEN_ENUMS = re.compile(
     r".*(InstanceType|Region|LocationConstraint|Runtime|AttributeName|ResourceType|BucketCannedACL)"
-    "|Event|StorageClass"
+    "|Event|StorageClass|FleetExcessCapacityTerminationPolicy"
 )
 _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
 # The models' patterns are Java's. A repeated class means the same in Python, and matches in linear time.
@@ -91,6 +91,8 @@ def _broken(service: str, shape: Any, value: Any) -> str | None:
     if choices and value not in choices:
         if service in _ANY_LETTER_CASE and value.lower() in map(str.lower, choices):
             return None
+        if "AllocationStrategy" in shape.name and re.sub("([A-Z])", r"-\1", value).lower() in choices:
+            return None  # EC2 takes lowestPrice for lowest-price
         more = ", ..." * (len(choices) > _MAX_CHOICES_SHOWN)
         return f"satisfy enum value set: [{', '.join(choices[:_MAX_CHOICES_SHOWN])}{more}]"
     if pattern and value and not pattern.fullmatch(value):

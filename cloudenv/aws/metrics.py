@@ -15,6 +15,15 @@ class Metric(NamedTuple):
     unit: str
     samples: Callable[[float, float], Iterable[tuple[float, float]]]
     """The time and value of each sample from a start up to an end, in epoch seconds, oldest first."""
+    extremes: Callable[[float, float], Iterable[tuple[float, float]]] | None = None
+    """Where a sample is an average: for each, the furthest that the metric went from it."""
+
+    def datapoints(self, start: float, end: float) -> Iterable[tuple[float, float, float, float, float]]:
+        """The time, count, sum, minimum and maximum of each sample."""
+        if self.extremes is None:
+            return ((at, 1.0, value, value, value) for at, value in self.samples(start, end))
+        pairs = zip(self.samples(start, end), self.extremes(start, end), strict=True)
+        return ((at, 1.0, value, min(value, far), max(value, far)) for (at, value), (_, far) in pairs)
 
 
 class MetricHistory(NamedTuple):

@@ -20,3 +20,10 @@ def stock_id(region: str, name: str) -> str:
 
 def stock_ids(region: str) -> list[str]:
     return [stock_id(region, name) for name in STOCK]
+
+
+def nearest_stock_image(region: str, name: str) -> str:
+    """The one that answers for another of Amazon's images, such as al2023-ami-minimal-kernel-default-arm64."""
+    family = "al2023" if "al20" in name or "linux-20" in name else "amzn2"
+    wanted = family, "arm64" if "arm64" in name else "x86_64"
+    return stock_id(region, next(each for each in STOCK if (each.partition("-")[0], STOCK[each]) == wanted))

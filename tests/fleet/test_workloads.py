@@ -72,7 +72,7 @@ def test_daily_averages_are_those_of_the_samples():
     ],
 )
 def test_a_series_reads_the_same_however_it_was_saved(text):
-    assert parse_series(text, "cpu.csv") == (300, [1.5, 2, 9, None, 4])
+    assert parse_series(text, "cpu.csv") == (300, [1.5, 2, 9, None, 4], None)
 
 
 @pytest.mark.parametrize(

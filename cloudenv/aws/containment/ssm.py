@@ -1,5 +1,6 @@
 """AWS's public parameters, read in place."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,7 @@ from moto.ssm import models
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.emulator.world import outside_episodes
 from cloudenv.aws.names import START_TIME
+from cloudenv.aws.stock_images import nearest_stock_image
 
 patches = Patches()
 
@@ -16,7 +18,9 @@ _TREES = {
     "/aws/service/global-infrastructure/regions": "regions.json",
     "/aws/service/global-infrastructure/services": "services.json",
     "/aws/service/ecs/optimized-ami": "ecs/optimized_amis/{region}.json",
+    "/aws/service/ami-amazon-linux-latest": "ami-amazon-linux-latest/us-east-1.json",  # alike but for the ids
 }
+_IMAGE_ID = re.compile(r"\bami-[0-9a-f]{8,17}\b")
 
 
 @cache
@@ -24,7 +28,8 @@ def _published(file: str) -> dict[str, str]:
     try:
         with outside_episodes():
             tree = models.load_resource(f"ssm/resources/{file}")
-            return {each["Name"]: each["Value"] for each in models.convert_to_params(tree)}
+            listed = tree if isinstance(tree, list) else models.convert_to_params(tree)
+            return {each["Name"]: each["Value"] for each in listed}
     except FileNotFoundError:
         return {}
 
@@ -49,7 +54,8 @@ def _versions(original: Any, self: Any, name: str) -> Any:
         return []
     unset = dict.fromkeys(("description", "allowed_pattern", "keyid"))
     fixed = {"parameter_type": "String", "last_modified_date": START_TIME, "version": 1, "data_type": "text"}
-    return [models.Parameter(account_id=self.account_id, name=name, value=tree[name], **fixed, **unset)]
+    value = _IMAGE_ID.sub(nearest_stock_image(self.region_name, name), str(tree[name]))  # one that launches
+    return [models.Parameter(account_id=self.account_id, name=name, value=value, **fixed, **unset)]
 
 
 @patches.override(models.ParameterDict, "get_keys_beginning_with", reason=_TOO_MANY)

@@ -1,6 +1,6 @@
 """The history that CloudWatch shows for a fleet. Like the `fleet` table, it is scaled to the present size."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,19 +26,22 @@ class FleetMetrics:
         if asset is None:
             return
         for gauge in asset.gauges(reading.size):
+            peaks = gauge.load.series and gauge.load.series.peaks
             yield Metric(
                 gauge.namespace,
                 gauge.name,
                 gauge.dimension,
                 gauge.unit,
                 partial(_samples, asset, gauge, self.shift),
+                partial(_samples, asset, gauge, self.shift, values=peaks) if peaks else None,
             )
 
 
 def _samples(
-    asset: Asset, gauge: Gauge, shift: float, start: float, end: float
+    asset: Asset, gauge: Gauge, shift: float, start: float, end: float, values: Sequence[float | None] = ()
 ) -> Iterator[tuple[float, float]]:
     history = asset.history(gauge.load)
+    history = history._replace(values=values) if values else history
     scale = gauge.scale * (history.period if gauge.per_second else 1)
     ceiling = 100 if gauge.unit == "Percent" else float("inf")
     for time, value in history.samples(start - shift, end - shift):

@@ -1,5 +1,6 @@
 """A load, as a task file gives it: an average, a peak and a pattern, or a series from a CSV."""
 
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -21,6 +22,9 @@ class Series(Section):
 
     period: int = Field(ge=SHORTEST_PERIOD, le=86_400)
     values: tuple[Amount | None, ...] = Field(min_length=2)
+    peaks: tuple[Amount | None, ...] | None = Field(
+        default=None, exclude_if=not_, description="The highest value in each period, if `values` are averages"
+    )
 
     @model_validator(mode="after")
     def _within_history(self) -> Self:
@@ -28,6 +32,8 @@ class Series(Section):
             raise ValueError(f"a series covers {HISTORY_DAYS} days at most")
         if all(value is None for value in self.values):
             raise ValueError("the series has no measurement")
+        if self.peaks and [each is None for each in self.peaks] != [each is None for each in self.values]:
+            raise ValueError("a series needs one of its peaks for each of its values")
         return self
 
 
@@ -51,13 +57,13 @@ class Load(Section):
         if isinstance(given.get("csv"), str):
             if len(given) > 1:
                 raise ValueError("csv stands alone: the average and the peak come from the file")
-            period, values = parse_series(read_beside_task(given["csv"], info), given["csv"])
-            given = {"series": {"period": period, "values": values}}
+            given = {"series": parse_series(read_beside_task(given["csv"], info), given["csv"])._asdict()}
         if given.get("series") is None:
             return given
         series = Series.model_validate(given["series"])
         measured = [value for value in series.values if value is not None]
-        figures = {"avg": round(sum(measured) / len(measured), 2), "peak": round(max(measured), 2)}
+        peak = max(*measured, *filter(None, series.peaks or ()), 0)
+        figures = {"avg": round(sum(measured) / len(measured), 2), "peak": round(peak, 2)}
         return {**given, **figures, "series": series}
 
     @model_validator(mode="after")

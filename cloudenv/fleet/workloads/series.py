@@ -1,49 +1,64 @@
-"""A user's own metrics: a CSV of timestamps and values."""
+"""A user's own metrics: a file of timestamps and values."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 from dateutil import parser
 
-from cloudenv.csv_input import Row, read_rows
+from cloudenv.csv_input import Row
 from cloudenv.errors import CloudEnvError
+from cloudenv.fleet.workloads.exports import STATISTICS, measurement_rows
 
 HISTORY_DAYS = 35
 SHORTEST_PERIOD = 60
 
 _DAY = 86_400
-_COLUMNS = {
-    "timestamp": ("time", "date", "datetime", "label"),
-    "value": ("average", "maximum", "cpu", "cpuutilization", "memory", "percent", "utilization"),
-}
 _NO_MEASUREMENT = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
 _SPREADSHEET_DAYS_BEFORE_1970 = 25_569
 _FOR_MISSING_PARTS = datetime(1, 1, 1)
 
 
-def parse_series(text: str, source: str) -> tuple[int, list[float | None]]:
+class Measured(NamedTuple):
+    """`peaks` has the highest value within each period, where the file has that beside the average."""
+
+    period: int
+    values: list[float | None]
+    peaks: list[float | None] | None = None
+
+
+def parse_series(text: str, source: str) -> Measured:
     """The usual gap between measurements, and the last 35 days of them at that spacing.
 
     Where several fall in one period the highest is kept, since it is the peak that decides a size.
     """
-    rows = read_rows(text, source, _COLUMNS, required=tuple(_COLUMNS))
-    measured = [row for row in rows if row.cells.get("value", "").lower() not in _NO_MEASUREMENT]
-    day_first = _day_comes_first(measured)
-    points = sorted((_seconds(row, day_first), row.number("value")) for row in measured)
-    gaps = [later - earlier for (earlier, _), (later, _) in pairwise(points) if later > earlier]
-    if not gaps:
+    rows = measurement_rows(text, source)
+    day_first = _day_comes_first(rows)
+    points = sorted(
+        (_seconds(row, day_first), column, row.number(column))
+        for row in rows
+        for column in STATISTICS
+        if row.cells.get(column, "").lower() not in _NO_MEASUREMENT
+    )
+    times = sorted({time for time, _, _ in points})
+    if len(times) < 2:
         raise CloudEnvError(f"{source} needs measurements at two or more different times.")
-    period = min(_DAY, max(1, round(median_low(gaps) / SHORTEST_PERIOD)) * SHORTEST_PERIOD)
-    by_age: dict[int, float] = {}
-    for time, value in points:
-        age = round((points[-1][0] - time) / period)
+    gap = median_low(later - earlier for earlier, later in pairwise(times))
+    period = min(_DAY, max(1, round(gap / SHORTEST_PERIOD)) * SHORTEST_PERIOD)
+    usual: dict[int, float] = {}
+    highest: dict[int, float] = {}
+    for time, column, value in points:
+        age = round((times[-1] - time) / period)
         if age < HISTORY_DAYS * _DAY // period:
-            by_age[age] = max(round(value, 4), by_age.get(age, 0))
-    return period, [by_age.get(age) for age in range(max(by_age), -1, -1)]
+            for by_age in (highest, usual) if column == "value" else (highest,):
+                by_age[age] = max(round(value, 4), by_age.get(age, 0))
+    ages = range(max(highest), -1, -1)
+    values, peaks = [usual.get(age, highest.get(age)) for age in ages], [highest.get(age) for age in ages]
+    return Measured(period, values, None if peaks == values else peaks)
 
 
 def _day_comes_first(rows: list[Row]) -> bool:

@@ -164,3 +164,12 @@ def _end_its_instances(call: Call) -> None:
 def _in_order(call: Call, _: Json) -> None:
     """moto lists them in the order of a set."""
     group_named(call)._suspended_processes.sort()
+
+
+@hooks.before("autoscaling", "DescribeLaunchConfigurations")
+def _check_token(call: Call) -> None:
+    """moto's token is the name of the last one shown."""
+    known = call.account.backend(AutoScalingBackend, call.region).launch_configurations
+    token = call.params.get("NextToken")
+    if token and (token not in known or token not in (call.params.get("LaunchConfigurationNames") or known)):
+        raise AwsError("InvalidNextToken", "The NextToken is not valid.")

@@ -58,6 +58,19 @@ def _get_cost(call: Call) -> Json:
     return {**result, **({"GroupDefinitions": grouping} if keys else {}), "DimensionValueAttributes": []}
 
 
+@hooks.before("ce", "GetCostAndUsage")
+def _refuse_resources(call: Call) -> None:
+    if _names_resources([call.params.get("GroupBy"), call.params.get("Filter")]):
+        raise invalid("RESOURCE_ID is a dimension of GetCostAndUsageWithResources only.")
+
+
+def _names_resources(part: object) -> bool:
+    if isinstance(part, dict):
+        is_dimension = part.get("Key") == "RESOURCE_ID" and part.get("Type") != "TAG"
+        return is_dimension or _names_resources([value for name, value in part.items() if name != "Tags"])
+    return isinstance(part, list) and any(map(_names_resources, part))
+
+
 def _amounts(metrics: Sequence[str], lines: Sequence[tuple[BillLine, float]]) -> Json:
     units = {line.unit for line, _ in lines}
     cost = {"Amount": as_amount(sum(line.cost * months for line, months in lines)), "Unit": "USD"}

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan, spans
-from cloudenv.aws.costs.lines import BillLine
+from cloudenv.aws.costs.lines import COMPUTE, BillLine
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.ce.periods import invalid
 from cloudenv.models import Json
@@ -21,6 +21,10 @@ _DIMENSIONS: dict[str, Callable[[BillLine], str]] = {
     "INSTANCE_TYPE": attrgetter("instance_type"),
     "INSTANCE_TYPE_FAMILY": lambda each: each.instance_type.rpartition(".")[0] or "NoInstanceTypeFamily",
     "PURCHASE_TYPE": attrgetter("purchase_type"),
+    "PLATFORM": lambda each: "Linux/UNIX" if each.service == COMPUTE else "NoPlatform",
+    "TENANCY": lambda each: "Shared" if each.service == COMPUTE else "NoTenancy",
+    "BILLING_ENTITY": lambda _: "AWS",
+    **dict.fromkeys(("LEGAL_ENTITY_NAME", "INVOICING_ENTITY"), lambda _: "Amazon Web Services, Inc."),
 }
 
 

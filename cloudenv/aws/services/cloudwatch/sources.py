@@ -71,7 +71,7 @@ class MetricSources:
             unit, size = self._bucket_sizes[identity]
             found[unit] += [size] if start <= size[0] < end else []
         for metric in self.histories(identity):
-            found[metric.unit] += ((at, 1.0, v, v, v) for at, v in metric.samples(start, min(end, self.now)))
+            found[metric.unit] += metric.datapoints(start, min(end, self.now))
         self.spend(sum(map(len, found.values())))
         return found
 

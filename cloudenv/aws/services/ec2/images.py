@@ -9,7 +9,7 @@ from moto.ec2.models.amis import Ami
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_given
 from cloudenv.aws.services.ec2.snapshots import Source
 from cloudenv.aws.stock_images import STOCK, stock_id
@@ -21,6 +21,7 @@ patches = Patches()
 
 ROOT_DEVICE, ROOT_TYPE, ROOT_GB = "/dev/sda1", "gp2", 8
 _AMAZON = "137112412989"
+_KEPT_ATTRIBUTES = ("description", "kernel", "launchPermission", "productCodes", "blockDeviceMapping")
 
 
 def launchable(backend: Any, id: str | None) -> Any:
@@ -101,3 +102,12 @@ def _require_own(call: Call) -> None:
     image = backend_of(call).amis.get(call.params["ImageId"])
     if image and image.owner_alias:
         raise AwsError("AuthFailure", f"Not authorized for image:{image.id}")
+
+
+@hooks.instead("ec2", "DescribeImageAttribute")
+def _describe_attribute(call: Call) -> Json:
+    """No image has the other attributes set, and moto fails on them."""
+    id = call.params["ImageId"]
+    if id not in backend_of(call).amis:
+        raise AwsError("InvalidAMIID.NotFound", f"The image id '[{id[:100]}]' does not exist")
+    return ask_moto(call) if call.params["Attribute"] in _KEPT_ATTRIBUTES else {"ImageId": id}

@@ -22,11 +22,14 @@ _TABLES = {
     "TransitGatewayRouteTableId": ("transit_gateways_route_tables", "InvalidRouteTableID.NotFound"),
     "VpcEndpointId": ("vpc_end_points", "InvalidVpcEndpointId.NotFound"),
 }
+_CHECKED_BY_MOTO = {"CreateVpnConnection"}  # which has other things to refuse first
 
 
-@hooks.before("ec2", *catalog.operation_names("ec2"))
+@hooks.before("ec2", *(name for name in catalog.operation_names("ec2") if name not in _CHECKED_BY_MOTO))
 def _require_named(call: Call) -> None:
     for parameter, given in call.params.items():
+        if parameter.endswith("Ids") and call.operation.effect is catalog.Effect.READ:
+            given[:] = dict.fromkeys(given)  # moto takes an id that is given twice for one that is missing
         if found := _TABLES.get(parameter.removesuffix("s")):
             table, code = found
             for id in given if isinstance(given, list) else [given]:

@@ -145,3 +145,9 @@ def _tidy(call: Call, _: Json) -> None:
         rules = (rule for each in balancer.listeners.values() for rule in each.rules.values())
         for arn in dict(pair for rule in rules for pair in groups_named_by(rule.actions)):
             backend.target_groups[arn].load_balancer_arns.append(balancer.arn)
+
+
+@hooks.before("elbv2", "CreateRule")
+def _require_condition_and_action(call: Call) -> None:
+    if not (call.params["Conditions"] and call.params["Actions"]):
+        raise AwsError("ValidationError", "A rule needs at least one condition and one action.")

@@ -42,7 +42,7 @@ def _modify(call: Call) -> Json:
     if changes.keys() & _STORAGE:
         kind = changes.get("StorageType", database.storage_type)
         size = changes.get("AllocatedStorage", database.allocated_storage)
-        check_speeds(database.engine, kind, size, changes)
+        check_speeds(database.engine, kind, size, asked)
     if params.get("ApplyImmediately"):
         if changes.keys() & _STORAGE:
             count_change(database, call.account.now, "InvalidParameterCombination", "Storage can be modified")

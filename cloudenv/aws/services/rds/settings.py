@@ -24,7 +24,7 @@ _STORAGE = {
     "io2": (100, 65_536),
     "standard": (5, 3072),
 }
-_GP3_TUNABLE_FROM, _GP3_BASELINE = 400, (3000, 125)  # GiB; IOPS and MiB/s
+_GP3_TUNABLE_FROM = 400  # GiB. Below it, even the baseline that the database has is refused.
 _RANGES = {
     "BackupRetentionPeriod": (0, 35),
     "Port": (1150, 65_535),
@@ -50,8 +50,7 @@ def check_speeds(engine: str, kind: str, gigabytes: int, asked: Json) -> None:
         what = "storage throughput" if speeds[1] else "IOPS"
         raise AwsError("InvalidParameterCombination", f"You can't specify {what} for storage type {kind}.")
     least = 0 if engine.startswith("sqlserver") else _GP3_TUNABLE_FROM // (1 + engine.startswith("oracle"))
-    is_tuned = any(each and each != usual for each, usual in zip(speeds, _GP3_BASELINE, strict=True))
-    if kind == "gp3" and gigabytes < least and is_tuned:
+    if kind == "gp3" and gigabytes < least and any(speeds):
         cause = f"for engine {engine} and a storage size less than {least}"
         raise AwsError(
             "InvalidParameterCombination", f"You can't specify IOPS or storage throughput {cause}."

@@ -66,7 +66,7 @@ class Sleep:
     def _of_history(self, history: Metric, is_alone: bool) -> float:
         start, end = self._start - 2 * _HISTORY_STEP, self._turn + _HISTORY_FORESIGHT
         side = self._side(_HISTORY_STEP) if is_alone else float
-        is_steady = not self._may_flap(_HISTORY_STEP)
+        is_steady = not (history.extremes or self._may_flap(_HISTORY_STEP))
         if is_steady and (until := self._alike_until(history.samples(start, end), start, side)) > self._turn:
             return until
         return min(self._next_moves(history.samples(self._start, end)), default=end)
