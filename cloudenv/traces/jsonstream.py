@@ -1,7 +1,7 @@
 """Reads the records of a JSON file one at a time, however large, and carries on after a broken one.
 
 A record is a line of JSON Lines, an element of an array, or an element of the array that an AWS
-`Records` or `Events` object holds.
+`Records` or `Events` object holds. A line may start with a time, as CloudWatch Logs exports it.
 
 ijson stops for good at the first broken record, and charset-normalizer needs the whole file in one encoding.
 """
@@ -24,12 +24,22 @@ _CHUNK = 1 << 16
 _LOOKAHEAD = 8192
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x00\x1a]")
 _WRAPPER_START = re.compile(
-    r'\{\s*(?:"NextToken"\s*:\s*(?:"[^"]*"|null)\s*,\s*)?"(?:Records|Events)"\s*:\s*\['
+    r'\{\s*(?:"NextToken"\s*:\s*(?:"[^"]*"|null)\s*,\s*)?"(?:Records|[Ee]vents)"\s*:\s*\['
 )
-_NEXT_LINE = re.compile(r"\n(?=[{\[])")
+_NEXT_LINE = re.compile(r"\n(?=[{\[]|\d{4}-\d\d-\d\dT)")
+# `aws logs tail` puts the stream's name after the time.
+_TIME_FIRST = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]{8,30}[ \t]+(?:[^\s{]{1,512}[ \t]+)?(?=\S)")
 _NEXT_ELEMENT = re.compile(r"[,\n]\s{0,200}(?=\{)")
 # Only whole records have these keys, which tells them from the objects inside a broken one.
-_RECORD_KEYS = {"eventName", "CloudTrailEvent", "detail-type", "operation", "action_type"}
+_RECORD_KEYS = {
+    "eventName",
+    "CloudTrailEvent",
+    "detail-type",
+    "operation",
+    "action_type",
+    "message",
+    "@message",
+}
 _NOT_UTF8 = "cloudenv.windows-1252"
 _decode = json.JSONDecoder().raw_decode
 
@@ -68,8 +78,13 @@ def read_records(path: Path) -> Generator[Record | BadRecord, None, None]:
 
 
 def first_line(path: Path) -> str:
+    return whole_text(path, _LOOKAHEAD).lstrip().partition("\n")[0]
+
+
+def whole_text(path: Path, limit: int) -> str:
+    """The text of the file's first `limit` bytes, once unzipped."""
     with ExitStack() as stack:
-        return _open_text(path, stack).read(_LOOKAHEAD).lstrip().partition("\n")[0]
+        return _open_text(path, stack).read(limit)
 
 
 class _Text:
@@ -108,6 +123,8 @@ class _Scanner:
 
     def records(self) -> Iterator[Record | BadRecord]:
         while first := self._peek():
+            if time := _TIME_FIRST.match(self._buffer, self._at):
+                self._move(time.end())
             wrapper = _WRAPPER_START.match(self._buffer, self._at)
             if wrapper or first == "[":
                 self._move(wrapper.end() if wrapper else self._at + 1)

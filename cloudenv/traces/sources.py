@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from cloudenv.errors import CloudEnvError
-from cloudenv.traces.cloudtrail.events import is_digest, is_event
+from cloudenv.traces.cloudtrail.events import is_digest
+from cloudenv.traces.cloudtrail.exports import is_event, is_table
 from cloudenv.traces.jsonstream import Record, first_line, read_records
 from cloudenv.traces.recorded import is_header
 
@@ -86,11 +87,8 @@ def _kind(path: Path) -> str:
     start = first_line(path)
     if empty and start:
         return "recording" if start.startswith("[") else "cloudtrail"
-    if "eventname" in start.lower().replace(" ", "") and not start.startswith(("{", "[")):
-        raise CloudEnvError(
-            f"{path}: the CloudTrail console's CSV has no request parameters, so it cannot be replayed. "
-            "Choose Download as JSON instead."
-        )
+    if is_table(path):
+        return "cloudtrail"
     if problem and start.startswith(("{", "[")):
         raise CloudEnvError(str(problem))
     cause = "not a cloudenv trace, a list of actions or a CloudTrail log" if start else "the file is empty"

@@ -198,8 +198,14 @@ def sandbox():
         yield episode
 
 
+@pytest.fixture(scope="module")
+def maker():
+    """One for the account, as in a replay, since it names the helpers that stand-ins share."""
+    return StandIns(None, Renaming([]), {})
+
+
 @pytest.mark.parametrize("name", resource_types())
-def test_every_type_of_stand_in_can_be_made(sandbox, name):
+def test_every_type_of_stand_in_can_be_made(sandbox, maker, name):
     errors = []
 
     def step(service, operation, payload, region):
@@ -207,7 +213,7 @@ def test_every_type_of_stand_in_can_be_made(sandbox, name):
         errors.extend([outcome.error] if outcome.error and "Exists" not in outcome.error.code else [])
         return outcome
 
-    maker = StandIns(step, Renaming([]), {})
+    maker.call = step
     type_ = resource_types()[name]
     own_name = ("alias/" if name == "kms alias" else "") + "older-" + name.replace(" ", "-")
     parent = None

@@ -20,7 +20,9 @@ _COLUMNS = {
     "maximum": tuple(metric + name for metric in ("", *_METRICS) for name in _MAXIMUM_NAMES),
 }
 # Above its `Label` row, the console has one that says what each column is.
-_FULL_LABELS = re.compile(r'^"?Full label"?([,;\t]).*\n(?:.*\n){0,9}?(?="?Label"?\1)', re.IGNORECASE | re.MULTILINE)
+_FULL_LABELS = re.compile(
+    r'^"?Full label"?([,;\t]).*\n(?:.*\n){0,9}?(?="?Label"?\1)', re.IGNORECASE | re.MULTILINE
+)
 
 
 def measurement_rows(text: str, source: str) -> list[Row]:
@@ -77,7 +79,9 @@ def _answer_rows(answer: Any, source: str) -> Iterator[Row]:
     for result in results:
         id, times, values = result.get("id"), result["timestamps"], result["values"]
         if len(times) != len(values):
-            raise CloudEnvError(f"{source}: {labels[id]} has {len(times)} timestamps and {len(values)} values.")
+            raise CloudEnvError(
+                f"{source}: {labels[id]} has {len(times)} timestamps and {len(values)} values."
+            )
         for number, (time, value) in enumerate(zip(times, values, strict=True), 1):
             yield _row(f"{source}, {labels[id]}, value {number}", time, {columns[id]: value})
 

@@ -23,7 +23,9 @@ class Series(Section):
     period: int = Field(ge=SHORTEST_PERIOD, le=86_400)
     values: tuple[Amount | None, ...] = Field(min_length=2)
     peaks: tuple[Amount | None, ...] | None = Field(
-        default=None, exclude_if=not_, description="The highest value in each period, if `values` are averages"
+        default=None,
+        exclude_if=not_,
+        description="The highest value in each period, if `values` are averages",
     )
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ from cloudenv.traces.cloudtrail.shapes import Fitted, fit
 _SERVICES_OF = {
     "monitoring": ("cloudwatch",),
     "tagging": ("resourcegroupstaggingapi",),
+    "elasticloadbalancing": ("elbv2",),
     "states": ("stepfunctions",),
     "ses": ("ses", "sesv2"),
     "email": ("ses", "sesv2"),
@@ -31,6 +32,10 @@ class RecordedCall(NamedTuple):
 
 
 def service_of(event: LoggedEvent) -> str:
+    if event.source == "elasticloadbalancing" and {"loadBalancerName", "loadBalancerNames"} & {
+        *event.parameters
+    }:
+        return "elb"  # a classic one
     return _SERVICES_OF.get(event.source, (event.source,))[0]
 
 

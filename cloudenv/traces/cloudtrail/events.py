@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby, islice
@@ -11,9 +12,11 @@ from typing import Any, NamedTuple
 
 from dateutil.parser import parse as parse_date
 
+from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
-from cloudenv.traces.jsonstream import BadRecord, Record, read_records
+from cloudenv.traces.cloudtrail.exports import fields_of, is_newest_first, lowered, records_in
+from cloudenv.traces.jsonstream import BadRecord, Record
 
 MAX_NESTING = 40
 _MAX_MOMENT = 500
@@ -41,6 +44,7 @@ class EventLog:
         self._database.execute("CREATE TABLE events (time REAL, file INTEGER, position INTEGER, event TEXT)")
         self._database.execute("CREATE TABLE bad_records (record TEXT)")
         self.accounts: set[str] = set()
+        self.regions = Counter[str]()
         self.count = 0
         for number, path in enumerate(paths):
             self._add_file(number, path)
@@ -72,14 +76,9 @@ class EventLog:
             self.count += 1
             row = (event.time, number, -self.count if newest_first else self.count, json.dumps(event))
             self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
+            self.regions[event.region or DEFAULT_REGION] += 1
             if event.account:
                 self.accounts.add(event.account)
-
-
-def is_event(value: Any) -> bool:
-    """Whether a record claims to be CloudTrail's, be it well formed or not."""
-    keys = {"eventSource", "eventName", "eventVersion", "CloudTrailEvent", "detail-type", "Records", "Events"}
-    return isinstance(value, dict) and not keys.isdisjoint(value)
 
 
 def is_digest(value: Any) -> bool:
@@ -102,69 +101,46 @@ def read_time(value: Any) -> datetime:
 
 
 def _events_in(path: Path) -> Iterator[tuple[LoggedEvent, bool] | BadRecord]:
-    """Each event, and whether it comes from `lookup-events`, which lists the newest first."""
-    for record in read_records(path):
-        for item in [record] if isinstance(record, BadRecord) else _unlisted(record):
-            if isinstance(item, BadRecord):
-                yield item
-                continue
-            try:
-                yield _event(item), "CloudTrailEvent" in item.value
-            except CloudEnvError as error:
-                yield BadRecord(item.place, str(error))
-
-
-def _unlisted(record: Record) -> list[Record]:
-    """The reader has opened the lists that start their object; this opens the others."""
-    if isinstance(record.value, dict):
-        listed = record.value.get("Records", record.value.get("Events"))
-        if isinstance(listed, list):
-            return [Record(f"{record.place}, record {n}", value) for n, value in enumerate(listed, 1)]
-    return [record]
+    """Each event, and whether its file lists the newest first."""
+    for record in records_in(path):
+        if isinstance(record, BadRecord):
+            yield record
+            continue
+        try:
+            yield _event(record), is_newest_first(record.value)
+        except CloudEnvError as error:
+            yield BadRecord(record.place, str(error))
 
 
 def _event(record: Record) -> LoggedEvent:
-    fields = _unwrapped(record.value)
+    fields = fields_of(record.value)
     for name in ("eventSource", "eventName"):
-        if not _text(fields.get(name)):
+        if not _text(fields.get(name.lower())):
             raise CloudEnvError(f"not a CloudTrail event: it has no {name}")
     if _too_deep(fields, MAX_NESTING):
         raise CloudEnvError(f"nested more than {MAX_NESTING} deep")
     try:
-        time = read_time(fields.get("eventTime")).timestamp()
+        time = read_time(fields.get("eventtime")).timestamp()
     except (TypeError, ValueError, OverflowError, OSError):
-        raise CloudEnvError(f"its eventTime, {fields.get('eventTime')!r:.60}, is not a time") from None
-    if not isinstance(fields.get("requestParameters") or {}, dict):
+        raise CloudEnvError(f"its eventTime, {fields.get('eventtime')!r:.60}, is not a time") from None
+    if not isinstance(fields.get("requestparameters") or {}, dict):
         raise CloudEnvError("its requestParameters are not an object")
-    identity = _object(fields.get("userIdentity"))
-    role = _object(_object(identity.get("sessionContext")).get("sessionIssuer"))
+    identity = lowered(fields.get("useridentity"))
+    role = lowered(lowered(identity.get("sessioncontext")).get("sessionissuer"))
     resources = fields.get("resources") if isinstance(fields.get("resources"), list) else []
     return LoggedEvent(
         place=record.place,
         time=time,
-        source=fields["eventSource"].strip().lower().removesuffix(".amazonaws.com"),
-        name=fields["eventName"].strip(),
-        region=_text(fields.get("awsRegion")),
-        account=_text(fields.get("recipientAccountId")) or _text(identity.get("accountId")),
+        source=fields["eventsource"].strip().lower().removesuffix(".cn").removesuffix(".amazonaws.com"),
+        name=fields["eventname"].strip(),
+        region=(_text(fields.get("awsregion")) or "").lower() or None,
+        account=_text(fields.get("recipientaccountid")) or _text(identity.get("accountid")),
         caller=_text(role.get("arn")) or _text(identity.get("arn")),
-        parameters=_object(fields.get("requestParameters")),
-        response=_object(fields.get("responseElements")),
-        resources=[arn for item in resources or [] if (arn := _text(_object(item).get("ARN")))],
-        error_code=_text(fields.get("errorCode")),
+        parameters=_object(fields.get("requestparameters")),
+        response=_object(fields.get("responseelements")),
+        resources=[arn for item in resources or [] if (arn := _text(lowered(item).get("arn")))],
+        error_code=_text(fields.get("errorcode")),
     )
-
-
-def _unwrapped(value: Any) -> Json:
-    if isinstance(value, dict):
-        value = value.get("CloudTrailEvent", value.get("detail", value))
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            raise CloudEnvError("not a CloudTrail event: it is text that does not hold JSON") from None
-    if not isinstance(value, dict):
-        raise CloudEnvError("not a CloudTrail event: it is not an object")
-    return value
 
 
 def _too_deep(value: Any, allowed: int) -> bool:
@@ -175,7 +151,8 @@ def _too_deep(value: Any, allowed: int) -> bool:
 
 
 def _text(value: Any) -> str | None:
-    return value.strip() or None if isinstance(value, str) else None
+    """A table may spell out that it has none."""
+    return value.strip() if isinstance(value, str) and value.strip().lower() not in ("", "null") else None
 
 
 def _object(value: Any) -> Json:

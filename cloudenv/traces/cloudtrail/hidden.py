@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable
 
 from cloudenv.aws.catalog import find_operation
+from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.models import Json, OperationResult
 from cloudenv.traces.cloudtrail.calls import RecordedCall
 from cloudenv.traces.cloudtrail.events import LoggedEvent
@@ -61,6 +62,18 @@ def complete(call: RecordedCall, event: LoggedEvent, region: str) -> None:
         filled.append("SecretString")
     if call.operation.service == "lambda":
         _replace_code(call)
+    if (call.operation.service, call.operation.name) == ("s3", "CreateBucket"):
+        _complete_bucket(call)
+
+
+def _complete_bucket(call: RecordedCall) -> None:
+    payload = call.arguments.payload
+    if payload.get("CreateBucketConfiguration") == {"LocationConstraint": DEFAULT_REGION}:
+        del payload["CreateBucketConfiguration"]  # it was another partition's region
+    has_acl = payload.get("ACL", "private") != "private" or any(name.startswith("Grant") for name in payload)
+    if has_acl and "ObjectOwnership" not in payload:
+        payload["ObjectOwnership"] = "ObjectWriter"  # the default until 2023
+        call.arguments.filled.append("ObjectOwnership")
 
 
 def _replace_code(call: RecordedCall) -> None:

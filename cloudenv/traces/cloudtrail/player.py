@@ -1,10 +1,11 @@
 """Replays a CloudTrail log, one event after another, through `Episode.step`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cloudenv.aws.catalog import Effect
-from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.engine import supported
 from cloudenv.episode import Episode
 from cloudenv.models import Json, OperationResult
@@ -18,10 +19,18 @@ from cloudenv.traces.cloudtrail.calls import (
     service_of,
 )
 from cloudenv.traces.cloudtrail.events import EventLog, LoggedEvent
-from cloudenv.traces.cloudtrail.references import Reference, by_pattern, created_names, references
+from cloudenv.traces.cloudtrail.implied import ImpliedState
+from cloudenv.traces.cloudtrail.references import (
+    Reference,
+    by_pattern,
+    created_names,
+    deleted_names,
+    references,
+)
+from cloudenv.traces.cloudtrail.relocation import Relocation
 from cloudenv.traces.cloudtrail.renaming import Renaming
 from cloudenv.traces.cloudtrail.shapes import fit
-from cloudenv.traces.cloudtrail.stand_ins import TRAITS, StandIns, Traits
+from cloudenv.traces.cloudtrail.stand_ins import TRAITS, StandIns, Subject, Traits
 from cloudenv.traces.jsonstream import BadRecord
 from cloudenv.traces.outcomes import Outcome, Replay, monthly_cost
 
@@ -45,7 +54,11 @@ class CloudTrailReplay(Replay):
     def __init__(self, source: str, episode: Episode, log: EventLog) -> None:
         super().__init__(source, episode, log.count)
         self._log = log
-        self._traits = _traits(log)
+        self._relocation = Relocation(log.regions, log.accounts)
+        self.notes += [
+            f"Events in {old} are replayed in {new}." for old, new in self._relocation.regions.items()
+        ][:10]
+        self._traits = _traits(log, self._relocation)
         self._main = _Stage(episode, log.accounts, self._traits)
         self._aside: _Stage | None = None
 
@@ -63,7 +76,7 @@ class CloudTrailReplay(Replay):
 
     def _outcomes(self) -> Iterator[Outcome]:
         for moment in self._log.moments():
-            for item in _creations_first([_prepare(event) for event in moment]):
+            for item in _in_possible_order([_prepare(self._relocation.of(event)) for event in moment]):
                 yield item if isinstance(item, Outcome) else self._replay(item)
                 self.monthly_cost_change = self._main.cost_change
 
@@ -78,7 +91,7 @@ class CloudTrailReplay(Replay):
                 )
                 missing = stage.unknown(request)
         for reference in missing:
-            stage.stand_ins.make(reference)
+            stage.stand_ins.make(reference, request.call.arguments.payload)
         return _outcome(request, stage.play(request))
 
     def _missing_from_task(self, request: _Request, unknown: list[Reference]) -> list[Reference]:
@@ -97,11 +110,17 @@ class _Stage:
         self.cost_change = 0.0
         self._renaming = Renaming(accounts)
         self.stand_ins = StandIns(self._set_up, self._renaming, traits)
+        self._implied = ImpliedState(self.stand_ins, in_task=episode.task.family != "sandbox")
 
     def unknown(self, request: _Request) -> list[Reference]:
         """The resources which the event shows to have existed, and which we have not met."""
         code = request.event.error_code
-        existed = [each for each in request.references if _existed(each, code)]
+        existed = [
+            each
+            for each in request.references
+            if _existed(each, code)
+            and (not each.may_be_foreign or ACCOUNT_ID in self._renaming.apply(each.text))
+        ]
         named = [request.caller, *existed] if request.caller else existed
         return [each for each in named if not self.stand_ins.knows(each)]
 
@@ -119,11 +138,33 @@ class _Stage:
             if rehearsed.error is None:
                 return rehearsed
         result = self._costed_step(action)
-        if result.error and request.changed_account:
-            link = request.call.operation, action["payload"], request.references, request.region
-            result = self._costed_step(action) if self.stand_ins.make_link(*link) else result
+        if (result.error is None) != (request.event.error_code is None):
+            result = self._try_again(request, action, result)
         if result.error is None:
             self._remember(request, result)
+        return result
+
+    def _try_again(self, request: _Request, action: Json, result: OperationResult) -> OperationResult:
+        """With the stand-ins as the recorded outcome shows that they were, until it is ours too."""
+        recorded = request.event.error_code
+        if recorded and request.call.operation.effect is not Effect.READ:
+            return result
+        if not recorded and self.stand_ins.adopt(request.references):
+            action = action | {"payload": self._renaming.apply(request.call.arguments.payload)}
+            result = self._costed_step(action)
+        named = [each for each in request.references if not each.may_be_foreign]
+        seen: list[str | None] = []
+        while (result.error is None) != (recorded is None):
+            code = result.error.code if result.error else None
+            if code in seen:
+                break
+            seen.append(code)  # one thing that is in the way may hide another
+            subject = Subject(request.region, action["payload"], named)
+            for payload in self._implied.attempts(request.call.operation, subject, recorded, code):
+                action = action | {"payload": dict(payload)}
+                result = self._costed_step(action)
+                if (result.error.code if result.error else None) != code:
+                    break
         return result
 
     def _costed_step(self, action: Json) -> OperationResult:
@@ -186,7 +227,7 @@ def _prepare(event: LoggedEvent) -> _Request | Outcome:
     return _Request(event, call, region, references(call.operation, call.arguments.payload, region), caller)
 
 
-def _traits(log: EventLog) -> Traits:
+def _traits(log: EventLog, relocation: Relocation) -> Traits:
     traits: Traits = {}
     names = {name.lower() for name in TRAITS}
     for event in log:
@@ -194,7 +235,11 @@ def _traits(log: EventLog) -> Traits:
         telling = event.name.startswith("AssumeRoleWith") or not names.isdisjoint(
             map(str.lower, event.parameters)
         )
-        if telling and event.error_code is None and isinstance(request := _prepare(event), _Request):
+        if (
+            telling
+            and event.error_code is None
+            and isinstance(request := _prepare(relocation.of(event)), _Request)
+        ):
             payload = request.call.arguments.payload
             payload = payload | payload.get("Placement", {})
             shown = {name: payload[name] for name in TRAITS if name in payload}
@@ -203,26 +248,44 @@ def _traits(log: EventLog) -> Traits:
     return traits
 
 
-def _creations_first(moment: list[_Request | Outcome]) -> Iterator[_Request | Outcome]:
-    """Keeps the file's order, except that the creation of a resource goes before its use."""
+def _in_possible_order(moment: list[_Request | Outcome]) -> Iterator[_Request | Outcome]:
+    """Keeps the file's order, except that a resource is created, then used, then deleted, then missed."""
+    requests = {index: item for index, item in enumerate(moment) if isinstance(item, _Request)}
     creators: dict[str, int] = {}
-    for index, item in enumerate(moment):
-        if isinstance(item, _Request) and item.changed_account:
+    deleters: dict[str, int] = {}
+    users = defaultdict(list)
+    for index, item in requests.items():
+        if item.changed_account:
             for name in created_names(item.call.operation, item.references, item.event.response):
                 creators.setdefault(name, index)
+            deleters |= dict.fromkeys(deleted_names(item.call.operation, item.references), index)
+        for reference in () if item.event.error_code else item.references:
+            users[reference.name].append(index)
+
+    def earlier_than(index: int, item: _Request) -> Iterator[int]:
+        code = item.event.error_code
+        for reference in item.references:
+            name = reference.name
+            if name in creators:
+                if not (code or reference.is_created or item.event.name.startswith("Delete")):
+                    yield creators[name]
+            elif deleters.get(name) == index:
+                yield from users[name]
+            elif code and name in deleters and _is_missing(reference, code):
+                yield deleters[name]
+
     waiting = dict(enumerate(moment))
 
-    def with_its_creators(index: int) -> Iterator[_Request | Outcome]:
+    def with_earlier(index: int) -> Iterator[_Request | Outcome]:
         item = waiting.pop(index, None)
-        if isinstance(item, _Request) and not (item.event.error_code or item.event.name.startswith("Delete")):
-            for reference in item.references:
-                if not reference.is_created:
-                    yield from with_its_creators(creators.get(reference.name, index))
+        if isinstance(item, _Request):
+            for earlier in earlier_than(index, item):
+                yield from with_earlier(earlier)
         if item is not None:
             yield item
 
     for index in range(len(moment)):
-        yield from with_its_creators(index)
+        yield from with_earlier(index)
 
 
 def _is_missing(reference: Reference, code: str) -> bool:
@@ -234,7 +297,9 @@ def _existed(reference: Reference, recorded_code: str | None) -> bool:
         return any(
             word in (recorded_code or "") for word in ("Exists", "Already", "Duplicate", "InUse", "Conflict")
         )
-    return recorded_code is None or not _is_missing(reference, recorded_code)
+    return recorded_code is None or not (
+        _is_missing(reference, recorded_code) or ".Malformed" in recorded_code
+    )
 
 
 def _outcome(request: _Request, result: OperationResult) -> Outcome:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict
 
@@ -19,8 +20,13 @@ _FREE_TEXT = re.compile(
     re.I,
 )
 _HOLDS_IDS = re.compile(r".*(Ids?|Identifier)|Resources|Groups|AliasName")
+_EC2_ID = re.compile(r"[a-z]+(-[a-z]+)?-([0-9a-f]{8}|[0-9a-f]{17})")
+_OWN_TEXT = re.compile(r".*(Name|Key|Prefix|Bucket|Label|Reference)s?", re.I)
+# What a policy or a redrive policy names, and AWS wants to exist.
+_IN_DOCUMENT = re.compile(r'"(?:AWS|deadLetterTargetArn)"\s*:\s*(\[[^\]]*\]|"[^"]*")')
 # Many types share these, so they count only in an operation that is named after the type.
 _GENERAL_MEMBERS = {"Name", "Names", "name", "Id"}
+_ONLY_AT_THE_TOP = {*_GENERAL_MEMBERS, "GroupName"}
 _GLOBAL_SERVICES = {"iam", "s3", "route53"}
 
 
@@ -30,9 +36,11 @@ class ResourceType(BaseModel):
     name: str
     members: list[str] = []
     pattern: re.Pattern[str] | None = None
+    elsewhere: re.Pattern[str] | None = None
     parent: str | None = None
     missing: list[str] = ["ResourceNotFound"]
     create: str
+    also_made_by: re.Pattern[str] | None = None
     payload: Json = {}
     ours: str | None = None
 
@@ -55,6 +63,7 @@ class Reference(NamedTuple):
     region: str
     parent: str | None = None
     is_created: bool = False
+    may_be_foreign: bool = False  # a policy can name another account's
 
     @property
     def key(self) -> tuple[str | None, ...]:
@@ -70,14 +79,47 @@ def resource_types() -> dict[str, ResourceType]:
 
 def references(operation: Operation, payload: Json, region: str) -> list[Reference]:
     """Parents come before what lives in them."""
-    found = {}
-    for path, text in _texts(payload, ()):
-        may_match = text.startswith(("arn:", "https://")) or _HOLDS_IDS.fullmatch(path[-1])
-        reference = may_match and by_pattern(text, region)
-        if reference := reference or _by_member(operation, payload, path, text, region):
-            is_created = _creates(operation, reference, path)
-            found[reference.key] = reference._replace(is_created=is_created)
+    found = {reference.key: reference for reference in _in_documents(payload, region)}
+    for path, whole in _texts(payload, ()):
+        if path == ("CopySource",):
+            found |= {reference.key: reference for reference in _copied(whole, region)}
+        for text in map(str.strip, whole.split(",")) if path[-1] == "VPCZoneIdentifier" else [whole]:
+            reference = _by_form(operation, path[-1], text, region)
+            if reference := reference or _by_member(operation, payload, path, text, region):
+                is_created = _creates(operation, reference, path)
+                found[reference.key] = reference._replace(is_created=is_created)
     return sorted(found.values(), key=lambda reference: reference.parent is not None)
+
+
+def _by_form(operation: Operation, member: str, text: str, region: str) -> Reference | None:
+    """Within EC2 an id may have been scrubbed, as in i-EXAMPLE. Elsewhere that could be anything's name."""
+    if text.startswith(("arn:", "https://")) or (_EC2_ID.fullmatch(text) and not _OWN_TEXT.fullmatch(member)):
+        return by_pattern(text, region)
+    reference = by_pattern(text, region) if _HOLDS_IDS.fullmatch(member) else None
+    is_doubtful = (
+        reference and reference.type.service == "ec2" != operation.service and member != "InstanceIds"
+    )
+    return None if is_doubtful else reference
+
+
+def _copied(source: str, region: str) -> Iterator[Reference]:
+    bucket, _, key = unquote(source.partition("?versionId=")[0]).lstrip("/").partition("/")
+    if key and not bucket.startswith("arn:"):
+        yield Reference(resource_types()["s3 bucket"], bucket, bucket, region)
+        yield Reference(resource_types()["s3 object"], key, key, region, bucket)
+
+
+def _in_documents(payload: Json, region: str) -> Iterator[Reference]:
+    for member, value in (*payload.items(), *_attributes(payload).items()):
+        if isinstance(value, str) and re.search("Policy|AttributeValue", member, re.I):
+            for text in re.findall(r'"(arn:[^"]+)"', "".join(_IN_DOCUMENT.findall(value))):
+                if reference := by_pattern(text, region):
+                    yield reference._replace(may_be_foreign=True)
+
+
+def _attributes(payload: Json) -> Json:
+    attributes = payload.get("Attributes")
+    return attributes if isinstance(attributes, dict) else {}
 
 
 def by_pattern(text: str, region: str) -> Reference | None:
@@ -91,15 +133,34 @@ def by_pattern(text: str, region: str) -> Reference | None:
 def _by_member(
     operation: Operation, payload: Json, path: tuple[str, ...], text: str, region: str
 ) -> Reference | None:
-    for type_ in _types_with_member().get(".".join(path[-2:]), []):
-        if len(path) == 1 and type_.service != operation.service:
+    for type_ in _types_at(operation.service, path[-2:]):
+        if path[-1] in _GENERAL_MEMBERS and len(path) == 1 and not _is_named_after(operation, type_):
             continue
-        if path[0] in _GENERAL_MEMBERS and not _is_named_after(operation, type_):
+        if text.startswith(("arn:", "alias/")) and (
+            type_.service != operation.service or not type_.assigns_id
+        ):
             continue
         parent = payload.get(type_.parent) if type_.parent else None
         if type_.parent is None or isinstance(parent, str):
             return Reference(type_, text, text, region, parent)
     return None
+
+
+@cache
+def _types_at(service: str, path: tuple[str, ...]) -> list[ResourceType]:
+    """Those whose name a parameter may hold. `path` is the last two steps to it."""
+    member, is_nested = path[-1], len(path) > 1
+    return [
+        type_
+        for type_ in resource_types().values()
+        if (is_nested and ".".join(path) in type_.members)
+        or (type_.elsewhere and type_.elsewhere.fullmatch(member) and type_.service != service)
+        or (
+            type_.service == service
+            and member in type_.members
+            and not (is_nested and (type_.parent or member in _ONLY_AT_THE_TOP))
+        )
+    ]
 
 
 def _is_named_after(operation: Operation, type_: ResourceType) -> bool:
@@ -113,20 +174,13 @@ def _creates(operation: Operation, reference: Reference, path: tuple[str, ...]) 
         return False
     if reference.parent is not None and re.match("Copy|.*Upload", operation.name):
         return True
+    if type_.also_made_by and type_.also_made_by.fullmatch(operation.name):
+        return path == (type_.members[0],)
     return (
         operation.name == type_.create
         and not type_.assigns_id
         and (path, "${name}") in _texts(type_.payload, ())
     )
-
-
-@cache
-def _types_with_member() -> dict[str, list[ResourceType]]:
-    types: dict[str, list[ResourceType]] = {}
-    for type_ in resource_types().values():
-        for member in type_.members:
-            types.setdefault(member, []).append(type_)
-    return types
 
 
 def _texts(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -151,3 +205,11 @@ def created_names(operation: Operation, named: list[Reference], response: Json) 
             member = str(type_.ours).rpartition(".")[2].lower()
             names.update(text for path, text in _texts(response, ()) if path[-1].lower() == member)
     return names
+
+
+def deleted_names(operation: Operation, named: list[Reference]) -> set[str]:
+    """What a call such as DeleteRole puts an end to, and one such as DeleteRolePolicy does not."""
+    noun = re.sub(r"^(Delete|Terminate)(DB)?|s$", "", operation.name).lower()
+    if not operation.name.startswith(("Delete", "Terminate")):
+        return set()
+    return {each.name for each in named if noun.endswith("".join(each.type.name.split()[1:]))}

@@ -6,16 +6,14 @@ from ipaddress import ip_network
 from typing import Any, NamedTuple
 
 import jmespath
+import jmespath.functions
 
-from cloudenv.aws.catalog import Operation, find_operation
 from cloudenv.aws.hardware import hardware, is_known_type
-from cloudenv.aws.names import DEFAULT_REGION, ROOT_ARN, arn, role_arn
-from cloudenv.engine import supported
+from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, ROOT_ARN, arn, role_arn
 from cloudenv.models import Json, OperationResult
 from cloudenv.traces.cloudtrail.hidden import FUNCTION_CODE, STATE_MACHINE
 from cloudenv.traces.cloudtrail.references import Reference, resource_types
 from cloudenv.traces.cloudtrail.renaming import Renaming
-from cloudenv.traces.cloudtrail.shapes import fit
 
 _FEDERATIONS = {
     "WebIdentityToken": ("sts:AssumeRoleWithWebIdentity", "oidc-provider"),
@@ -30,20 +28,69 @@ TRAITS = (
     "EventBusName",
     "InstanceType",
     "AvailabilityZone",
+    "ChangeBatch",
     *_FEDERATIONS,
 )
 Traits = dict[tuple[str | None, ...], Json]
 
 _HELPER_NAME = "cloudenv-stand-in"
-_TRUSTED_SERVICES = ("ec2", "ecs-tasks", "events", "firehose", "glue", "lambda", "logs", "rds", "states")
+_TRUSTED_SERVICES = (
+    *("apigateway", "ec2", "ecs-tasks", "events", "firehose", "glue", "lambda", "logs", "rds", "s3"),
+    *("scheduler", "sns", "states"),
+)
 _HELPERS = {
+    "balancer": "elbv2 load balancer",
     "bucket": "s3 bucket",
+    "cluster": "rds cluster",
+    "customer_gateway": "ec2 customer gateway",
     "database": "rds database",
+    "function": "lambda function",
+    "instance": "ec2 instance",
+    "interface": "ec2 network interface",
+    "address": "ec2 address",
+    "listener": "elbv2 listener",
+    "queue": "sqs queue",
+    "route_table": "ec2 route table",
+    "state_machine": "stepfunctions state machine",
+    "subnet": "ec2 subnet",
+    "task_definition": "ecs task definition",
+    "template": "ec2 launch template",
+    "topic": "sns topic",
     "transit_gateway": "ec2 transit gateway",
     "volume": "ec2 volume",
+    "vpc": "ec2 vpc",
+    "vpn_gateway": "ec2 vpn gateway",
 }
-_UNDOES = {"Detach": "Attach", "Disassociate": "Associate", "Remove": "Add", "Revoke": "Authorize"}
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+|\.[^}]+)\}")
+_MAX_VERSIONS = 100
+
+
+class _Functions(jmespath.functions.Functions):
+    @jmespath.functions.signature({"types": ["string"]})
+    def _func_last(self, arn: str) -> str:
+        return re.split("[:/]", arn)[-1]
+
+    @jmespath.functions.signature({"types": ["array"]})
+    def _func_versions_up_to(self, named: list[Any]) -> list[int]:
+        numbers = [int(each) for each in map(str, named) if re.fullmatch("[0-9]{1,9}", each)]
+        return list(range(2, min(max(numbers, default=0), _MAX_VERSIONS) + 1))
+
+
+def searched(path: str, payload: Any) -> Any:
+    """JMESPath, with two functions more. A log's parameters may not be what the path expects."""
+    try:
+        return jmespath.search(path, payload, jmespath.Options(custom_functions=_Functions()))
+    except jmespath.exceptions.JMESPathTypeError:
+        return None
+
+
+class Subject(NamedTuple):
+    """What a payload is filled in for: an event, or one of the resources that it names."""
+
+    region: str
+    payload: Any
+    named: list[Reference]
+    reference: Reference | None = None
 
 
 class StandIn(NamedTuple):
@@ -60,92 +107,121 @@ class StandIns:
         self, call: Callable[[str, str, Json, str], OperationResult], renaming: Renaming, traits: Traits
     ) -> None:
         self.made: list[StandIn] = []
-        self._call = call
-        self._renaming = renaming
+        self.call = call
+        self.renaming = renaming
         self._traits = traits
         # A stand-in's id, ARN or name; None for a resource that came about in another way.
         self._known: dict[tuple[str | None, ...], str | None] = {}
+        self._new: set[tuple[str | None, ...]] = set()
         self._lookups: dict[tuple[str, str], Json] = {}
 
     def knows(self, reference: Reference) -> bool:
         """Whether the resource has existed. One that the log deleted is known, and is not made again."""
         return (
-            reference.key in self._known
-            or reference.name in self._renaming
-            or reference.text in self._renaming
+            reference.key in self._known or reference.name in self.renaming or reference.text in self.renaming
         )
+
+    def is_one(self, reference: Reference) -> bool:
+        return bool(self._known.get(reference.key))
+
+    def is_new(self, reference: Reference) -> bool:
+        """Whether the log creates it."""
+        return reference.is_created or reference.key in self._new
 
     def note(self, reference: Reference) -> None:
         """Remembers a resource that exists, and follows one that was known by name and is now an ARN."""
         ours = self._known.setdefault(reference.key, None)
+        if reference.is_created:
+            self._new.add(reference.key)
         if ours and ours.startswith("arn:") and reference.text.startswith("arn:"):
-            self._renaming.add(reference.text, ours)
+            self.renaming.add(reference.text, ours)
 
-    def make(self, reference: Reference) -> str:
+    def make(self, reference: Reference, payload: Json | None = None) -> str:
         """Our id, ARN or name for the resource. If it cannot be made, the call that needs it shows why."""
         type_ = reference.type
         if reference.key not in self._known:
             self._known[reference.key] = None
-            payload = self._fill(type_.payload, reference)
-            outcome = self._call(type_.service, type_.create, payload, reference.region)
+            subject = Subject(reference.region, self.renaming.apply(payload or {}), [reference], reference)
+            outcome = self.call(
+                type_.service, type_.create, self.fill(type_.payload, subject), reference.region
+            )
             if outcome.error is None:
                 ours = (
                     jmespath.search(type_.ours, outcome.result)
                     if type_.ours
-                    else self._value("name", reference)
+                    else self._value("name", subject)
                 )
                 self._known[reference.key] = ours
                 if type_.assigns_id and not reference.name.startswith(_HELPER_NAME):
-                    self._renaming.add(reference.name, ours)
+                    self.renaming.add(reference.name, ours)
                 self.made.append(StandIn(type_.name, reference.name, ours, reference.region))
-        self.note(reference)
+        self.note(reference._replace(is_created=False))
         return self._known[reference.key] or reference.name
 
-    def make_link(self, operation: Operation, payload: Json, named: list[Reference], region: str) -> bool:
-        """For a call that undoes a link of a stand-in, such as DetachRolePolicy: makes that link."""
-        verb = next((verb for verb in _UNDOES if operation.name.startswith(verb)), None)
-        if verb is None or not any(self._known.get(reference.key) for reference in named):
-            return False
-        opposite = operation.name.replace(verb, _UNDOES[verb]).replace("From", "To")
-        if not supported(operation.service, opposite):
-            return False
-        shape = find_operation(operation.service, opposite).model.input_shape
-        if self._call(operation.service, opposite, fit(payload, shape).payload, region).error:
-            return False
-        ends = " and ".join(reference.name for reference in named)
-        self.made.append(StandIn(f"{operation.service} link", ends, opposite, region))
-        return True
+    def adopt(self, named: list[Reference]) -> bool:
+        """Points ARNs and URLs of another account, or of a scrubbed one, at their stand-ins. Whether any was."""
+        before = [self.renaming.apply(each.text) for each in named]
+        for reference, text in zip(named, before, strict=True):
+            if self.is_one(reference) and text.startswith(("arn:", "https://")):
+                self.renaming.add(
+                    reference.text, re.sub(r"(?<=[:/])\d{12}(?=[:/])", ACCOUNT_ID, text, count=1)
+                )
+        return before != [self.renaming.apply(each.text) for each in named]
 
     def match_zones(self, payload: Json, region: str) -> None:
         """Each account has its own letters for a region's zones, so a recorded one may not exist here."""
         for zone in re.findall(rf"'({re.escape(region)}[a-z])'", repr(payload)):
             ours = self._look_up("DescribeAvailabilityZones", region, "AvailabilityZones[].ZoneName")
-            if ours and zone not in ours and zone not in self._renaming:
-                self._renaming.add(zone, ours[-1])
+            if ours and zone not in ours and zone not in self.renaming:
+                self.renaming.add(zone, ours[-1])
                 self.made.append(StandIn("ec2 zone", zone, ours[-1], region))
 
-    def _fill(self, template: Any, reference: Reference) -> Any:
+    def fill(self, template: Any, subject: Subject) -> Any:
         if isinstance(template, dict):
-            filled = {member: self._fill(value, reference) for member, value in template.items()}
+            filled = {member: self.fill(value, subject) for member, value in template.items()}
             return {member: value for member, value in filled.items() if value is not None}
         if isinstance(template, list):
-            return [self._fill(value, reference) for value in template]
+            return [self.fill(value, subject) for value in template]
         if not isinstance(template, str):
             return template
         if whole := _VARIABLE.fullmatch(template):
-            return self._value(whole[1], reference)
-        return _VARIABLE.sub(lambda found: self._value(found[1], reference), template)
+            return self._value(whole[1], subject)
+        return _VARIABLE.sub(lambda found: str(self._value(found[1], subject)), template)
 
-    def _value(self, variable: str, reference: Reference) -> Any:
-        name, region = reference.name, reference.region
-        traits = self._traits.get(reference.key, {})
+    def _value(self, variable: str, subject: Subject) -> Any:
+        region, reference = subject.region, subject.reference
+        name, parent = (reference.name, reference.parent) if reference else ("", None)
+        traits = self._traits.get(reference.key, {}) if reference else {}
         match variable:
+            case _ if variable.startswith("."):
+                return searched(variable[1:], subject.payload)
             case "name" | "parent" | "region":
-                return self._renaming.apply(getattr(reference, variable))
+                return self.renaming.apply({"name": name, "parent": parent, "region": region}[variable])
+            case "account" | "root":
+                return ACCOUNT_ID if variable == "account" else ROOT_ARN
+            case "number":
+                return 1024 + len(self.made)  # a port, a priority, or what makes a name unique
+            case "arns":
+                arns = [
+                    self.renaming.apply(each.text) for each in subject.named if each.text.startswith("arn:")
+                ]
+                return [*arns, *(f"{each}/*" for each in arns)]
+            case "acting_role":
+                roles = [
+                    each.name for each in subject.named if each.type.name == "iam role" and self.is_one(each)
+                ]
+                return roles[0] if roles else self._helper("iam role", region).rpartition("/")[2]
+            case "domain":
+                record = searched("ChangeBatch.Changes[0].ResourceRecordSet.Name", traits)
+                return ".".join(record.rstrip(".").split(".")[-2:]) if record else "stand-in.example.com"
+            case "new_queue":
+                return arn("sqs", self._helper("sqs queue", region, is_new=True), region)
             case "location":
                 return None if region == DEFAULT_REGION else {"LocationConstraint": region}
             case "fifo_queue" | "fifo_topic":
                 return {variable.title().replace("_", ""): "true"} if name.endswith(".fifo") else None
+            case "metadata":
+                return "<EntityDescriptor/>".ljust(1000)
             case "code":
                 return FUNCTION_CODE
             case "definition":
@@ -161,11 +237,11 @@ class StandIns:
                 key = Reference(resource_types()["kms key"], f"{_HELPER_NAME} for {name}", "", region)
                 self._traits[key.key] = traits
                 return self.make(key)
-            case _ if variable in _HELPERS:
-                return self._helper(_HELPERS[variable], region)
+            case _ if (kind := variable.removeprefix("new_")) in _HELPERS:
+                return self._helper(_HELPERS[kind], region, is_new=kind != variable)
             case "root_resource":
-                api = {"restApiId": self._renaming.apply(reference.parent)}
-                resources = self._call("apigateway", "GetResources", api, region).result
+                api = {"restApiId": self.renaming.apply(parent) or subject.payload.get("restApiId")}
+                resources = self.call("apigateway", "GetResources", api, region).result
                 return jmespath.search("items[?path=='/'].id | [0]", resources)
             case _ if variable in TRAITS:
                 return traits.get(variable)
@@ -187,7 +263,7 @@ class StandIns:
             return f"{ip_network('172.31.128.0/17')[number * 64]}/26"
         if variable == "zone" and "AvailabilityZone" in traits:
             self.match_zones(traits, region)
-            return self._renaming.apply(traits["AvailabilityZone"])
+            return self.renaming.apply(traits["AvailabilityZone"])
         query = {
             "zone": "[0].AvailabilityZone",
             "default_vpc": "[0].VpcId",
@@ -196,13 +272,14 @@ class StandIns:
         }[variable]
         return self._look_up("DescribeSubnets", region, f"Subnets[?DefaultForAz] | {query}")
 
-    def _helper(self, type_name: str, region: str) -> str:
+    def _helper(self, type_name: str, region: str, is_new: bool = False) -> str:
         """One shared resource that stand-ins of other types need, such as the role of every function."""
-        return self.make(Reference(resource_types()[type_name], _HELPER_NAME, _HELPER_NAME, region))
+        name = f"{_HELPER_NAME}-{len(self._known)}" if is_new else _HELPER_NAME
+        return self.make(Reference(resource_types()[type_name], name, name, region))
 
     def _look_up(self, operation: str, region: str, query: str) -> Any:
         if (operation, region) not in self._lookups:
-            self._lookups[operation, region] = self._call("ec2", operation, {}, region).result or {}
+            self._lookups[operation, region] = self.call("ec2", operation, {}, region).result or {}
         return jmespath.search(query, self._lookups[operation, region])
 
 

@@ -56,6 +56,8 @@ def _launch(
     check_type(options["instance_type"], image.architecture)
     groups = [_group(self, each) for each in (*security_group_names, *options.pop("security_group_ids", ()))]
     _place(self, options, count)
+    if user_data is None and options.get("launch_template"):
+        user_data = self._get_template_from_args(options["launch_template"]).data.get("UserData")
     tags = options.pop("tags", {})
     reservation = Reservation(random_reservation_id(), self.account_id)
     self.reservations[reservation.id] = reservation
@@ -157,7 +159,7 @@ def _apply_template(call: Call) -> None:
     if named := call.params.get("LaunchTemplate"):
         template = backend_of(call)._get_template_from_args(named).data
         for name in call.operation.model.input_shape.members:
-            if name != "UserData" and template.get(name) is not None:  # moto does take that one
+            if name != "UserData" and template.get(name) is not None:  # which is already encoded
                 call.params.setdefault(name, template[name])
         if call.caller != access.ROOT:  # the template may pass a role, or name what the caller may not use
             account = call.account

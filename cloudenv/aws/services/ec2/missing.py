@@ -22,7 +22,7 @@ _TABLES = {
     "TransitGatewayRouteTableId": ("transit_gateways_route_tables", "InvalidRouteTableID.NotFound"),
     "VpcEndpointId": ("vpc_end_points", "InvalidVpcEndpointId.NotFound"),
 }
-_CHECKED_BY_MOTO = {"CreateVpnConnection"}  # which has other things to refuse first
+_CHECKED_BY_MOTO = {"CreateTransitGatewayVpcAttachment", "CreateVpnConnection"}
 
 
 @hooks.before("ec2", *(name for name in catalog.operation_names("ec2") if name not in _CHECKED_BY_MOTO))

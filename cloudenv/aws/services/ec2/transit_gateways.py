@@ -19,7 +19,9 @@ def _require_peering(call: Call) -> None:
 @hooks.before("ec2", *(f"{verb}TransitGatewayRouteTablePropagation" for verb in ("Enable", "Disable")))
 def _require_attachment(call: Call) -> None:
     if "TransitGatewayAttachmentId" not in call.params:
-        raise AwsError("MissingParameter", "The request must contain the parameter TransitGatewayAttachmentId")
+        raise AwsError(
+            "MissingParameter", "The request must contain the parameter TransitGatewayAttachmentId"
+        )
 
 
 @hooks.instead("ec2", "SearchTransitGatewayRoutes")

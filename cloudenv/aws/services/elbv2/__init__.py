@@ -149,5 +149,5 @@ def _tidy(call: Call, _: Json) -> None:
 
 @hooks.before("elbv2", "CreateRule")
 def _require_condition_and_action(call: Call) -> None:
-    if not (call.params["Conditions"] and call.params["Actions"]):
+    if not (any(call.params["Conditions"]) and any(call.params["Actions"])):
         raise AwsError("ValidationError", "A rule needs at least one condition and one action.")

@@ -52,7 +52,9 @@ def _describe_option_groups(call: Call) -> Json:
         return ask_moto(call)
     engine, version = call.params.get("EngineName"), call.params.get("MajorEngineVersion")
     groups = backend_of(call).option_groups.values()
-    if any(engine in (None, each.engine_name) and version in (None, each.major_engine_version) for each in groups):
+    if any(
+        engine in (None, each.engine_name) and version in (None, each.major_engine_version) for each in groups
+    ):
         return ask_moto(call)
     return {"OptionGroupsList": []}
 

@@ -1,0 +1,265 @@
+# What must have been so for an event to end as it did on AWS. Used when it ends otherwise here.
+#
+# calls           A pattern for the service and operation.
+# ours            A pattern for our error code. By default, any.
+# recorded        AWS's error code. By default the event succeeded.
+# older_defaults  It holds for what the log created too, which AWS may have made with other defaults.
+# first           The calls to make. One of the event's own service inherits the parameters that it shares.
+#   payload       As in resource_types.yaml.
+#   each          A JMESPath to a list in the event's parameters. The call is made for each item.
+#   gives         Parameters of the event, and the JMESPath to ours in the result.
+#
+# An event that is not listed gets the call that its name suggests: PutX before GetX, StopX before StartX.
+
+- calls: s3 (Put(Bucket|Object)Acl|PutObject|CopyObject|CreateMultipartUpload)
+  ours: AccessControlListNotSupported
+  older_defaults: true
+  first: [{call: DeleteBucketOwnershipControls}]
+- calls: s3 (Put(Bucket|Object)Acl|PutObject|CopyObject|CreateMultipartUpload|PutBucketPolicy)
+  ours: AccessDenied
+  older_defaults: true
+  first: [{call: DeletePublicAccessBlock}]
+- calls: s3 GetPublicAccessBlock
+  recorded: NoSuchPublicAccessBlockConfiguration
+  older_defaults: true
+  first: [{call: DeletePublicAccessBlock}]
+- calls: s3 GetBucketOwnershipControls
+  recorded: OwnershipControlsNotFoundError
+  older_defaults: true
+  first: [{call: DeleteBucketOwnershipControls}]
+- calls: s3 GetPublicAccessBlock
+  older_defaults: true
+  first: [{call: PutPublicAccessBlock, payload: {PublicAccessBlockConfiguration: {BlockPublicAcls: true}}}]
+- calls: s3 GetBucketOwnershipControls
+  older_defaults: true
+  first: [{call: PutBucketOwnershipControls, payload: {OwnershipControls: {Rules: [{ObjectOwnership: ObjectWriter}]}}}]
+- calls: s3 GetBucketPolicy(Status)?
+  first:
+    - call: PutBucketPolicy
+      payload:
+        Policy:
+          Version: "2012-10-17"
+          Statement: [{Effect: Allow, Principal: {AWS: "${root}"}, Action: "s3:ListBucket", Resource: "arn:aws:s3:::${.Bucket}"}]
+- calls: s3 GetBucketTagging
+  first: [{call: PutBucketTagging, payload: {Tagging: {TagSet: [{Key: stand-in, Value: "true"}]}}}]
+- calls: s3 GetBucketCors
+  first: [{call: PutBucketCors, payload: {CORSConfiguration: {CORSRules: [{AllowedMethods: [GET], AllowedOrigins: ["https://example.com"]}]}}}]
+- calls: s3 GetBucketWebsite
+  first: [{call: PutBucketWebsite, payload: {WebsiteConfiguration: {IndexDocument: {Suffix: index.html}}}}]
+- calls: s3 GetBucketLifecycle(Configuration)?
+  first:
+    - call: PutBucketLifecycleConfiguration
+      payload: {LifecycleConfiguration: {Rules: [{Status: Disabled, Filter: {Prefix: ""}, Expiration: {Days: 3650}}]}}
+- calls: s3 PutBucketLogging
+  ours: InvalidTargetBucketForLogging
+  first:
+    - call: PutBucketPolicy
+      each: "[BucketLoggingStatus.LoggingEnabled]"
+      payload:
+        Bucket: "${.TargetBucket}"
+        Policy:
+          Version: "2012-10-17"
+          Statement:
+            - {Effect: Allow, Principal: {Service: logging.s3.amazonaws.com}, Action: "s3:PutObject", Resource: "arn:aws:s3:::${.TargetBucket}/*", Condition: &from_us {StringEquals: {"aws:SourceAccount": "${account}"}}}
+- calls: s3 (PutBucketReplication|PutObjectLockConfiguration)
+  first:
+    - &versioning {call: PutBucketVersioning, payload: {VersioningConfiguration: {Status: Enabled}}}
+    - call: PutBucketVersioning
+      each: ReplicationConfiguration.Rules[].Destination
+      payload: {Bucket: "${.last(Bucket)}", VersioningConfiguration: {Status: Enabled}}
+- calls: s3 GetBucketReplication
+  first:
+    - *versioning
+    - {call: PutBucketVersioning, payload: {Bucket: "${bucket}", VersioningConfiguration: {Status: Enabled}}}
+    - call: PutBucketReplication
+      payload: {ReplicationConfiguration: {Role: "${role}", Rules: [{Status: Disabled, Prefix: "", Destination: {Bucket: "arn:aws:s3:::${bucket}"}}]}}
+- calls: s3 (Get|Head|Delete|Put)Object(Acl|Tagging|Attributes)?
+  ours: NoSuchVersion|InvalidArgument|404
+  first: [*versioning, {call: PutObject, payload: {Tagging: null, ACL: null}, gives: {VersionId: VersionId}}]
+- calls: s3 (UploadPart(Copy)?|ListParts|AbortMultipartUpload)
+  ours: NoSuchUpload
+  first: [{call: CreateMultipartUpload, gives: {UploadId: UploadId}}]
+- calls: s3 PutBucketNotificationConfiguration
+  ours: InvalidArgument
+  first:
+    - call: sqs SetQueueAttributes
+      each: NotificationConfiguration.QueueConfigurations
+      payload:
+        QueueUrl: "https://sqs.${region}.amazonaws.com/${account}/${.last(QueueArn)}"
+        Attributes:
+          Policy:
+            Version: "2012-10-17"
+            Statement: [{Effect: Allow, Principal: {Service: s3.amazonaws.com}, Action: "sqs:SendMessage", Resource: "${.QueueArn}", Condition: *from_us}]
+    - call: sns SetTopicAttributes
+      each: NotificationConfiguration.TopicConfigurations
+      payload:
+        TopicArn: "${.TopicArn}"
+        AttributeName: Policy
+        AttributeValue:
+          Version: "2012-10-17"
+          Statement: [{Effect: Allow, Principal: {Service: s3.amazonaws.com}, Action: "sns:Publish", Resource: "${.TopicArn}", Condition: *from_us}]
+    - call: lambda AddPermission
+      each: NotificationConfiguration.LambdaFunctionConfigurations
+      payload: {FunctionName: "${.LambdaFunctionArn}", StatementId: stand-in-s3, Action: "lambda:InvokeFunction", Principal: s3.amazonaws.com, SourceAccount: "${account}"}
+
+# AWS checks that the role, or the service, may use what the call names.
+- calls: lambda ((Create|Update)EventSourceMapping|CreateFunction|UpdateFunctionConfiguration|(Put|Update)FunctionEventInvokeConfig)|firehose CreateDeliveryStream|logs Put(SubscriptionFilter|Destination)
+  ours: InvalidParameter|InvalidArgument
+  first:
+    - call: iam PutRolePolicy
+      payload:
+        RoleName: "${acting_role}"
+        PolicyName: "stand-in-${number}"
+        PolicyDocument:
+          Version: "2012-10-17"
+          Statement: [{Effect: Allow, Resource: "${arns}", Action: &uses ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sns:Publish", "kinesis:Get*", "kinesis:Describe*", "kinesis:List*", "kinesis:PutRecord*", "firehose:PutRecord*", "events:PutEvents", "lambda:InvokeFunction", "s3:PutObject", "s3:ListBucket", "s3:GetBucketLocation"]}]
+- calls: logs PutSubscriptionFilter
+  ours: InvalidParameter
+  first:
+    - call: lambda AddPermission
+      each: "[@][?contains(destinationArn, ':function:')]"
+      payload: {FunctionName: "${.destinationArn}", StatementId: stand-in-logs, Action: "lambda:InvokeFunction", Principal: logs.amazonaws.com, SourceAccount: "${account}"}
+- calls: lambda (Get|Update|Delete)EventSourceMapping
+  ours: NotFound
+  first:
+    - call: iam PutRolePolicy
+      payload:
+        RoleName: "${acting_role}"
+        PolicyName: stand-in-mappings
+        PolicyDocument: {Version: "2012-10-17", Statement: [{Effect: Allow, Action: *uses, Resource: "arn:aws:sqs:*:${account}:cloudenv-stand-in-*"}]}
+    - call: lambda CreateEventSourceMapping
+      payload: {FunctionName: "${function}", EventSourceArn: "${new_queue}"}
+      gives: {UUID: UUID}
+- calls: lambda (GetPolicy|RemovePermission)
+  first:
+    - call: AddPermission
+      payload: {StatementId: "${.StatementId || 'stand-in'}", Action: "lambda:InvokeFunction", Principal: "${account}"}
+- calls: lambda (Get|Update|Delete)Alias
+  first: [{call: CreateAlias, payload: {FunctionVersion: $LATEST, RoutingConfig: null}}]
+- calls: lambda (Create|Update)Alias
+  first: [{call: PublishVersion, gives: {FunctionVersion: Version}}]
+- calls: lambda (Get|Update|Delete)FunctionUrlConfig
+  first: [{call: CreateFunctionUrlConfig, payload: {AuthType: AWS_IAM}}]
+- calls: lambda (Get|Update|Delete)FunctionEventInvokeConfig
+  ours: NotFound
+  first: [{call: PutFunctionEventInvokeConfig, payload: {MaximumRetryAttempts: 2, DestinationConfig: null}}]
+- calls: lambda (Invoke|GetFunction(Configuration)?|AddPermission|ListTags)
+  ours: NotFound
+  first: [{call: CreateAlias, each: "[@][?Qualifier]", payload: {Name: "${.Qualifier}", FunctionVersion: $LATEST}}]
+
+- calls: iam (Get|Delete|SetDefault)PolicyVersion
+  first:
+    - call: CreatePolicyVersion
+      payload: {PolicyDocument: {Version: "2012-10-17", Statement: [{Effect: Allow, Action: "sts:GetCallerIdentity", Resource: "*"}]}}
+      gives: {VersionId: PolicyVersion.VersionId}
+- calls: iam (Get|Update|Delete)LoginProfile
+  first: [{call: CreateLoginProfile, payload: {Password: Stand-in-password-1}}]
+- calls: iam (Get|Delete)AccountPasswordPolicy
+  first: [{call: UpdateAccountPasswordPolicy}]
+- calls: iam DeactivateMFADevice
+  first: [{call: EnableMFADevice, payload: {AuthenticationCode1: "123456", AuthenticationCode2: "654321"}}]
+- calls: iam (Update|Delete|Get)SSHPublicKey
+  first: [{call: UploadSSHPublicKey, gives: {SSHPublicKeyId: SSHPublicKey.SSHPublicKeyId}}]
+- calls: kms (Revoke|Retire)Grant
+  first: [{call: CreateGrant, payload: {GranteePrincipal: "${role}", Operations: [DescribeKey]}, gives: {GrantId: GrantId}}]
+- calls: secretsmanager GetSecretValue
+  ours: NotFound
+  first:
+    - call: PutSecretValue
+      payload: {SecretString: stand-in, VersionStages: "${.VersionStage && [VersionStage]}"}
+      gives: {VersionId: VersionId}
+- calls: sns (Unsubscribe|(Get|Set)SubscriptionAttributes)
+  ours: NotFound|InvalidParameter
+  first:
+    - call: sns Subscribe
+      payload: {TopicArn: "${topic}", Protocol: sqs, Endpoint: "${new_queue}", ReturnSubscriptionArn: true}
+      gives: {SubscriptionArn: SubscriptionArn}
+- calls: sqs RemovePermission
+  first: [{call: AddPermission, payload: {AWSAccountIds: ["${account}"], Actions: [GetQueueUrl]}}]
+- calls: events RemovePermission
+  first: [{call: PutPermission, payload: {Action: "events:PutEvents", Principal: "${account}"}}]
+- calls: logs DeleteMetricFilter
+  first:
+    - call: PutMetricFilter
+      payload: {filterPattern: "", metricTransformations: [{metricName: stand-in, metricNamespace: stand-in, metricValue: "1"}]}
+- calls: logs DeleteSubscriptionFilter
+  first:
+    - call: lambda AddPermission
+      payload: {FunctionName: "${function}", StatementId: stand-in-logs, Action: "lambda:InvokeFunction", Principal: logs.amazonaws.com, SourceAccount: "${account}"}
+    - {call: PutSubscriptionFilter, payload: {filterPattern: "", destinationArn: "arn:aws:lambda:${region}:${account}:function:${function}"}}
+- calls: dynamodb UpdateTimeToLive
+  first:
+    - call: UpdateTimeToLive
+      each: "[TimeToLiveSpecification][?!Enabled]"
+      payload: {TimeToLiveSpecification: {Enabled: true, AttributeName: "${.AttributeName}"}}
+- calls: dynamodb UpdateTable
+  first:
+    - call: dynamodb UpdateTable
+      each: "[@][?ProvisionedThroughput && !BillingMode]"
+      payload: {TableName: "${.TableName}", BillingMode: PROVISIONED, ProvisionedThroughput: {ReadCapacityUnits: 1, WriteCapacityUnits: 1}}
+- calls: kinesis DecreaseStreamRetentionPeriod
+  first: [{call: IncreaseStreamRetentionPeriod, payload: {RetentionPeriodHours: 8760}}]
+- calls: stepfunctions (DescribeExecution|GetExecutionHistory|StopExecution)
+  ours: DoesNotExist
+  first: [{call: StartExecution, payload: {stateMachineArn: "${state_machine}"}, gives: {executionArn: executionArn}}]
+
+- calls: ec2 (Delete|Replace)NetworkAclEntry
+  first: [{call: CreateNetworkAclEntry, payload: {CidrBlock: 192.0.2.0/24, Ipv6CidrBlock: null, Protocol: "-1", RuleAction: deny}}]
+- calls: ec2 (Delete|Replace)Route
+  first:
+    - call: ec2 CreateRoute
+      payload: {RouteTableId: "${.RouteTableId}", DestinationCidrBlock: "${.DestinationCidrBlock}", DestinationIpv6CidrBlock: "${.DestinationIpv6CidrBlock}", NetworkInterfaceId: "${interface}"}
+- calls: ec2 ModifyInstanceAttribute
+  ours: IncorrectInstanceState
+  first: [{call: StopInstances, payload: {InstanceIds: ["${.InstanceId}"]}}]
+- calls: ec2 DetachVolume
+  first:
+    - {call: AttachVolume, each: "[@][?InstanceId]", payload: {Device: "${.Device || '/dev/sdz'}"}}
+    - {call: AttachVolume, each: "[@][?!InstanceId]", payload: {Device: "${.Device || '/dev/sdz'}", InstanceId: "${new_instance}"}}
+- calls: ec2 (DescribeLaunchTemplateVersions|ModifyLaunchTemplate|CreateLaunchTemplateVersion)
+  ours: VersionNotFound
+  first:
+    - call: CreateLaunchTemplateVersion
+      each: "versions_up_to([Versions, DefaultVersion, SourceVersion][])"
+      payload: {SourceVersion: "1", LaunchTemplateData: {InstanceType: t3.micro}}
+- calls: autoscaling (SetDesiredCapacity|AttachInstances)
+  first: [{call: UpdateAutoScalingGroup, payload: {MaxSize: "${.DesiredCapacity || `100`}", DesiredCapacity: null}}]
+- calls: autoscaling (Delete|Execute)Policy
+  first: [{call: PutScalingPolicy, payload: {AdjustmentType: ChangeInCapacity, ScalingAdjustment: 1}}]
+- calls: ecs (CreateService|UpdateService|RunTask|(Describe|Deregister)TaskDefinition)
+  ours: ClientException|InvalidParameter
+  first:
+    - call: ecs RegisterTaskDefinition
+      each: "[@][?taskDefinition]"
+      payload: {family: cloudenv-stand-in, networkMode: "${.networkConfiguration && 'awsvpc'}", requiresCompatibilities: "${.launchType && [launchType]}", cpu: "256", memory: "512", containerDefinitions: [{name: "${.loadBalancers[0].containerName || 'app'}", image: stand-in, portMappings: [{containerPort: "${.loadBalancers[0].containerPort || `80`}"}]}]}
+      gives: {taskDefinition: taskDefinition.taskDefinitionArn}
+- calls: route53 ChangeResourceRecordSets
+  ours: InvalidChangeBatch|InvalidInput
+  first:
+    - call: ChangeResourceRecordSets
+      each: "ChangeBatch.Changes[?Action=='DELETE']"
+      payload: {ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: "${.ResourceRecordSet}"}]}}
+- calls: wafv2 (Update|Delete)WebACL
+  first: [{call: GetWebACL, gives: {LockToken: LockToken}}]
+- calls: wafv2 (Update|Delete)RuleGroup
+  first: [{call: GetRuleGroup, gives: {LockToken: LockToken}}]
+- calls: wafv2 (Update|Delete)IPSet
+  first: [{call: GetIPSet, gives: {LockToken: LockToken}}]
+- calls: ecr (Get|Delete)LifecyclePolicy
+  first:
+    - call: PutLifecyclePolicy
+      payload: {lifecyclePolicyText: '{"rules": [{"rulePriority": 1, "selection": {"tagStatus": "untagged", "countType": "imageCountMoreThan", "countNumber": 1000}, "action": {"type": "expire"}}]}'}
+- calls: ecr (Get|Delete)RepositoryPolicy
+  first:
+    - call: SetRepositoryPolicy
+      payload: {policyText: {Version: "2012-10-17", Statement: [{Effect: Allow, Principal: {AWS: "${root}"}, Action: "ecr:ListImages"}]}}
+- calls: apigateway (PutIntegration|PutMethodResponse|GetMethod|DeleteMethod)
+  first: [&method {call: PutMethod, payload: {authorizationType: AWS_IAM, requestParameters: null}}]
+- calls: apigateway ((Get|Update|Delete)Integration|PutIntegrationResponse)
+  first: [*method, {call: PutIntegration, payload: {type: MOCK}}]
+- calls: apigateway (CreateDeployment|(Create|Get|Update|Delete)Stage)
+  first:
+    - {call: PutMethod, payload: {resourceId: "${root_resource}", httpMethod: OPTIONS, authorizationType: AWS_IAM}}
+    - {call: PutIntegration, payload: {resourceId: "${root_resource}", httpMethod: OPTIONS, type: MOCK}}
+    - {call: CreateDeployment, each: "[@][?deploymentId]", payload: {stageName: null}, gives: {deploymentId: id}}
+    - {call: CreateDeployment, each: "[@][?!deploymentId && stageName]"}
