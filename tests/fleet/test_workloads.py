@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 from statistics import fmean
 from typing import get_args
@@ -5,6 +6,7 @@ from typing import get_args
 import pytest
 from pydantic import ValidationError
 
+import cloudenv
 from cloudenv.aws.names import START_TIME
 from cloudenv.errors import CloudEnvError
 from cloudenv.fleet.schema import FleetSpec
@@ -148,3 +150,75 @@ def test_real_series(shared_data, file, best_size):
 def test_a_bad_fleet_names_the_cause(change, cause):
     with pytest.raises(ValidationError, match=cause):
         fleet_with({"avg": 5, "peak": 10}, None, **change)
+
+
+TIMES = ["2026-03-01T00:00:00+00:00", "2026-03-01T00:05:00+00:00"]
+AVERAGES = {"Id": "usual", "Label": "CPUUtilization", "Timestamps": TIMES[::-1], "Values": [4, 2]}
+MAXIMA = [
+    {"Id": "cpu_max", "Timestamps": [time], "Values": [top]}
+    for time, top in zip(TIMES, (90, 50), strict=True)
+]
+POINTS = [
+    {"Timestamp": TIMES[1], "Average": 4, "Maximum": 50},
+    {"Timestamp": TIMES[0], "Average": 2, "Maximum": 90},
+]
+BOTH = "Timestamp,Average,Maximum,Unit\n2026/03/01 00:00:00,2,90,Percent\n2026/03/01 00:05:00,4,50,Percent\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOTH,
+        json.dumps({"MetricDataResults": [MAXIMA[0], AVERAGES, MAXIMA[1]]}),
+        json.dumps({"Label": "CPUUtilization", "Datapoints": POINTS}),
+        "Id,m1,m2\nStatusCode,Complete,Complete\nMessages,,\n"
+        "Full label,AWS/EC2 CPUUtilization Maximum 300,AWS/EC2 CPUUtilization Average 300\n"
+        "Label,CPUUtilization,CPUUtilization\n2026/03/01 00:00:00,90,2\n2026/03/01 00:05:00,50,4\n",
+    ],
+)
+def test_cloudwatchs_exports_give_the_average_and_the_peak(text):
+    assert parse_series(text, "cpu") == (300, [2, 4], [90, 50])
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ({"MetricDataResults": [AVERAGES, AVERAGES | {"Id": "other"}]}, "several series"),
+        ({"MetricDataResults": [AVERAGES | {"Values": [1]}]}, "2 timestamps and 1 values"),
+        ({"Datapoints": [{"Timestamp": TIMES[0], "Sum": 1}]}, "neither an Average nor a Maximum"),
+        ({"Metrics": []}, "not the output of"),
+    ],
+)
+def test_a_bad_export_names_the_cause(answer, cause):
+    with pytest.raises(CloudEnvError, match=cause):
+        parse_series(json.dumps(answer), "cpu.json")
+
+
+def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
+    (tmp_path / "cpu.csv").write_text(BOTH)
+    task = {
+        "format": 1,
+        "id": "own",
+        "fleet": {"instances": [{"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}}]},
+    }
+    (tmp_path / "task.yaml").write_text(json.dumps(task))
+    with cloudenv.Episode(tmp_path / "task.yaml") as episode:
+
+        def ask(service, operation, **payload):
+            return episode.step(
+                {"service": service, "operation": operation, "payload": payload}
+            ).operation_result.result
+
+        id = ask("ec2", "DescribeInstances")["Reservations"][0]["Instances"][0]["InstanceId"]
+        (point,) = ask(
+            "cloudwatch",
+            "GetMetricStatistics",
+            Namespace="AWS/EC2",
+            MetricName="CPUUtilization",
+            Dimensions=[{"Name": "InstanceId", "Value": id}],
+            StartTime=START_TIME - 3600,
+            EndTime=START_TIME,
+            Period=3600,
+            Statistics=["Average", "Maximum"],
+        )["Datapoints"]
+    assert (point["Average"], point["Maximum"]) == (3, 90)

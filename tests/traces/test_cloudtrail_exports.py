@@ -25,7 +25,9 @@ FORMS = SAMPLES | {
     "firehose": json.dumps(CONTROL) + BATCH,
     "lambda": json.dumps({"awslogs": PACKED}),
     "kinesis": json.dumps({"Records": [{"eventSource": "aws:kinesis", "kinesis": PACKED}]}),
-    "get-query-results": json.dumps({"results": [[{"field": "@message", "value": EVENT}]], "status": "Complete"}),
+    "get-query-results": json.dumps(
+        {"results": [[{"field": "@message", "value": EVENT}]], "status": "Complete"}
+    ),
     "insights-csv": f"@timestamp,@message\n2026-02-03 10:00:01.000,{QUOTED}\n",
     "console-csv": f"timestamp,message\n1770112800000,{QUOTED}\n",
     "tail": f"2026-02-03T10:00:01.000000+00:00 555566667777_CloudTrail_us-east-1 {EVENT}\n",
@@ -42,7 +44,9 @@ def read(path):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("save", [str.encode, lambda text: gzip.compress(f"\ufeff\r\n{text}\r\n\r\n".encode())])
+@pytest.mark.parametrize(
+    "save", [str.encode, lambda text: gzip.compress(f"\ufeff\r\n{text}\r\n\r\n".encode())]
+)
 def test_each_form_holds_the_same_event(tmp_path, form, save):
     (tmp_path / "log").write_bytes(save(FORMS[form]))
     (event,), problems = read(tmp_path / "log")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import cloudenv
 from cloudenv.files import read_yaml
 
 OPEN = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::files/*"}
@@ -30,11 +31,14 @@ def test_a_bucket_that_the_log_made_may_have_older_defaults(replayed, log_file, 
     assert [name for name, _ in differences(replayed(log_file(events)))] == ["GetBucketCors"]
 
 
-def test_a_tasks_own_resource_is_left_as_it_is(replayed, log_file, event, tmp_path):
-    task = tmp_path / "task.yaml"
-    task.write_text('id: own\nresources: [{id: "s3:files"}]\nconnections: [{from: "s3:files", to: "sqs:jobs"}]\n')
-    result = replayed(log_file([event("s3", "GetBucketCors", {"bucketName": "files"})]), "--task", task)
-    assert result["differed"] == 1 and result["replays"][0]["stand_ins"] == []
+def test_a_tasks_own_resource_is_left_as_it_is(replayed, log_file, event):
+    with cloudenv.Episode("medium-task-1") as episode:
+        listed = episode.step({"service": "s3", "operation": "ListBuckets"}).operation_result.result
+    read = event("s3", "GetBucketCors", {"bucketName": listed["Buckets"][0]["Name"]})
+    result = replayed(log_file([read]), "--task", "medium-task-1")
+    assert result["differed"] == 1 and "s3 state" not in [
+        each["type"] for each in result["replays"][0]["stand_ins"]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ _STATUSES = {
     404: "NoSuch[A-Z].*|.*ConfigurationNotFoundError|OwnershipControlsNotFoundError",
     405: "MethodNotAllowed",
     409: "BucketAlready.*|BucketNotEmpty",
-    412: "PreconditionFailed",
+    412: "PreconditionFailed|DryRunOperation",
     413: "RequestEntityTooLarge",
     416: "InvalidRange",
 }

@@ -30,6 +30,8 @@ def measurement_rows(text: str, source: str) -> list[Row]:
     if text.lstrip().startswith("{"):
         try:
             return list(_answer_rows(_lowered(json.loads(text)), source))
+        except CloudEnvError:
+            raise
         except json.JSONDecodeError as error:
             raise CloudEnvError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}).") from None
         except (AttributeError, KeyError, TypeError, ValueError, RecursionError):

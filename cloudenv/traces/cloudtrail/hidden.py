@@ -2,8 +2,10 @@
 
 import base64
 import io
+import re
 import zipfile
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.names import DEFAULT_REGION
@@ -26,9 +28,22 @@ def _function_code() -> Json:
 
 FUNCTION_CODE = _function_code()
 STATE_MACHINE = '{"StartAt": "End", "States": {"End": {"Type": "Succeed"}}}'
+_ASSERTION = (
+    '<Response xmlns="{0}protocol"><Assertion xmlns="{0}assertion"><AttributeStatement>'
+    '<Attribute Name="{1}RoleSessionName"><AttributeValue>redacted</AttributeValue></Attribute>'
+    '<Attribute Name="{1}SessionDuration"><AttributeValue>3600</AttributeValue></Attribute>'
+    "</AttributeStatement></Assertion></Response>"
+).format("urn:oasis:names:tc:SAML:2.0:", "https://aws.amazon.com/SAML/Attributes/")
+# By operation: what is not logged at all, or only in part.
+_LEFT_OUT: dict[str, Json] = {
+    "CreateLoginProfile": {"Password": "Redacted-in-CloudTrail-0"},
+    "DeleteObjects": {"Delete": {"Objects": [{"Key": "Redacted-in-CloudTrail-0"}]}},
+    "RunInstances": {"ImageId": "ami-00000000"},  # when a fleet or a group launches
+}
 # Hidden values whose form is checked.
 _WELL_FORMED = {
     "definition": STATE_MACHINE,
+    "SAMLAssertion": base64.b64encode(_ASSERTION.encode()).decode(),
     "input": "{}",
     "output": "{}",
     "Endpoint": "redacted@example.com",
@@ -60,6 +75,19 @@ def complete(call: RecordedCall, event: LoggedEvent, region: str) -> None:
     if stores_secret and payload.keys().isdisjoint(("SecretString", "SecretBinary")):
         payload["SecretString"] = placeholder(members["SecretString"])
         filled.append("SecretString")
+    is_own_credential = re.search("AccessKeys?$|SSH|ListMFA|SigningCert|LoginProfile", call.operation.name)
+    if is_own_credential and "UserName" in members.keys() - payload.keys() and ":user/" in str(event.caller):
+        payload["UserName"] = str(event.caller).rpartition("/")[2]
+        filled.append("UserName")
+    for name, value in _LEFT_OUT.get(call.operation.name, {}).items():
+        if (not payload.get(name) or name in filled) and "LaunchTemplate" not in payload:
+            payload[name] = value
+            filled += {name} - {*filled}
+    if call.operation.service in ("ses", "sesv2") and isinstance(payload.get("Destination"), dict):
+        for name in payload["Destination"].keys() & filled:
+            payload["Destination"][name] = [_WELL_FORMED["Endpoint"]]
+    if isinstance(payload.get("CopySource"), str):  # logged as the header, which a client encodes
+        payload["CopySource"] = unquote(payload["CopySource"]).lstrip("/")
     if call.operation.service == "lambda":
         _replace_code(call)
     if (call.operation.service, call.operation.name) == ("s3", "CreateBucket"):

@@ -32,6 +32,7 @@ _EARLIER = {
     "Stop": ("Start",),
     "Enable": ("Disable",),
     "Disable": ("Enable",),
+    "Authorize": ("Revoke",),
     "Cancel": ("Schedule",),
     "Restore": ("Delete",),
 }

@@ -252,7 +252,7 @@
 - calls: ecr (Get|Delete)RepositoryPolicy
   first:
     - call: SetRepositoryPolicy
-      payload: {policyText: {Version: "2012-10-17", Statement: [{Effect: Allow, Principal: {AWS: "${root}"}, Action: "ecr:ListImages"}]}}
+      payload: {policyText: '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": {"AWS": "${root}"}, "Action": "ecr:ListImages"}]}'}
 - calls: apigateway (PutIntegration|PutMethodResponse|GetMethod|DeleteMethod)
   first: [&method {call: PutMethod, payload: {authorizationType: AWS_IAM, requestParameters: null}}]
 - calls: apigateway ((Get|Update|Delete)Integration|PutIntegrationResponse)
@@ -263,3 +263,11 @@
     - {call: PutIntegration, payload: {resourceId: "${root_resource}", httpMethod: OPTIONS, type: MOCK}}
     - {call: CreateDeployment, each: "[@][?deploymentId]", payload: {stageName: null}, gives: {deploymentId: id}}
     - {call: CreateDeployment, each: "[@][?!deploymentId && stageName]"}
+- calls: scheduler (Get|Update|Delete)Schedule
+  ours: NotFound
+  first:
+    - call: CreateSchedule
+      payload: {ScheduleExpression: rate(1 day), State: DISABLED, FlexibleTimeWindow: {Mode: "OFF"}, Target: {Arn: "${new_queue}", RoleArn: "${role}"}, ClientToken: null}
+- calls: ses Send(Raw|Templated)?Email
+  ours: MessageRejected
+  first: [{call: VerifyEmailIdentity, payload: {EmailAddress: "${.Source}"}}]

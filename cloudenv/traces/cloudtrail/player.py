@@ -262,6 +262,8 @@ def _in_possible_order(moment: list[_Request | Outcome]) -> Iterator[_Request | 
         for reference in () if item.event.error_code else item.references:
             users[reference.name].append(index)
 
+    unlinkers = [index for index, item in requests.items() if item.event.name.startswith("Disassociate")]
+
     def earlier_than(index: int, item: _Request) -> Iterator[int]:
         code = item.event.error_code
         for reference in item.references:
@@ -270,7 +272,7 @@ def _in_possible_order(moment: list[_Request | Outcome]) -> Iterator[_Request | 
                 if not (code or reference.is_created or item.event.name.startswith("Delete")):
                     yield creators[name]
             elif deleters.get(name) == index:
-                yield from users[name]
+                yield from (*users[name], *unlinkers)
             elif code and name in deleters and _is_missing(reference, code):
                 yield deleters[name]
 
@@ -306,6 +308,8 @@ def _outcome(request: _Request, result: OperationResult) -> Outcome:
     event, (operation, arguments) = request.event, request.call
     error = result.error
     same = same_error(operation.service, event.error_code, error.code if error else None)
+    if error and error.code == "NotImplemented" and not same:
+        return Outcome(event.place, operation.service, operation.name, "skipped", UNSUPPORTED_OPERATION)
     return Outcome(
         event.place,
         operation.service,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict
 
@@ -80,6 +79,8 @@ def resource_types() -> dict[str, ResourceType]:
 def references(operation: Operation, payload: Json, region: str) -> list[Reference]:
     """Parents come before what lives in them."""
     found = {reference.key: reference for reference in _in_documents(payload, region)}
+    if operation.service == "rds" and "SourceArn" in payload:  # no condition here, but what is exported
+        payload = payload | {"Exported": payload["SourceArn"]}
     for path, whole in _texts(payload, ()):
         if path == ("CopySource",):
             found |= {reference.key: reference for reference in _copied(whole, region)}
@@ -103,7 +104,7 @@ def _by_form(operation: Operation, member: str, text: str, region: str) -> Refer
 
 
 def _copied(source: str, region: str) -> Iterator[Reference]:
-    bucket, _, key = unquote(source.partition("?versionId=")[0]).lstrip("/").partition("/")
+    bucket, _, key = source.partition("?versionId=")[0].partition("/")
     if key and not bucket.startswith("arn:"):
         yield Reference(resource_types()["s3 bucket"], bucket, bucket, region)
         yield Reference(resource_types()["s3 object"], key, key, region, bucket)
@@ -197,9 +198,11 @@ def _texts(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...],
 
 def created_names(operation: Operation, named: list[Reference], response: Json) -> set[str]:
     """What a call brought into being: by the name it was given, or by an id that only its response has."""
-    names = {
-        reference.name for reference in named if reference.is_created and operation.name.startswith("Create")
-    }
+    is_creation = operation.name.startswith("Create") or response.get("version") == 1
+    names = {reference.name for reference in named if reference.is_created and is_creation}
+    for _, text in _texts(response, ()) if is_creation else ():
+        if text.startswith("arn:") and (made := by_pattern(text, "")) and made.type.create == operation.name:
+            names.add(made.name)
     for type_ in resource_types().values():
         if type_.assigns_id and (type_.service, type_.create) == (operation.service, operation.name):
             member = str(type_.ours).rpartition(".")[2].lower()

@@ -9,7 +9,8 @@
 # also_made_by  A pattern for other operations that make the one which the first of `members` names.
 # ours          A JMESPath to the id or ARN that replaces the recorded one. Without it the name is kept.
 #
-# A payload may use ${name}, ${parent}, ${.a JMESPath into the event's parameters}, and the values that stand_ins.py works out.
+# A payload may use ${name}, ${parent}, ${.a JMESPath into the event's parameters},
+# and the values that stand_ins.py works out.
 
 s3 bucket:
   elsewhere: S3BucketName|s3Bucket
@@ -194,10 +195,6 @@ scheduler schedule group:
   pattern: 'arn:aws:scheduler:[^:]+:\d+:schedule-group/(.+)'
   create: CreateScheduleGroup
   payload: {Name: "${name}"}
-scheduler schedule:
-  members: [Name]
-  create: CreateSchedule
-  payload: {Name: "${name}", GroupName: "${.GroupName}", ScheduleExpression: rate(1 day), State: DISABLED, FlexibleTimeWindow: {Mode: "OFF"}, Target: {Arn: "${new_queue}", RoleArn: "${role}"}}
 events bus:
   members: [EventBusName]
   pattern: 'arn:aws:events:[^:]+:\d+:event-bus/(.+)'
@@ -428,6 +425,18 @@ ec2 traffic mirror target:
   create: CreateTrafficMirrorTarget
   payload: {NetworkInterfaceId: "${interface}"}
   ours: TrafficMirrorTarget.TrafficMirrorTargetId
+ec2 traffic mirror session:
+  pattern: '(tms-\w+)'
+  missing: [InvalidTrafficMirrorSessionId.NotFound]
+  create: CreateTrafficMirrorSession
+  payload: {NetworkInterfaceId: "${new_interface}", TrafficMirrorTargetId: "${mirror_target}", TrafficMirrorFilterId: "${mirror_filter}", SessionNumber: 1}
+  ours: TrafficMirrorSession.TrafficMirrorSessionId
+ec2 profile association:
+  pattern: '(iip-assoc-\w+)'
+  missing: [InvalidAssociationID.NotFound]
+  create: AssociateIamInstanceProfile
+  payload: {InstanceId: "${new_instance}", IamInstanceProfile: {Arn: "${profile}"}}
+  ours: IamInstanceProfileAssociation.AssociationId
 
 autoscaling group:
   members: [AutoScalingGroupName]
@@ -520,6 +529,11 @@ rds option group:
   missing: [OptionGroupNotFound]
   create: CreateOptionGroup
   payload: {OptionGroupName: "${name}", EngineName: mysql, MajorEngineVersion: "8.0", OptionGroupDescription: stand-in}
+rds security group:
+  members: [DBSecurityGroupName]
+  missing: [DBSecurityGroupNotFound]
+  create: CreateDBSecurityGroup
+  payload: {DBSecurityGroupName: "${name}", DBSecurityGroupDescription: stand-in}
 rds global cluster:
   members: [GlobalClusterIdentifier]
   missing: [GlobalClusterNotFound]

@@ -101,7 +101,11 @@ class _Fitter:
         if value is None:
             return _NOTHING
         if isinstance(value, str) and _REDACTED.fullmatch(value):
+            if shape.type_name == "structure" and list(shape.members) == ["Value"]:  # an attribute of EC2's
+                return self._nested(value, shape)
             return _NOTHING if shape.type_name in _STRUCTURED else self._fill(shape, name)
+        if shape.metadata.get("idempotencyToken") and len(str(value)) < shape.metadata.get("min", 0):
+            return _NOTHING  # scrubbed, and the client makes its own
         if getattr(shape, "is_document_type", False):
             return value
         if shape.type_name == "list":

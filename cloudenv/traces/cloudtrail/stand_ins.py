@@ -49,7 +49,9 @@ _HELPERS = {
     "interface": "ec2 network interface",
     "address": "ec2 address",
     "listener": "elbv2 listener",
-    "queue": "sqs queue",
+    "mirror_filter": "ec2 traffic mirror filter",
+    "mirror_target": "ec2 traffic mirror target",
+    "profile": "iam instance profile",
     "route_table": "ec2 route table",
     "state_machine": "stepfunctions state machine",
     "subnet": "ec2 subnet",
@@ -65,12 +67,12 @@ _VARIABLE = re.compile(r"\$\{(\w+|\.[^}]+)\}")
 _MAX_VERSIONS = 100
 
 
-class _Functions(jmespath.functions.Functions):
-    @jmespath.functions.signature({"types": ["string"]})
+class _Functions(jmespath.functions.Functions):  # type: ignore[misc]
+    @jmespath.functions.signature({"types": ["string"]})  # type: ignore[untyped-decorator]
     def _func_last(self, arn: str) -> str:
         return re.split("[:/]", arn)[-1]
 
-    @jmespath.functions.signature({"types": ["array"]})
+    @jmespath.functions.signature({"types": ["array"]})  # type: ignore[untyped-decorator]
     def _func_versions_up_to(self, named: list[Any]) -> list[int]:
         numbers = [int(each) for each in map(str, named) if re.fullmatch("[0-9]{1,9}", each)]
         return list(range(2, min(max(numbers, default=0), _MAX_VERSIONS) + 1))

@@ -22,6 +22,13 @@ _TABLES = {
     "TransitGatewayRouteTableId": ("transit_gateways_route_tables", "InvalidRouteTableID.NotFound"),
     "VpcEndpointId": ("vpc_end_points", "InvalidVpcEndpointId.NotFound"),
 }
+# By parameter: how its ids start, and the error for one that does not.
+_FORMS = {
+    "InstanceId": ("i-", "InvalidInstanceID.Malformed"),
+    "NetworkAclId": ("acl-", "InvalidNetworkAclId.Malformed"),
+    "SnapshotId": ("snap-", "InvalidParameterValue"),
+    "VolumeId": ("vol-", "InvalidParameterValue"),
+}
 _CHECKED_BY_MOTO = {"CreateTransitGatewayVpcAttachment", "CreateVpnConnection"}
 
 
@@ -30,6 +37,10 @@ def _require_named(call: Call) -> None:
     for parameter, given in call.params.items():
         if parameter.endswith("Ids") and call.operation.effect is catalog.Effect.READ:
             given[:] = dict.fromkeys(given)  # moto takes an id that is given twice for one that is missing
+        if form := _FORMS.get(parameter.removesuffix("s")):
+            for id in given if isinstance(given, list) else [given]:
+                if not id.startswith(form[0]):
+                    raise AwsError(form[1], f'Invalid id: "{id[:100]}" (expecting "{form[0]}...")')
         if found := _TABLES.get(parameter.removesuffix("s")):
             table, code = found
             for id in given if isinstance(given, list) else [given]:

@@ -18,7 +18,7 @@ hooks = Hooks()
 
 # In GiB, as botocore's model of CreateDBInstance documents them for MySQL and PostgreSQL.
 _STORAGE = {
-    "gp2": (20, 65_536),
+    "gp2": (5, 65_536),  # documented from 20, but CloudTrail shows less being accepted
     "gp3": (20, 65_536),
     "io1": (100, 65_536),
     "io2": (100, 65_536),
