@@ -198,8 +198,14 @@ def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
     (tmp_path / "cpu.csv").write_text(BOTH)
     task = {
         "format": 1,
+        "difficulty": "easy",
+        "objective": "Save.",
+        "rubric": "fleet-review",
         "id": "own",
-        "fleet": {"instances": [{"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}}]},
+        "fleet": {
+            "levers": ["rightsize"],
+            "instances": [{"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}}],
+        },
     }
     (tmp_path / "task.yaml").write_text(json.dumps(task))
     with cloudenv.Episode(tmp_path / "task.yaml") as episode:

@@ -31,6 +31,7 @@ FORMS = SAMPLES | {
     "insights-csv": f"@timestamp,@message\n2026-02-03 10:00:01.000,{QUOTED}\n",
     "console-csv": f"timestamp,message\n1770112800000,{QUOTED}\n",
     "tail": f"2026-02-03T10:00:01.000000+00:00 555566667777_CloudTrail_us-east-1 {EVENT}\n",
+    "athena-cr": SAMPLES["athena-results.csv"].replace("\n", "\r"),
     "athena-unload": json.dumps(dict(zip(*ATHENA, strict=True))),
     "athena-api": json.dumps(
         {"ResultSet": {"Rows": [{"Data": [{"VarCharValue": cell} for cell in row]} for row in ATHENA]}}

@@ -77,3 +77,19 @@ def test_within_one_second_a_deletion_goes_after_use_and_before_absence(replayed
     result = replayed(log_file(events))
     assert differences(result) == []
     assert [each["operation"] for each in result["details"]] == ["ListRolePolicies", "DeleteRole", "GetRole"]
+
+
+def test_what_stood_in_the_way_of_a_change_does_not_stay(replayed, log_file, event):
+    balancer = {
+        "loadBalancerArn": "arn:aws:elasticloadbalancing:us-east-1:444455556666:loadbalancer/net/in/1"
+    }
+    events = [
+        event(source, name, parameters, **refused)
+        for source, name, parameters, code in [
+            ("s3", "DeleteBucket", {"bucketName": "files"}, "BucketNotEmpty"),
+            ("iam", "DeleteRole", {"roleName": "old"}, "DeleteConflictException"),
+            ("elasticloadbalancing", "DeleteLoadBalancer", balancer, "ResourceInUseException"),
+        ]
+        for refused in ({"errorCode": code}, {})
+    ]
+    assert differences(replayed(log_file(events))) == []

@@ -33,7 +33,9 @@ _COLUMNS = dict.fromkeys(
     ),
     (),
 )
-_HEADER = re.compile(r"^.*(event[ _]?name|@message|timestamp\W+message).*$", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(
+    r"(?<![^\r\n])[^\r\n]*(event[ _]?name|@message|timestamp\W+message)[^\r\n]*", re.IGNORECASE
+)
 _STARTS_AS_JSON = re.compile(r"[{\[]|\d{4}-\d\d-\d\dT")
 _MAX_WRAPPINGS = 4
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from cloudenv.aws.catalog import find_operation
-from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.aws.names import DEFAULT_REGION, role_arn
 from cloudenv.models import Json, OperationResult
 from cloudenv.traces.cloudtrail.calls import RecordedCall
 from cloudenv.traces.cloudtrail.events import LoggedEvent
@@ -32,8 +32,9 @@ _ASSERTION = (
     '<Response xmlns="{0}protocol"><Assertion xmlns="{0}assertion"><AttributeStatement>'
     '<Attribute Name="{1}RoleSessionName"><AttributeValue>redacted</AttributeValue></Attribute>'
     '<Attribute Name="{1}SessionDuration"><AttributeValue>3600</AttributeValue></Attribute>'
+    '<Attribute Name="{1}Role"><AttributeValue>{2}</AttributeValue></Attribute>'
     "</AttributeStatement></Assertion></Response>"
-).format("urn:oasis:names:tc:SAML:2.0:", "https://aws.amazon.com/SAML/Attributes/")
+).format("urn:oasis:names:tc:SAML:2.0:", "https://aws.amazon.com/SAML/Attributes/", role_arn("redacted"))
 # By operation: what is not logged at all, or only in part.
 _LEFT_OUT: dict[str, Json] = {
     "CreateLoginProfile": {"Password": "Redacted-in-CloudTrail-0"},

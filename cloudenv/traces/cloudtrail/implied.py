@@ -54,7 +54,7 @@ class Implication(BaseModel):
     calls: re.Pattern[str]
     ours: re.Pattern[str] = re.compile(".+")
     recorded: str | None = None
-    older_defaults: bool = False
+    even_if_new: bool = False
     first: list[Step]
 
 
@@ -83,7 +83,7 @@ class ImpliedState:
             and (recorded or each.ours.search(ours or ""))
         ]
         for each in fitting:
-            if self._may_change(subject.named, each.older_defaults):
+            if self._may_change(subject.named, each.even_if_new):
                 made = [self._take(step, operation, subject, payload) for step in each.first]
                 if any(made):
                     yield payload
@@ -96,8 +96,32 @@ class ImpliedState:
                 ):
                     yield payload
 
+    def obstacles(
+        self, operation: Operation, subject: Subject, recorded: str | None
+    ) -> list[tuple[str, str, Json]]:
+        """For a change that AWS refused: the service, operation and payload of each call that makes us refuse it."""
+        return [
+            (earlier.service, earlier.name, given)
+            for each in implications()
+            if each.recorded == recorded and each.calls.fullmatch(f"{operation.service} {operation.name}")
+            if self._may_change(subject.named, each.even_if_new)
+            for step in each.first
+            for earlier, given in self._calls(step, operation, subject, subject.payload)
+        ]
+
+    def _calls(
+        self, step: Step, operation: Operation, subject: Subject, payload: Json
+    ) -> Iterator[tuple[Operation, Json]]:
+        service, _, name = step.call.rpartition(" ")
+        earlier = find_operation(service or operation.service, name)
+        shape = earlier.model.input_shape
+        for item in searched(step.each, payload) or ():
+            inherited = {} if service else {k: v for k, v in payload.items() if shape and k in shape.members}
+            given = {k: v for k, v in fit(inherited, shape).payload.items() if k not in step.payload}
+            yield earlier, given | self._stand_ins.fill(step.payload, subject._replace(payload=item))
+
     def _may_change(self, named: list[Reference], even_new: bool = False) -> bool:
-        """What the log itself made is as the log left it, except that AWS's defaults were not always ours."""
+        """What the log itself made is as the log left it, but for older defaults and unlogged data."""
         older = [self._stand_ins.is_one(each) for each in named]
         new = [self._stand_ins.is_new(each) for each in named]
         if self._in_task and not all(map(max, older, new)):
@@ -107,18 +131,15 @@ class ImpliedState:
     def _take(
         self, step: Step, operation: Operation, subject: Subject, payload: Json, kind: str = "state"
     ) -> bool:
-        service, _, name = step.call.rpartition(" ")
-        earlier = find_operation(service or operation.service, name)
-        shape, made = earlier.model.input_shape, False
-        for item in searched(step.each, payload) or ():
-            inherited = {} if service else {k: v for k, v in payload.items() if shape and k in shape.members}
-            given = {k: v for k, v in fit(inherited, shape).payload.items() if k not in step.payload}
-            given |= self._stand_ins.fill(step.payload, subject._replace(payload=item))
+        made = False
+        for earlier, given in self._calls(step, operation, subject, payload):
             outcome = self._stand_ins.call(earlier.service, earlier.name, given, subject.region)
             if outcome.error is None:
                 made = True
                 ends = " and ".join(each.name for each in subject.named) or operation.name
-                self._stand_ins.made.append(StandIn(f"{earlier.service} {kind}", ends, name, subject.region))
+                self._stand_ins.made.append(
+                    StandIn(f"{earlier.service} {kind}", ends, earlier.name, subject.region)
+                )
                 self._replace(payload, step.gives, outcome.result)
         return made
 

@@ -2,8 +2,9 @@
 #
 # calls           A pattern for the service and operation.
 # ours            A pattern for our error code. By default, any.
-# recorded        AWS's error code. By default the event succeeded.
-# older_defaults  It holds for what the log created too, which AWS may have made with other defaults.
+# recorded        AWS's error code. By default the event succeeded. For a change, `first` is made on a copy,
+#                 so it must name no helper.
+# even_if_new     It holds for what the log created too: AWS's defaults have changed, and data events may be left out.
 # first           The calls to make. One of the event's own service inherits the parameters that it shares.
 #   payload       As in resource_types.yaml.
 #   each          A JMESPath to a list in the event's parameters. The call is made for each item.
@@ -13,26 +14,30 @@
 
 - calls: s3 (Put(Bucket|Object)Acl|PutObject|CopyObject|CreateMultipartUpload)
   ours: AccessControlListNotSupported
-  older_defaults: true
+  even_if_new: true
   first: [{call: DeleteBucketOwnershipControls}]
 - calls: s3 (Put(Bucket|Object)Acl|PutObject|CopyObject|CreateMultipartUpload|PutBucketPolicy)
   ours: AccessDenied
-  older_defaults: true
+  even_if_new: true
   first: [{call: DeletePublicAccessBlock}]
 - calls: s3 GetPublicAccessBlock
   recorded: NoSuchPublicAccessBlockConfiguration
-  older_defaults: true
+  even_if_new: true
   first: [{call: DeletePublicAccessBlock}]
 - calls: s3 GetBucketOwnershipControls
   recorded: OwnershipControlsNotFoundError
-  older_defaults: true
+  even_if_new: true
   first: [{call: DeleteBucketOwnershipControls}]
 - calls: s3 GetPublicAccessBlock
-  older_defaults: true
+  even_if_new: true
   first: [{call: PutPublicAccessBlock, payload: {PublicAccessBlockConfiguration: {BlockPublicAcls: true}}}]
 - calls: s3 GetBucketOwnershipControls
-  older_defaults: true
+  even_if_new: true
   first: [{call: PutBucketOwnershipControls, payload: {OwnershipControls: {Rules: [{ObjectOwnership: ObjectWriter}]}}}]
+- calls: s3 DeleteBucket
+  recorded: BucketNotEmpty
+  even_if_new: true
+  first: [{call: PutObject}]
 - calls: s3 GetBucketPolicy(Status)?
   first:
     - call: PutBucketPolicy
@@ -147,6 +152,9 @@
   ours: NotFound
   first: [{call: CreateAlias, each: "[@][?Qualifier]", payload: {Name: "${.Qualifier}", FunctionVersion: $LATEST}}]
 
+- calls: iam DeleteRole
+  recorded: DeleteConflictException
+  first: [{call: AttachRolePolicy, payload: {PolicyArn: "arn:aws:iam::aws:policy/AWSDenyAll"}}]
 - calls: iam (Get|Delete|SetDefault)PolicyVersion
   first:
     - call: CreatePolicyVersion
@@ -226,6 +234,16 @@
   first: [{call: UpdateAutoScalingGroup, payload: {MaxSize: "${.DesiredCapacity || `100`}", DesiredCapacity: null}}]
 - calls: autoscaling (Delete|Execute)Policy
   first: [{call: PutScalingPolicy, payload: {AdjustmentType: ChangeInCapacity, ScalingAdjustment: 1}}]
+- calls: elbv2 .*
+  ours: LoadBalancerNotFound
+  first:
+    - call: elbv2 CreateLoadBalancer
+      each: "[@][?LoadBalancerArn]"
+      payload: {Name: "stand-in-${number}", Type: network, Scheme: internal, Subnets: ["${default_subnet}"]}
+      gives: {LoadBalancerArn: "LoadBalancers[0].LoadBalancerArn"}
+- calls: elbv2 DeleteLoadBalancer
+  recorded: ResourceInUseException
+  first: [{call: ec2 CreateVpcEndpointServiceConfiguration, payload: {NetworkLoadBalancerArns: ["${.LoadBalancerArn}"]}}]
 - calls: ecs (CreateService|UpdateService|RunTask|(Describe|Deregister)TaskDefinition)
   ours: ClientException|InvalidParameter
   first:

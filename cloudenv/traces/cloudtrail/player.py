@@ -136,13 +136,26 @@ class _Stage:
             # What failed on AWS changed nothing there, so it must not take effect here.
             rehearsed = self.rehearse(request)
             if rehearsed.error is None:
-                return rehearsed
+                return self._provoke(request, action) or rehearsed
         result = self._costed_step(action)
         if (result.error is None) != (request.event.error_code is None):
             result = self._try_again(request, action, result)
         if result.error is None:
             self._remember(request, result)
         return result
+
+    def _provoke(self, request: _Request, action: Json) -> OperationResult | None:
+        """Calls with whatever the recorded error shows to have been in the way.
+
+        On a copy, since the log need not show when that went away again.
+        """
+        subject = Subject(request.region, action["payload"], request.references)
+        if not (steps := self._implied.obstacles(request.call.operation, subject, request.event.error_code)):
+            return None
+        with self.episode.fork() as copy:
+            for service, operation, payload in steps:
+                _step(copy, _action(service, operation, payload, request.region))
+            return _step(copy, action)
 
     def _try_again(self, request: _Request, action: Json, result: OperationResult) -> OperationResult:
         """With the stand-ins as the recorded outcome shows that they were, until it is ours too."""

@@ -12,7 +12,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ec2.security_groups import find_group
 from cloudenv.models import Json
 
@@ -151,3 +151,21 @@ def _tidy(call: Call, _: Json) -> None:
 def _require_condition_and_action(call: Call) -> None:
     if not (any(call.params["Conditions"]) and any(call.params["Actions"])):
         raise AwsError("ValidationError", "A rule needs at least one condition and one action.")
+
+
+@hooks.before("elbv2", "DeleteLoadBalancer")
+def _refuse_if_serving_endpoints(call: Call) -> None:
+    arn = call.params["LoadBalancerArn"]
+    for service in call.account.backend(EC2Backend, call.region).configurations.values():
+        if arn in (*service.network_load_balancer_arns, *service.gateway_load_balancer_arns):
+            raise AwsError(
+                "ResourceInUse", f"{arn} cannot be deleted: the endpoint service {service.id} uses it"
+            )
+
+
+@hooks.instead("elbv2", "DescribeTargetGroups")
+def _describe_groups(call: Call) -> Json:
+    """moto takes a load balancer that has none for an error."""
+    backend, arn = backend_of(call), call.params.get("LoadBalancerArn")
+    has_none = all(arn not in each.load_balancer_arns for each in backend.target_groups.values())
+    return {"TargetGroups": []} if arn in backend.load_balancers and has_none else ask_moto(call)
