@@ -126,7 +126,7 @@ def test_filters(spending):
         {"TimePeriod": {"Start": "2001-01-01", "End": "2999-01-01"}},
         {"TimePeriod": {"Start": "2026-13-01", "End": "2026-14-01"}},
         {"Metrics": ["Price"]},
-        {"GroupBy": [{"Type": "DIMENSION", "Key": "PLATFORM"}]},
+        {"GroupBy": [{"Type": "DIMENSION", "Key": "COLOUR"}]},
         {"Filter": {"Or": [{"Tags": {"Key": "a"}}] * 200}},
     ],
 )

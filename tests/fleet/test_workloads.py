@@ -203,7 +203,7 @@ def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
         "rubric": "fleet-review",
         "id": "own",
         "fleet": {
-            "levers": ["rightsize"],
+            "levers": ["resize"],
             "instances": [{"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}}],
         },
     }

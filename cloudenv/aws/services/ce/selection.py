@@ -6,6 +6,7 @@ from operator import attrgetter
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan, spans
 from cloudenv.aws.costs.lines import COMPUTE, BillLine
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.ce.periods import invalid
 from cloudenv.models import Json
@@ -65,6 +66,8 @@ def group_key(kind: str, key: str) -> Callable[[BillLine], str]:
 
 
 def dimension(name: str) -> Callable[[BillLine], str]:
+    if name in ("AZ", "OPERATION"):
+        raise AwsError("NotImplemented", f"cloudenv's bill has no {name}. Use USAGE_TYPE or REGION.", 501)
     if name not in _DIMENSIONS:
         raise invalid(f"The dimension must be one of {', '.join(_DIMENSIONS)}.")
     return _DIMENSIONS[name]
