@@ -203,8 +203,11 @@ def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
         "rubric": "fleet-review",
         "id": "own",
         "fleet": {
-            "levers": ["resize"],
-            "instances": [{"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}}],
+            "levers": ["resize", "reserve"],
+            "instances": [
+                {"name": "web", "type": "m5.large", "cpu": {"csv": "cpu.csv"}},
+                {"name": "spare", "type": "m5.4xlarge", "cpu": {"avg": 8, "peak": 12}},
+            ],
         },
     }
     (tmp_path / "task.yaml").write_text(json.dumps(task))
@@ -215,7 +218,9 @@ def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
                 {"service": service, "operation": operation, "payload": payload}
             ).operation_result.result
 
-        id = ask("ec2", "DescribeInstances")["Reservations"][0]["Instances"][0]["InstanceId"]
+        id = ask("ec2", "DescribeInstances", Filters=[{"Name": "tag:Name", "Values": ["web"]}])[
+            "Reservations"
+        ][0]["Instances"][0]["InstanceId"]
         (point,) = ask(
             "cloudwatch",
             "GetMetricStatistics",
