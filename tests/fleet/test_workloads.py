@@ -199,6 +199,7 @@ def test_cloudwatch_shows_both_statistics_of_a_file(tmp_path):
     task = {
         "format": 1,
         "difficulty": "easy",
+        "max_steps": 20,
         "objective": "Save.",
         "rubric": "fleet-review",
         "id": "own",
