@@ -25,7 +25,7 @@ _CODES = {
 # Enums that AWS adds to faster than botocore does, or for which the service has an error of its own.
 _OPEN_ENUMS = re.compile(
     r".*(InstanceType|Region|LocationConstraint|Runtime|AttributeName|ResourceType|BucketCannedACL)"
-    "|Event|StorageClass"
+    "|Event|StorageClass|FleetExcessCapacityTerminationPolicy"
 )
 _UNENFORCED_PATTERNS = ("MetricNamespace",)
 _ANY_LETTER_CASE = ("apigateway", "ec2", "elasticache", "rds", "s3")
@@ -104,6 +104,8 @@ def _broken(service: str, shape: Any, value: Any) -> str | None:
             return None
         if service == "s3" and _S3_CHECKS_ITSELF.fullmatch(shape.name):
             return None
+        if "AllocationStrategy" in shape.name and re.sub("([A-Z])", r"-\1", value).lower() in choices:
+            return None  # EC2 takes lowestPrice for lowest-price
         more = ", ..." * (len(choices) > _MAX_CHOICES_SHOWN)
         return f"satisfy enum value set: [{', '.join(choices[:_MAX_CHOICES_SHOWN])}{more}]"
     if pattern and value and not pattern.fullmatch(value):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import jmespath
@@ -14,25 +15,30 @@ CASES = [case for name in FILES for case in json.loads(Path(__file__).with_name(
 
 
 def filled(payload, aws, results):
-    def value(found):
-        if found[1] == "ami":
+    def value(name):
+        if name == "ami":
             images = aws("ec2 DescribeImages")["Images"]
             return next(image["ImageId"] for image in images if image["Architecture"] == "x86_64")
-        step, _, path = found[1].partition(".")
-        return json.dumps(jmespath.search(path, results[int(step)]))[1:-1]  # an ETag has quotes in it
+        step, _, path = name.partition(".")
+        return jmespath.search(path, results[int(step)])
 
-    return json.loads(re.sub(r"\$\{([^}]+)\}", value, json.dumps(payload)))
+    whole = re.sub(r'"\$\{([^}]+)\}"', lambda found: json.dumps(value(found[1])), json.dumps(payload))
+    return json.loads(re.sub(r"\$\{([^}]+)\}", lambda found: value(found[1]), whole))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(case, aws):
+    """The code `*` is any refusal."""
     episode, results, expect = Episode("sandbox"), [], case["expect"]
-    for number, step in enumerate(case["steps"], 1):
+    for step in case["steps"]:
+        assert not (results and episode.observation.operation_result.error), (
+            episode.observation.operation_result
+        )
         outcome = episode.step(step | {"payload": filled(step["payload"], aws, results)}).operation_result
         results.append(outcome.result)
-        is_expected = number == len(case["steps"]) and "error_code" in expect
-        assert (outcome.error and outcome.error.code) == (expect["error_code"] if is_expected else None), (
-            outcome
+    if "error_code" in expect:
+        assert (
+            fnmatchcase(outcome.error.code, expect["error_code"]) and outcome.error.code != "InternalFailure"
         )
-    if "path" in expect:
-        assert jmespath.search(expect["path"], results[-1]) == expect["equals"]
+    else:
+        assert not outcome.error and jmespath.search(expect["path"], outcome.result) == expect["equals"]

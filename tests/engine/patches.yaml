@@ -75,21 +75,11 @@ moto.awslambda.models.LambdaFunction._invoke_lambda:
   how: replaces
   reason: 'We own invocation: moto would run the uploaded code in Docker.'
   hash: 23ce7a8f956e
-moto.awslambda.models.LambdaFunction.get_configuration:
-  module: cloudenv.aws.services.awslambda.configuration
-  how: wraps
-  reason: moto has no place for a function's dead-letter queue.
-  hash: 803fb04bffde
 moto.awslambda.models.LambdaFunction.invoke:
   module: cloudenv.aws.services.awslambda
   how: replaces
   reason: 'We own invocation: moto would run the uploaded code in Docker.'
   hash: dadc324f30ae
-moto.awslambda.models.LambdaFunction.set_version:
-  module: cloudenv.aws.services.awslambda.versions
-  how: wraps
-  reason: moto counts the versions that are left, so after a deletion it gives a number out again.
-  hash: a88cfd18f221
 moto.awslambda.policy.Policy.add_statement:
   module: cloudenv.aws.services.awslambda.permissions
   how: wraps
@@ -475,26 +465,11 @@ moto.elbv2.models.FakeRule.__init__:
   how: wraps
   reason: moto ends a default rule's ARN with the object's address in memory.
   hash: ea81af57a804
-moto.events.models.EventPattern._does_event_match:
-  module: cloudenv.aws.containment.events
-  how: wraps
-  reason: Each event is tried against each part of each rule's pattern.
-  hash: 3c96a8f9478b
-moto.events.models.EventPattern._does_item_match_filters:
-  module: cloudenv.aws.containment.events
-  how: wraps
-  reason: Each value in an event's list is compared with each in the pattern's.
-  hash: 9bad5e597eee
-moto.events.models.EventPattern._flatten_dict:
-  module: cloudenv.aws.containment.events
-  how: wraps
-  reason: moto flattens the whole event again for each rule.
-  hash: 26dca5bdb273
-moto.events.models.Rule.send_to_targets:
-  module: cloudenv.aws.services.events
-  how: wraps
-  reason: We own delivery to targets. moto is left archives and log groups, which stay inside the account.
-  hash: 472e002e2dab
+moto.events.models.Replay.replay_events:
+  module: cloudenv.aws.services.events.archives
+  how: replaces
+  reason: moto replays the whole archive, to every rule, at once.
+  hash: 998f78e2f3c5
 moto.events.models.re.compile:
   module: cloudenv.aws.containment.events
   how: replaces
@@ -511,7 +486,7 @@ moto.events.models.re.match:
   reason: moto builds regular expressions from an agent's text here, which only RE2 matches in bounded time.
   hash: 5b935ccf15a9
 moto.events.notifications._send_safe_notification:
-  module: cloudenv.aws.services.events
+  module: cloudenv.aws.services.events.sending
   how: replaces
   reason: moto would send S3's and EC2's events to functions and state machines, whatever the permissions.
   hash: 3da5a9ed9b76
@@ -588,12 +563,17 @@ moto.kinesis.models.Shard.get_max_sequence_number:
 moto.kinesis.models.Shard.put_record:
   module: cloudenv.aws.containment.kinesis
   how: wraps
-  reason: Resharding puts every record of a shard again.
+  reason: One call can put hundreds of records.
   hash: b898d6885c0e
+moto.kinesis.models.Stream.get_shard_for_key:
+  module: cloudenv.aws.services.kinesis.shards
+  how: replaces
+  reason: moto goes on writing to a closed shard, and finds none for the last key of a range.
+  hash: 4ef3be70391e
 moto.kinesis.models.Stream.merge_shards:
-  module: cloudenv.aws.containment.kinesis
+  module: cloudenv.aws.services.kinesis.shards
   how: wraps
-  reason: One UpdateShardCount can split or merge hundreds of shards.
+  reason: moto would put the records of the shards that it closes a second time.
   hash: b490bf5802c8
 moto.kinesis.models.Stream.put_record:
   module: cloudenv.aws.services.kinesis
@@ -601,30 +581,30 @@ moto.kinesis.models.Stream.put_record:
   reason: We own the delivery of a stream's records, and its pollers must hear of each.
   hash: 423d73acb73c
 moto.kinesis.models.Stream.split_shard:
-  module: cloudenv.aws.containment.kinesis
+  module: cloudenv.aws.services.kinesis.shards
   how: wraps
-  reason: One UpdateShardCount can split or merge hundreds of shards.
+  reason: moto would put the records of the shards that it closes a second time.
   hash: be63bfceacc5
+moto.kms.models.generate_key_id:
+  module: cloudenv.aws.services.kms.replicas
+  how: wraps
+  reason: AWS's id for a multi-region key is as long as any other, and moto's does not fit in a ciphertext.
+  hash: 6c555ec7adca
 moto.kms.models.generate_private_key:
   module: cloudenv.aws.services.kms
   how: wraps
   reason: moto makes an RSA key, slowly, even for a symmetric key that will never use it.
   hash: cdf2b67aac14
+moto.kms.responses.KmsResponse._validate_cmk_id:
+  module: cloudenv.aws.services.kms.checks
+  how: replaces
+  reason: The key was already found, and its policy evaluated with the real caller.
+  hash: 063b9cdd2ff8
 moto.kms.responses.KmsResponse._validate_key_policy:
-  module: cloudenv.aws.services.kms
+  module: cloudenv.aws.services.kms.checks
   how: replaces
-  reason: The key's policy was already evaluated, with the real caller.
+  reason: The key was already found, and its policy evaluated with the real caller.
   hash: 2c6d135e1ab7
-moto.kms.utils.ECDSAPrivateKey.sign:
-  module: cloudenv.aws.containment.kms
-  how: replaces
-  reason: OpenSSL would draw a nonce, and the signature would differ in each run.
-  hash: 9ee57a282ed5
-moto.kms.utils.RSAPrivateKey.sign:
-  module: cloudenv.aws.containment.kms
-  how: wraps
-  reason: OpenSSL cannot be given the salt, so this does EMSA-PSS (RFC 8017, 9.1.1) itself.
-  hash: acf9dbe04eb2
 moto.kms.utils.ec.generate_private_key:
   module: cloudenv.aws.containment.kms
   how: replaces
@@ -745,6 +725,11 @@ moto.s3.models.FakeKey.__new__:
   how: wraps
   reason: An episode's objects are simply dropped with it. moto warns of a leak unless they count as disposed of.
   hash: 08cf0ef20e88
+moto.s3.models.S3Backend.put_object:
+  module: cloudenv.aws.services.s3.objects
+  how: wraps
+  reason: While versioning is suspended a write replaces only the null version. moto drops them all.
+  hash: db803f2da9d7
 moto.s3.models.S3Backend.select_object_content:
   module: cloudenv.aws.containment.s3
   how: wraps
@@ -761,12 +746,12 @@ moto.s3.models.parse_query:
   reason: A query's work grows with both the object and the query.
   hash: 821a6e265cd5
 moto.s3.notifications.send_event:
-  module: cloudenv.aws.services.s3
+  module: cloudenv.aws.services.s3.notifications
   how: replaces
-  reason: We own the delivery of a bucket's events. moto sends them whatever the target's policy.
+  reason: We own a bucket's events. Of moto's we keep those that no call to S3 makes, such as a query's result.
   hash: da8a7c7c6f2b
 moto.s3.notifications.send_test_event:
-  module: cloudenv.aws.services.s3
+  module: cloudenv.aws.services.s3.notifications
   how: replaces
   reason: We own the delivery of a bucket's events, its test event included.
   hash: 89bc68c5842c
@@ -775,41 +760,51 @@ moto.s3.responses.S3Response.subdomain_based_buckets:
   how: replaces
   reason: Every request of ours has the bucket in its path, and moto would try a dozen patterns to find that out.
   hash: 52aeed51c94b
+moto.secretsmanager.models.FakeSecret.reset_default_version:
+  module: cloudenv.aws.services.secretsmanager.versions
+  how: replaces
+  reason: moto takes every label off the version that was current, and leaves the new one's on other versions too.
+  hash: feb1424cea8c
+moto.secretsmanager.models.SecretsManagerBackend.rotate_secret:
+  module: cloudenv.aws.services.secretsmanager.rotation
+  how: wraps
+  reason: When RDS rotates a secret that it manages, moto makes a version with no value the current one.
+  hash: f8da1c4bfd01
 moto.ses.models.MIMEMultipart:
   module: cloudenv.aws.containment.ses
   how: wraps
   reason: Python's email package draws MIME boundaries from the host's generator.
   hash: 541deb44f1ec
+moto.sns.models.SNSBackend._validate_filter_policy:
+  module: cloudenv.aws.services.sns.filters
+  how: replaces
+  reason: 'We own filter policies: moto lacks operators, takes malformed ones, and overcounts $or.'
+  hash: 9b654c737385
 moto.sns.models.SNSBackend.add_permission:
-  module: cloudenv.aws.services.sns.checks
+  module: cloudenv.aws.services.sns.topics
   how: wraps
   reason: moto fails on a policy with a statement that has no Sid.
   hash: d034ecabb887
 moto.sns.models.SNSBackend.remove_permission:
-  module: cloudenv.aws.services.sns.checks
+  module: cloudenv.aws.services.sns.topics
   how: wraps
   reason: moto fails on a policy with a statement that has no Sid.
   hash: 9d1e6bbd7b7d
 moto.sns.models.Topic.publish:
-  module: cloudenv.aws.services.sns
+  module: cloudenv.aws.services.sns.publishing
   how: replaces
-  reason: We own delivery to subscribers. moto delivers whatever the permissions, and really posts to a URL.
+  reason: For moto's other services. moto delivers whatever the permissions, and really posts to a URL.
   hash: 8a3b92494536
-moto.sns.utils.FilterPolicyMatcher._compute_body_checks:
-  module: cloudenv.aws.containment.sns
-  how: wraps
-  reason: Each message is tried against each part of each subscription's filter policy.
-  hash: 325f7f598dc9
-moto.sns.utils.FilterPolicyMatcher._field_match:
-  module: cloudenv.aws.containment.sns
-  how: wraps
-  reason: Each message is tried against each part of each subscription's filter policy.
-  hash: 5135bbee885d
 moto.sqs.models.Message.delayed:
   module: cloudenv.aws.services.sqs.attributes
   how: replaces
   reason: Counting a queue's messages asks this of each one, and moto's way to read the clock is slow.
   hash: e2fd48abf582
+moto.sqs.models.Message.validate_attribute_name:
+  module: cloudenv.aws.services.sqs.checks
+  how: replaces
+  reason: moto refuses letters outside ASCII, which SQS takes.
+  hash: 7026264ae2be
 moto.sqs.models.Message.visible:
   module: cloudenv.aws.services.sqs.attributes
   how: replaces
@@ -823,7 +818,7 @@ moto.sqs.models.Queue.__init__:
 moto.sqs.models.Queue._set_attributes:
   module: cloudenv.aws.services.sqs.attributes
   how: wraps
-  reason: moto drops the policy whenever any other attribute is set.
+  reason: moto drops the policy whenever any other attribute is set, and lets both kinds of encryption be on.
   hash: 4b7aaf3f4636
 moto.sqs.models.Queue.approximate_number_of_messages:
   module: cloudenv.aws.services.sqs.traffic
@@ -850,15 +845,10 @@ moto.sqs.models.Queue.wait_for_messages:
   how: replaces
   reason: moto's long poll would block the host's thread. Ours runs on the account's clock.
   hash: 58432562ccf2
-moto.sqs.models.SQSBackend._validate_message:
-  module: cloudenv.aws.services.sqs.traffic
-  how: replaces
-  reason: 'We own messages: moto counts characters for bytes, and takes empty bodies and forbidden characters.'
-  hash: 39cb57c19e59
 moto.sqs.models.SQSBackend.add_permission:
   module: cloudenv.aws.services.sqs.attributes
   how: wraps
-  reason: moto fails on a policy with a statement that has no Sid.
+  reason: moto fails on a policy with a statement that has no Sid, and starts a new one in another version.
   hash: ec1df259cb0f
 moto.sqs.models.SQSBackend.change_message_visibility:
   module: cloudenv.aws.services.sqs.traffic
@@ -875,6 +865,11 @@ moto.sqs.models.SQSBackend.get_queue_attributes:
   how: wraps
   reason: moto stores RedriveAllowPolicy, but refuses its name.
   hash: 58417223da45
+moto.sqs.models.SQSBackend.list_dead_letter_source_queues:
+  module: cloudenv.aws.services.sqs.attributes
+  how: replaces
+  reason: moto loses the sources of a dead-letter queue that has been made anew.
+  hash: 1ac8372b2674
 moto.sqs.models.SQSBackend.list_queues:
   module: cloudenv.aws.containment.sqs
   how: wraps
@@ -893,7 +888,7 @@ moto.sqs.models.SQSBackend.receive_message:
 moto.sqs.models.SQSBackend.remove_permission:
   module: cloudenv.aws.services.sqs.attributes
   how: wraps
-  reason: moto fails on a policy with a statement that has no Sid.
+  reason: moto fails on a policy with a statement that has no Sid, and starts a new one in another version.
   hash: '042150054345'
 moto.sqs.models.SQSBackend.send_message:
   module: cloudenv.aws.services.sqs.traffic
@@ -920,16 +915,6 @@ moto.ssm.models.ParameterDict.get_keys_beginning_with:
   how: wraps
   reason: moto would copy tens of thousands of AWS's public parameters into the account.
   hash: 6b0d94503f0e
-moto.stepfunctions.models.Execution.__init__:
-  module: cloudenv.aws.services.stepfunctions
-  how: wraps
-  reason: 'We own executions: moto never runs the definition.'
-  hash: f878ec21a47f
-moto.stepfunctions.models.Execution.get_execution_history:
-  module: cloudenv.aws.services.stepfunctions
-  how: replaces
-  reason: 'We own executions: moto gives the same made-up history for all.'
-  hash: 4f0c1594442e
 moto.utilities.paginator.Paginator._calculate_parameter_checksum:
   module: cloudenv.aws.emulator.isolation
   how: replaces

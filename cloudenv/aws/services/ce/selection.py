@@ -5,7 +5,8 @@ from operator import attrgetter
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan, spans
-from cloudenv.aws.costs.lines import BillLine
+from cloudenv.aws.costs.lines import COMPUTE, BillLine
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.ce.periods import invalid
 from cloudenv.models import Json
@@ -21,6 +22,10 @@ _DIMENSIONS: dict[str, Callable[[BillLine], str]] = {
     "INSTANCE_TYPE": attrgetter("instance_type"),
     "INSTANCE_TYPE_FAMILY": lambda each: each.instance_type.rpartition(".")[0] or "NoInstanceTypeFamily",
     "PURCHASE_TYPE": attrgetter("purchase_type"),
+    "PLATFORM": lambda each: "Linux/UNIX" if each.service == COMPUTE else "NoPlatform",
+    "TENANCY": lambda each: "Shared" if each.service == COMPUTE else "NoTenancy",
+    "BILLING_ENTITY": lambda _: "AWS",
+    **dict.fromkeys(("LEGAL_ENTITY_NAME", "INVOICING_ENTITY"), lambda _: "Amazon Web Services, Inc."),
 }
 
 
@@ -61,6 +66,8 @@ def group_key(kind: str, key: str) -> Callable[[BillLine], str]:
 
 
 def dimension(name: str) -> Callable[[BillLine], str]:
+    if name in ("AZ", "OPERATION"):
+        raise AwsError("NotImplemented", f"cloudenv's bill has no {name}. Use USAGE_TYPE or REGION.", 501)
     if name not in _DIMENSIONS:
         raise invalid(f"The dimension must be one of {', '.join(_DIMENSIONS)}.")
     return _DIMENSIONS[name]
