@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 ACCOUNT_ID = "123456789012"
-BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 DEFAULT_REGION = "us-east-1"
 ROOT_ARN = f"arn:aws:iam::{ACCOUNT_ID}:root"
 START_TIME = datetime(2026, 6, 15, 12, tzinfo=UTC).timestamp()

@@ -10,7 +10,7 @@ from cloudenv.aws.catalog import Effect, find_operation, squash
 from cloudenv.aws.clock import ClockState
 from cloudenv.aws.costs.meters import Metering
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.names import BUILD_SEED, START_TIME
+from cloudenv.aws.names import START_TIME
 from cloudenv.aws.operator import Operator
 from cloudenv.aws.services.events.putting import EventSource
 from cloudenv.aws.state import AccountState

@@ -27,6 +27,7 @@ from cloudenv.trace_format import (
     recorded_form,
 )
 from cloudenv.traces.changes import CHANGES
+from cloudenv.traces.changes.answers import parts_here
 from cloudenv.traces.changes.change import SCORE_FIELDS, WORDING, Change, ComparedStep
 from cloudenv.traces.jsonstream import BadRecord, Record, read_records
 from cloudenv.traces.outcomes import Outcome, Replay, Verdict, monthly_cost
@@ -162,6 +163,7 @@ class StepReplay(Replay):
         self._corrected = False
         self._changes_made: list[Json] = []
         self._errors: set[str] = set()
+        self._has_parted = False
         nodes = episode.graph() if self._changes else ()
         self._services = {id.partition(":")[0] for id in nodes}
 
@@ -228,6 +230,7 @@ class StepReplay(Replay):
                 self._errors.add(error.message)
             recorded |= step.observation
             replayed = json.loads(json.dumps(recorded_form(observation)))
+            self._has_parted |= parts_here(recorded, replayed)
             compared = ComparedStep(
                 recorded,
                 replayed,
@@ -239,6 +242,7 @@ class StepReplay(Replay):
                 changes_made=self._changes_made,
                 action=step.action,
                 errors=self._errors,
+                has_parted=self._has_parted,
             )
             difference, reasons = self._explained(self._differences(compared), compared)
             if difference:
@@ -267,7 +271,7 @@ class StepReplay(Replay):
     def _added_later(self, path: str, step: ComparedStep) -> bool:
         """What a call answered is data, such as `Messages`, unless a change says that a key of it is new."""
         return not re.match(r"operation_result\.(status$|error$|result\b)", path) or any(
-            change.added and change.explains(path, step) for change in self._changes
+            change.adds(path, step) for change in self._changes
         )
 
     def _explained(

@@ -1,5 +1,6 @@
 """What has changed since each release, so that a replay can tell that from an edit."""
 
+from cloudenv.traces.changes.answers import ANSWER_CHANGES
 from cloudenv.traces.changes.billing import BILLING_CHANGES
 from cloudenv.traces.changes.change import OUTCOME, RESULT, SCORE_FIELDS, WORDING, Change, error_of
 from cloudenv.traces.changes.conditions import (
@@ -315,4 +316,5 @@ CHANGES = (
         "internal .*",
         when=lambda step: error_of(step.recorded, "message").startswith("internal has no operation"),
     ),
+    *ANSWER_CHANGES,
 )

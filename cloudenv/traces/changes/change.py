@@ -41,6 +41,8 @@ class ComparedStep(NamedTuple):
     action: Json | None = None
     # The messages of the replay's errors so far, this step's included.
     errors: Set[str] = frozenset()
+    # Whether a call so far was refused on one side only.
+    has_parted: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Change:
     refused_with: str | None = None
     # The fields are new keys of a call's result, so their absence is no difference.
     added: bool = False
+    # The names of new keys, at any depth. Their absence is no difference, and nothing else is covered.
+    new_keys: Set[str] = frozenset()
 
     def __post_init__(self) -> None:
         pairs = ((field, scored) for field in self.fields if field not in WORDING for scored in SCORE_FIELDS)
@@ -73,6 +77,11 @@ class Change:
         """Whether the recorded step is one of the calls that used to fail."""
         failed = outcome_of(recorded, "status") == "error"
         return failed and error_of(recorded, "code") == self.refused_with and self._names(recorded)
+
+    def adds(self, path: str, step: ComparedStep) -> bool:
+        if path.rpartition(".")[2] in self.new_keys:
+            return self._names(step.recorded)
+        return self.added and self.explains(path, step)
 
     def explains(self, path: str, step: ComparedStep) -> bool:
         if self.refused_with and not (

@@ -65,14 +65,14 @@ def is_part_way_through_a_repair(step: ComparedStep) -> bool:
         step.before.terms["progress"] != step.after.terms["progress"] or step.before.score != step.after.score
     )
     is_delta = step.ours["reward"] == step.after.score - step.before.score
-    return is_partial and _adds_up(step) and _overpaid(step) <= moved * (0.5 if is_delta else 0.15)
+    return is_partial and adds_up(step) and _overpaid(step) <= moved * (0.5 if is_delta else 0.15)
 
 
 def was_judged_by_older_rules(step: ComparedStep) -> bool:
     """Only what the agent did in its own way can be, and it can have been overpaid only where we now find fault."""
     recorded = step.recorded.get("violations")
     found_then = [each for each in step.after.violations if _ALWAYS_FOUND.search(each.message)]
-    if not _adds_up(step) or (isinstance(recorded, list) and len(recorded) < len(found_then)):
+    if not adds_up(step) or (isinstance(recorded, list) and len(recorded) < len(found_then)):
         return False
     states = (step.before, step.after)
     finds_fault = any(
@@ -83,7 +83,7 @@ def was_judged_by_older_rules(step: ComparedStep) -> bool:
 
 def fails_as(reason: str) -> Callable[[ComparedStep], bool]:
     def when(step: ComparedStep) -> bool:
-        return _adds_up(step) and any(re.search(reason, each["reason"] or "") for each in step.connections())
+        return adds_up(step) and any(re.search(reason, each["reason"] or "") for each in step.connections())
 
     return when
 
@@ -104,7 +104,7 @@ def left_a_speed_to_gp3(step: ComparedStep) -> bool:
 
 def credits_a_reason_anew(step: ComparedStep) -> bool:
     """Only a reward that is the change in the score shows it, and explanations are a tenth of that."""
-    if not _adds_up(step) or step.ours["reward"] != step.after.score - step.before.score:
+    if not adds_up(step) or step.ours["reward"] != step.after.score - step.before.score:
         return False
     terms = step.after.terms
     is_short = terms.get("explanation", 1) < 1 and terms["progress"] > 0
@@ -112,7 +112,7 @@ def credits_a_reason_anew(step: ComparedStep) -> bool:
     return (is_short or is_raised) and abs(_overpaid(step)) <= 0.1
 
 
-def _adds_up(step: ComparedStep) -> bool:
+def adds_up(step: ComparedStep) -> bool:
     """Whether the recorded verdict agrees with itself, as one with a single field edited seldom does."""
     reward, terms, solved = (step.recorded.get(name) for name in ("reward", "reward_terms", "solved"))
     if not isinstance(reward, int | float) or (solved and step.recorded.get("violations")):

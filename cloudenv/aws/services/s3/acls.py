@@ -10,7 +10,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import notifications
 from cloudenv.aws.services.s3.defaults import bucket_of
-from cloudenv.aws.services.s3.documents import invalid, is_the_tasks, malformed
+from cloudenv.aws.services.s3.documents import invalid, malformed
 from cloudenv.aws.services.s3.exposure import blocked, blocks
 from cloudenv.models import Json
 
@@ -145,7 +145,7 @@ def _check_ownership(call: Call) -> None:
     rules = [each["ObjectOwnership"] for each in call.params["OwnershipControls"]["Rules"]]
     if rules not in ([_ENFORCED], ["BucketOwnerPreferred"], ["ObjectWriter"]):
         raise malformed(f"It takes one rule: {_ENFORCED}, BucketOwnerPreferred or ObjectWriter.")
-    if rules == [_ENFORCED] and not is_the_tasks(call):
+    if rules == [_ENFORCED] and not call.account.is_being_built:
         _require_only_the_owner(grants_in(bucket_of(call).acl))
 
 
@@ -159,7 +159,7 @@ def _check_acl(call: Call) -> None:
     bucket = bucket_of(call)
     if _is_public(grants) and blocks(bucket, "block_public_acls"):
         raise blocked("access control lists (ACLs)", "BlockPublicAcls")
-    is_harmless = grants == _PRIVATE and (is_upload or is_the_tasks(call))
+    is_harmless = grants == _PRIVATE and (is_upload or call.account.is_being_built)
     if bucket.ownership_rule == _ENFORCED and not is_harmless:
         raise AwsError("AccessControlListNotSupported", "The bucket does not allow ACLs")
 

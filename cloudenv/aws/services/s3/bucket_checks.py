@@ -14,7 +14,6 @@ from cloudenv.aws.services.s3.documents import (
     documents_of,
     has_tags,
     invalid,
-    is_the_tasks,
     malformed,
     require_distinct_ids,
 )
@@ -58,7 +57,7 @@ def _check_acceleration(call: Call) -> None:
 def _check_spelling(call: Call) -> None:
     """S3 takes a header's value in either case, but not a document's."""
     shape = call.operation.model.input_shape
-    if (name := shape.serialization.get("payload")) in call.params and not is_the_tasks(call):
+    if (name := shape.serialization.get("payload")) in call.params and not call.account.is_being_built:
         _require_exact(shape.members[name], call.params[name])
 
 
@@ -130,7 +129,7 @@ def _check_replication(call: Call) -> None:
         raise _refused("Versioning must be 'Enabled' on the bucket to apply a replication configuration")
     rules = call.params["ReplicationConfiguration"]["Rules"]
     _require_some("Rules", rules, _MOST_RULES)
-    if is_the_tasks(call):
+    if call.account.is_being_built:
         return
     require_distinct_ids(rule.get("ID") for rule in rules)
     buckets = call.account.backend(S3Backend, "aws").buckets
@@ -154,7 +153,7 @@ def _check_replication(call: Call) -> None:
 def _check_lifecycle(call: Call) -> None:
     if call.params.get("TransitionDefaultMinimumObjectSize", _SIZE_DEFAULTS[0]) not in _SIZE_DEFAULTS:
         raise _refused(f"TransitionDefaultMinimumObjectSize must be {' or '.join(_SIZE_DEFAULTS)}.")
-    if is_the_tasks(call):
+    if call.account.is_being_built:
         return
     rules = call.params.get("LifecycleConfiguration", {}).get("Rules", [])
     _require_some("Rules", rules, _MOST_RULES)

@@ -12,7 +12,7 @@ from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.s3 import acls
 from cloudenv.aws.services.s3.defaults import bucket_of
-from cloudenv.aws.services.s3.documents import invalid, is_the_tasks, page_after
+from cloudenv.aws.services.s3.documents import invalid, page_after
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -81,7 +81,7 @@ def _create(call: Call) -> Json:
     if not old:
         bucket.place = place or None
         backend.tagger.tag_resource(bucket.arn, given.get("Tags", []))
-        if not is_the_tasks(call):
+        if not call.account.is_being_built:
             bucket.public_access_block = PublicAccessBlock(*["true"] * 4)
             bucket.ownership_rule = bucket.ownership_rule or "BucketOwnerEnforced"
     bucket.acl = acls.for_a_new_bucket(bucket, acl)
@@ -130,7 +130,7 @@ def _show_empty_values(call: Call, result: Json) -> None:
 
 @hooks.before("s3", "PutBucketTagging")
 def _check_new_tags(call: Call) -> None:
-    if not is_the_tasks(call):
+    if not call.account.is_being_built:
         held = call.account.backend(S3Backend, "aws").tagger.get_tag_dict_for_resource(bucket_of(call).arn)
         _check_tags(call.params["Tagging"]["TagSet"], held)
 

@@ -4,9 +4,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterable
 from typing import Any
 
-from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.names import BUILD_SEED
 from cloudenv.aws.settings import checksum
 from cloudenv.models import Json
 
@@ -15,11 +13,6 @@ def documents_of(bucket: Any) -> Json:
     """By the setting's name in its operations, such as "Cors"."""
     documents: Json = vars(bucket).setdefault("documents", {})
     return documents
-
-
-def is_the_tasks(call: Call) -> bool:
-    """What a task builds has an older account's defaults, and is held to fewer rules."""
-    return call.account.seed == BUILD_SEED
 
 
 def with_ids(rules: list[Json]) -> list[Json]:

@@ -7,7 +7,7 @@ from moto.sns.models import SNSBackend
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.names import BUILD_SEED, role_arn
+from cloudenv.aws.names import role_arn
 from cloudenv.aws.references import service_of
 from cloudenv.aws.services.sns import filters
 from cloudenv.aws.services.sns.checks import BOOLEAN, differ, given, invalid, topic_at
@@ -58,7 +58,7 @@ def _subscribe(call: Call) -> Json:
             role_arn(caller.name) if caller.kind == "session" else caller.arn
         )
         # Nobody is there to confirm it, but one that a task is built with was confirmed long ago.
-        if protocol in _TO_BE_CONFIRMED and call.account.seed != BUILD_SEED:
+        if protocol in _TO_BE_CONFIRMED and not call.account.is_being_built:
             attributes |= {"PendingConfirmation": True, "ConfirmationWasAuthenticated": False}
     is_withheld = attributes["PendingConfirmation"] and not params.get("ReturnSubscriptionArn")
     return {"SubscriptionArn": "pending confirmation"} if is_withheld else result

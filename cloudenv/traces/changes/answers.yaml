@@ -1,0 +1,144 @@
+# By service. new: keys that a result has gained, at any depth. corrected: fields whose value may differ.
+# reworded: codes whose message may. operations: those that were not emulated.
+apigateway:
+  operations: >-
+    TestInvokeMethod UpdateIntegration UpdateMethod
+apigatewayv2: {}
+athena: {}
+ce:
+  operations: >-
+    GetCostForecast GetReservationCoverage GetReservationUtilization
+cloudwatch:
+  new: >-
+    StateTransitionedTimestamp
+  operations: >-
+    DescribeAlarmHistory PutCompositeAlarm
+cognito-idp: {}
+dynamodb:
+  new: >-
+    IndexArn IndexSizeBytes ItemCount LastUpdateToPayPerRequestDateTime NumberOfDecreasesToday TableId
+  corrected: >-
+    ConsumedCapacity Table.BillingModeSummary Table.GlobalSecondaryIndexes Table.LocalSecondaryIndexes
+    Table.ProvisionedThroughput.ReadCapacityUnits Table.ProvisionedThroughput.WriteCapacityUnits
+    Table.TableSizeBytes TableDescription.AttributeDefinitions TableDescription.BillingModeSummary
+    TableDescription.CreationDateTime TableDescription.GlobalSecondaryIndexes TableDescription.KeySchema
+    TableDescription.LocalSecondaryIndexes TableDescription.ProvisionedThroughput.ReadCapacityUnits
+    TableDescription.ProvisionedThroughput.WriteCapacityUnits TableDescription.TableSizeBytes
+    TableDescription.TableStatus TableDescription.WarmThroughput TableNames
+  operations: >-
+    DescribeContributorInsights DescribeKinesisStreamingDestination DisableKinesisStreamingDestination
+    EnableKinesisStreamingDestination UpdateKinesisStreamingDestination
+ec2:
+  new: >-
+    VpcEndpointType
+ecs:
+  new: >-
+    createdAt deploymentConfiguration
+events:
+  new: >-
+    CreationTime DeadLetterConfig ErrorCode ErrorMessage InvocationRateLimitPerSecond LastModifiedTime NextToken
+    Result
+  corrected: >-
+    Entries.EventId FailedEntryCount NextToken
+  operations: >-
+    UpdateEventBus
+firehose:
+  new: >-
+    BufferingHints CloudWatchLoggingOptions CompressionFormat DeliveryStreamEncryptionConfiguration
+    EncryptionConfiguration
+glue: {}
+iam:
+  new: >-
+    PermissionsBoundaryUsageCount SourcePolicyType
+  operations: >-
+    CreateServiceSpecificCredential DeleteServiceSpecificCredential ListServiceSpecificCredentials
+    ResetServiceSpecificCredential UpdateServiceSpecificCredential
+kinesis:
+  new: >-
+    ConsumerCount StreamModeDetails
+  corrected: >-
+    NextShardIterator Records.SequenceNumber SequenceNumber ShardIterator Shards.SequenceNumberRange
+    StreamDescription.Shards.SequenceNumberRange
+  operations: >-
+    ListTagsForResource TagResource UntagResource
+kms:
+  new: >-
+    CreationDate CurrentKeyMaterialId EncryptionAlgorithm KeyId KeyMaterialId KeyState KeyUsage LastUpdatedDate
+    MultiRegion NextRotationDate PendingWindowInDays PolicyName RotationPeriodInDays
+  corrected: >-
+    KeyMetadata.EncryptionAlgorithms KeyMetadata.SigningAlgorithms
+  operations: >-
+    DeleteImportedKeyMaterial DeriveSharedSecret GenerateDataKeyPair GenerateDataKeyPairWithoutPlaintext
+    GetParametersForImport ImportKeyMaterial
+lambda:
+  new: >-
+    BisectBatchOnFunctionError CodeSizeUnzipped CodeSizeZipped Description DestinationConfig FunctionResponseTypes
+    Ipv6AllowedForDualStack LastProcessingResult LastUpdateStatusReason LastUpdateStatusReasonCode LoggingConfig
+    MaximumBatchingWindowInSeconds MaximumRecordAgeInSeconds MaximumRetryAttempts NextMarker ParallelizationFactor
+    RevisionId RuntimeVersionConfig StateReason StateReasonCode TotalCodeSize TumblingWindowInSeconds
+  corrected: >-
+    Aliases Configuration.Layers EventSourceMappings.FilterCriteria EventSourceMappings.StateTransitionReason
+    FilterCriteria Functions.LastUpdateStatus Functions.Layers Functions.State LastUpdateStatus Layers State
+    StateTransitionReason Versions.LastUpdateStatus Versions.Layers Versions.State VpcConfig.VpcId
+  operations: >-
+    DeleteProvisionedConcurrencyConfig GetFunctionRecursionConfig GetLayerVersionByArn
+    GetProvisionedConcurrencyConfig ListFunctionUrlConfigs ListProvisionedConcurrencyConfigs
+    PutFunctionRecursionConfig PutProvisionedConcurrencyConfig
+logs:
+  new: >-
+    deletionProtectionEnabled logGroupClass policyScope
+  operations: >-
+    GetLogGroupFields GetLogRecord ListLogGroups PutLogGroupDeletionProtection StopQuery TestMetricFilter
+rds:
+  new: >-
+    DBSubnetGroup
+route53: {}
+s3:
+  new: >-
+    AccessPointAlias BucketArn BucketRegion ChecksumAlgorithm ChecksumCRC64NVME ChecksumType ContinuationToken
+    Delimiter EncodingType Errors Marker NextKeyMarker NextUploadIdMarker ObjectSizeGreaterThan Prefix SSEKMSKeyId
+    ServerSideEncryption TransitionDefaultMinimumObjectSize
+  corrected: >-
+    Buckets.CreationDate Buckets.Name Contents.Owner Grants.Grantee.DisplayName NextContinuationToken
+    LambdaFunctionConfigurations.Filter.Key.FilterRules.Name Owner.DisplayName Owner.ID
+    QueueConfigurations.Filter.Key.FilterRules.Name ReplicationConfiguration.Rules.Filter.Prefix
+    ReplicationConfiguration.Rules.ID TopicConfigurations.Filter.Key.FilterRules.Name Versions
+  operations: >-
+    DeleteBucketAnalyticsConfiguration DeleteBucketIntelligentTieringConfiguration
+    DeleteBucketInventoryConfiguration DeleteBucketMetricsConfiguration GetBucketAnalyticsConfiguration
+    GetBucketIntelligentTieringConfiguration GetBucketMetricsConfiguration GetObjectRetention
+    PutBucketAnalyticsConfiguration PutBucketIntelligentTieringConfiguration PutBucketMetricsConfiguration
+secretsmanager:
+  new: >-
+    KmsKeyIds LastAccessedDate
+  corrected: >-
+    ARN NextToken Versions
+  operations: >-
+    ValidateResourcePolicy
+sesv2: {}
+sns:
+  new: >-
+    SequenceNumber SubscriptionPrincipal
+  corrected: >-
+    Attributes.DeliveryPolicy Attributes.EffectiveDeliveryPolicy SubscriptionArn Subscriptions.SubscriptionArn
+sqs:
+  corrected: >-
+    Attributes.SqsManagedSseEnabled
+  operations: >-
+    CancelMessageMoveTask ListMessageMoveTasks StartMessageMoveTask
+ssm:
+  new: >-
+    ARN Policies
+  corrected: >-
+    Parameters.LastModifiedUser
+stepfunctions:
+  new: >-
+    encryptionConfiguration includeExecutionData inputDetails outputDetails redriveCount redriveStatus
+    redriveStatusReason revisionId updateDate
+  corrected: >-
+    stateMachines.name stateMachines.stateMachineArn
+  operations: >-
+    DeleteStateMachineVersion GetActivityTask ListStateMachineVersions PublishStateMachineVersion StartSyncExecution
+sts:
+  corrected: >-
+    PackedPolicySize
