@@ -12,7 +12,7 @@ _CODES = {
     **dict.fromkeys(("apigateway", "apigatewayv2", "sesv2"), "BadRequestException"),
     **dict.fromkeys(("cloudwatch", "ec2", "elasticache", "rds", "ses", "sqs"), "InvalidParameterValue"),
     **dict.fromkeys(
-        ("cloudtrail", "cognito-idp", "ecr", "ecs", "logs", "resourcegroupstaggingapi"),
+        ("cognito-idp", "ecr", "ecs", "logs", "resourcegroupstaggingapi"),
         "InvalidParameterException",
     ),
     **dict.fromkeys(("autoscaling", "elbv2", "iam", "sts"), "ValidationError"),

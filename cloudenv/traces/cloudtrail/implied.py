@@ -39,7 +39,7 @@ _EARLIER = {
 _SHORTEST_LASTING_ID = 12  # one such as v2 means something else in the next event
 
 
-class Step(BaseModel):
+class ImpliedCall(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     call: str
@@ -55,7 +55,7 @@ class Implication(BaseModel):
     ours: re.Pattern[str] = re.compile(".+")
     recorded: str | None = None
     even_if_new: bool = False
-    first: list[Step]
+    first: list[ImpliedCall]
 
 
 @cache
@@ -92,7 +92,7 @@ class ImpliedState:
             is_link = verb in _LINKS and any(map(self._stand_ins.is_one, subject.named))
             for earlier in _earlier(operation, verb) if is_link or self._may_change(subject.named) else ():
                 if self._take(
-                    Step(call=earlier), operation, subject, payload, "link" if is_link else "state"
+                    ImpliedCall(call=earlier), operation, subject, payload, "link" if is_link else "state"
                 ):
                     yield payload
 
@@ -110,7 +110,7 @@ class ImpliedState:
         ]
 
     def _calls(
-        self, step: Step, operation: Operation, subject: Subject, payload: Json
+        self, step: ImpliedCall, operation: Operation, subject: Subject, payload: Json
     ) -> Iterator[tuple[Operation, Json]]:
         service, _, name = step.call.rpartition(" ")
         earlier = find_operation(service or operation.service, name)
@@ -129,7 +129,7 @@ class ImpliedState:
         return not named or any(older) or even_new
 
     def _take(
-        self, step: Step, operation: Operation, subject: Subject, payload: Json, kind: str = "state"
+        self, step: ImpliedCall, operation: Operation, subject: Subject, payload: Json, kind: str = "state"
     ) -> bool:
         made = False
         for earlier, given in self._calls(step, operation, subject, payload):

@@ -67,7 +67,7 @@ _VARIABLE = re.compile(r"\$\{(\w+|\.[^}]+)\}")
 _MAX_VERSIONS = 100
 
 
-class _Functions(jmespath.functions.Functions):  # type: ignore[misc]
+class _ArnFunctions(jmespath.functions.Functions):  # type: ignore[misc]
     @jmespath.functions.signature({"types": ["string"]})  # type: ignore[untyped-decorator]
     def _func_last(self, arn: str) -> str:
         return re.split("[:/]", arn)[-1]
@@ -81,7 +81,7 @@ class _Functions(jmespath.functions.Functions):  # type: ignore[misc]
 def searched(path: str, payload: Any) -> Any:
     """JMESPath, with two functions more. A log's parameters may not be what the path expects."""
     try:
-        return jmespath.search(path, payload, jmespath.Options(custom_functions=_Functions()))
+        return jmespath.search(path, payload, jmespath.Options(custom_functions=_ArnFunctions()))
     except jmespath.exceptions.JMESPathTypeError:
         return None
 

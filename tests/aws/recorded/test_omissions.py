@@ -9,7 +9,7 @@ STATEMENT = {"StatementName": "none", "WorkGroup": "primary"}
         ("apigateway UpdateAccount", {}, None),
         ("athena CreateCapacityReservation", {"Name": "big", "TargetDpus": 24}, None),
         ("athena GetPreparedStatement", STATEMENT, "ResourceNotFoundException"),
-        ("cloudtrail GetInsightSelectors", {}, "InvalidParameterException"),
+        ("cloudtrail GetInsightSelectors", {}, "ValidationException"),
         ("ecr PutRegistryScanningConfiguration", {"scanType": "BASIC"}, None),
         ("ecs DescribeCapacityProviders", {}, None),
         ("ecs CreateCapacityProvider", {"name": "more"}, "InvalidParameterException"),

@@ -30,13 +30,13 @@ _HOLD_KEYS = {
 }
 
 
-class _Entry(NamedTuple):
+class _Listed(NamedTuple):
     name: str
     item: Any  # None for a common prefix
 
 
 class _Page(NamedTuple):
-    entries: list[_Entry]
+    entries: list[_Listed]
     is_truncated: bool
     fields: Json  # those that every listing has
 
@@ -55,15 +55,15 @@ def _page(
     names = list(names)
     charge(len(names) // 2)
 
-    def entries() -> Iterator[_Entry]:
+    def entries() -> Iterator[_Listed]:
         passed = marker
         for name in sorted(each for each in names if each >= marker and each.startswith(prefix)):
             end = name.find(delimiter, len(prefix)) if delimiter else -1
             if end < 0:
-                yield from (_Entry(name, each) for each in at(name))
+                yield from (_Listed(name, each) for each in at(name))
             elif (common := name[: end + len(delimiter)]) > passed and at(name):
                 passed = common
-                yield _Entry(common, None)
+                yield _Listed(common, None)
 
     size = min(most, _PAGE)
     found = list(islice(entries(), size + 1))

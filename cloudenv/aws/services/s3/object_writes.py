@@ -34,7 +34,7 @@ _CHANGES = {
 }
 
 
-class Settings(NamedTuple):
+class ObjectSettings(NamedTuple):
     """All that a write says of its object, besides the content."""
 
     storage_class: str
@@ -46,7 +46,7 @@ class Settings(NamedTuple):
     lock: object_locks.Lock
 
 
-def settings_in(call: Call, bucket: Any) -> Settings:
+def settings_in(call: Call, bucket: Any) -> ObjectSettings:
     params = call.params
     storage_class, redirect = params.get("StorageClass", "STANDARD"), params.get("WebsiteRedirectLocation")
     if storage_class not in _STORAGE_CLASSES:
@@ -54,7 +54,7 @@ def settings_in(call: Call, bucket: Any) -> Settings:
         raise AwsError("InvalidStorageClass", message, StorageClassRequested=storage_class)
     if redirect and not redirect.startswith(("/", "http://", "https://")):
         raise AwsError("InvalidRedirectLocation", "A redirect must start with /, http:// or https://.")
-    return Settings(
+    return ObjectSettings(
         storage_class,
         object_headers.given_in(params),
         redirect,
@@ -65,7 +65,7 @@ def settings_in(call: Call, bucket: Any) -> Settings:
     )
 
 
-def write(call: Call, bucket: Any, body: bytes, settings: Settings, etag: str | None = None) -> Any:
+def write(call: Call, bucket: Any, body: bytes, settings: ObjectSettings, etag: str | None = None) -> Any:
     stored = objects.backend_of(call.account).put_object(
         bucket.name, call.params["Key"], body, settings.storage_class, etag, disable_notification=True
     )
@@ -151,7 +151,7 @@ def _copy(call: Call) -> Json:
     }
 
 
-def _require_a_change(params: Json, bucket: Any, source: Any, settings: Settings) -> None:
+def _require_a_change(params: Json, bucket: Any, source: Any, settings: ObjectSettings) -> None:
     if source is bucket.keys.get(params["Key"]) and not (
         params.keys() & _CHANGES
         or "?versionId=" in params["CopySource"]

@@ -11,6 +11,7 @@ from cloudenv.tasks.generator.incidents.calls import (
     PAST,
     move,
     peek,
+    put_policy,
     read_log,
     statement,
     step,
@@ -176,7 +177,11 @@ def blocked_shard(flow: Flow) -> Json:
     versioned = step(
         "", "s3 PutBucketVersioning", Bucket=bucket, VersioningConfiguration={"Status": "Enabled"}
     )
-    flow.setup += flow.past(LONG_AGO, versioned)
+    # Without this, S3 would answer a missing key with AccessDenied.
+    may_list = put_policy(
+        "", flow.role, "list-settings", statement("s3:ListBucket", f"arn:aws:s3:::{bucket}")
+    )
+    flow.setup += flow.past(LONG_AGO, versioned, may_list)
     flow.symptom = f"The {flow.team} team's {flow.noun} are more than an hour behind."
     bad, sound = (  # it is on both sides, or its role would tell them apart
         flow.producer(f"{flow.sender}-legacy", body=each, per_hour=60, starts_ago=began, stops_ago=began - 61)
