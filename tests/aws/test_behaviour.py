@@ -478,6 +478,12 @@ def test_an_apis_tags_can_be_changed(shop):
     assert shop("apigateway GetTags", **api)["tags"] == shop.config("apigateway:api")["tags"] == {"b": "2"}
 
 
+@pytest.mark.parametrize(("operation", "name"), [("UpdateEventBus", "default"), ("CreateEventBus", "new")])
+def test_a_bus_cannot_be_put_under_a_key(aws, operation, name):
+    key = aws("kms CreateKey")["KeyMetadata"]["Arn"]
+    assert aws.error(f"events {operation}", Name=name, KmsKeyIdentifier=key) == "NotImplemented"
+
+
 def test_a_definition_with_branches_is_valid(shop):
     branch = {"StartAt": "x", "States": {"x": {"Type": "Pass", "End": True}}}
     states = {

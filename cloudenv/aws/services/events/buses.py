@@ -93,6 +93,11 @@ def _check_policy(call: Call) -> None:
 @hooks.before("events", "CreateEventBus", "UpdateEventBus", "CreateArchive", "UpdateArchive")
 def _check_settings(call: Call) -> None:
     references.require_key(call, call.params.get("KmsKeyIdentifier"), "ValidationException")
+    # No delivery uses a bus's key, so losing the key would break nothing here and everything on AWS.
+    if call.operation.name.endswith("EventBus") and call.params.get("KmsKeyIdentifier"):
+        raise AwsError(
+            "NotImplemented", "A bus's KmsKeyIdentifier is not supported: cloudenv does not emulate it.", 501
+        )
     if call.params.get("LogConfig", {}).get("Level", "OFF") != "OFF":
         raise AwsError("NotImplemented", "LogConfig is not supported: cloudenv does not emulate it.", 501)
 
