@@ -15,6 +15,7 @@ from cloudenv.goals.stored import content
 from cloudenv.goals.stored.readers import readers
 from cloudenv.goals.stored.stock import HOLDING, Stock
 from cloudenv.goals.stored.uses import is_own, is_the_agents, name_of, naming_text, uses_of
+from cloudenv.iam.operations.forwarded import SECRET_AS_A_PARAMETER
 from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
 
@@ -149,7 +150,9 @@ class Leaks(Invariant):
             text = str(
                 (payload, result) if operation in ("GetParametersByPath", "BatchGetSecretValue") else payload
             )
-            named = {id for id in self._owners if id.startswith(service) and _names(text, id)}
+            # Parameter Store also hands out Secrets Manager's secrets.
+            holders = (service, "secretsmanager") if SECRET_AS_A_PARAMETER in text else (service,)
+            named = {id for id in self._owners if id.startswith(holders) and _names(text, id)}
             self._read |= named
             if not named and operation != "GetRecords":
                 self._read_elsewhere |= {service}

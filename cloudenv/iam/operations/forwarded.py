@@ -3,7 +3,7 @@
 from cloudenv.iam.operations.resources import resources_of
 from cloudenv.iam.operations.templates import Params, fill, values_at
 
-_SECRET_AS_A_PARAMETER = "/aws/reference/secretsmanager/"
+SECRET_AS_A_PARAMETER = "/aws/reference/secretsmanager/"
 _FORWARDED = {
     ("dynamodb", "ExportTableToPointInTime"): ("s3:PutObject", "{S3Bucket}/{S3Prefix=AWSDynamoDB}/*"),
     ("dynamodb", "ImportTable"): ("s3:GetObject", "{S3BucketSource.S3Bucket}/{S3BucketSource.S3KeyPrefix=}*"),
@@ -18,7 +18,7 @@ def forwarded_requirements(
     service: str, operation: str, params: Params, region: str, account: str
 ) -> list[tuple[str, str]]:
     if service == "ssm" and operation.startswith("GetParameter"):
-        names = (each.partition(_SECRET_AS_A_PARAMETER)[2] for each in values_at(params, "Name|Names"))
+        names = (each.partition(SECRET_AS_A_PARAMETER)[2] for each in values_at(params, "Name|Names"))
         if ids := [each.partition(":")[0] for each in names if each]:
             secrets = resources_of("secretsmanager", "GetSecretValue", {"SecretId": ids}, region, account)
             return [("secretsmanager:GetSecretValue", each) for each in secrets]
