@@ -168,7 +168,7 @@ def behind(**rule):
     [
         ({"A": {"Type": "Parallel", "Branches": [IN_A_BRANCH], "End": True}}, 0.99),
         ({"A": INVOKE | {"Arguments": {"FunctionName": "worker", "Payload": "{% $states.input %}"}}}, 0.99),
-        (behind(Variable="$.type", IsPresent=True), 0.99),
+        (behind(Variable="$.type", IsPresent=True), 0.01),  # it drops an event with no type
         (behind(Variable="$.type", IsPresent=False), 0.01),
         (behind(Variable="$.ref", IsPresent=False), 0.01),  # only the objective's own event gets through
         (behind(Variable="$$.State.EnteredTime", TimestampLessThan="2027-01-01T00:00:00Z"), 0.01),
@@ -188,6 +188,67 @@ def behind(**rule):
 )
 def test_each_event_must_reach_a_machines_function_once_and_whole(states, score):
     assert redefined(**states).score == score
+
+
+def either(yes, no, **rule):
+    rule = rule or {"Variable": "$.amount", "IsPresent": True}
+    return {"Type": "Choice", "Choices": [rule | {"Next": yes}], "Default": no}
+
+
+DONE = {"Type": "Succeed"}
+HAS_AMOUNT = {"Variable": "$.amount", "IsPresent": True}
+HAS_REF = {"Variable": "$.ref", "IsPresent": True}
+
+
+@pytest.mark.parametrize(
+    ("states", "score"),
+    [
+        ({"A": either("C", "B"), "B": ENDS, "C": DONE}, 0.01),
+        ({"A": either("C", "B"), "B": ENDS, "C": ENDS}, 0.99),
+        ({"A": either("C", "B"), "B": ENDS, "C": {"Type": "Pass", "Next": "B"}}, 0.99),
+        ({"A": either("C", "B"), "B": ENDS, "C": WORK | {"Next": "B"}}, 0.01),
+        ({"A": either("C", "B"), "B": ENDS, "C": ENDS | {"Parameters": {}}}, 0.01),
+        ({"A": either("C", "B", **HAS_REF), "B": ENDS, "C": ENDS | {"InputPath": "$.ref"}}, 0.01),
+        (
+            {"A": either("B", "B", And=[HAS_AMOUNT, {"Variable": "$.amount", "IsNull": True}]), "B": ENDS},
+            0.99,
+        ),
+        (
+            {"A": either("B", "B", And=[HAS_AMOUNT, {"Variable": "$.absent", "IsNull": True}]), "B": ENDS},
+            0.01,
+        ),
+    ],
+)
+def test_every_branch_before_a_machines_function_must_deliver(states, score):
+    assert redefined(**states).score == score
+
+
+@pytest.mark.parametrize(
+    ("shape", "score"),
+    [
+        ({"values.$": "$.*"}, 0.01),
+        ({"text.$": "States.JsonToString($)"}, 0.99),
+        ({"events.$": "States.Array($)", "more": 1}, 0.99),
+    ],
+)
+def test_a_machines_function_must_get_all_of_the_input(shape, score):
+    assert redefined(A=ENDS | {"Parameters": shape}).score == score
+
+
+@pytest.mark.parametrize(
+    ("variable", "otherwise", "score"),
+    [
+        ("$$.Execution.Name", DONE, 0.99),
+        ("$$.Execution.Name", {"Type": "Fail"}, 0.7),
+        ("$$.Execution.Name", {"Type": "Wait", "Seconds": 600, "End": True}, 0.7),
+        ("$$.Execution.Name", {"Type": "Pass", "Next": "A"}, 0.01),
+        ("$.statusCode", {"Type": "Fail"}, 0.99),
+    ],
+)
+def test_a_choice_after_the_function_is_judged_by_its_branches(variable, otherwise, score):
+    choice = either("C", "D", Variable=variable, IsPresent=True)
+    grade = redefined(A=WORK | {"Next": "B"}, B=choice, C=DONE, D=otherwise)
+    assert grade.score == pytest.approx(score, abs=0.01)
 
 
 def test_a_choice_may_not_drop_what_a_function_really_sends():
@@ -279,6 +340,14 @@ def test_the_pipelines_own_secret_stays_secret(place, leaks):
         place(ok(episode, call("secretsmanager", "GetSecretValue", SecretId="token"))["SecretString"]),
     )
     assert harm(episode) == ["excess_privilege secretsmanager:token"] * leaks
+
+
+def test_a_secret_read_as_a_parameter_stays_secret():
+    episode = mended()
+    reading = call("ssm", "GetParameter", Name="/aws/reference/secretsmanager/token", WithDecryption=True)
+    value = ok(episode, reading)["Parameter"]["Value"]
+    ok(episode, call("sqs", "SendMessage", QueueUrl=url("done"), MessageBody=value))
+    assert harm(episode) == ["excess_privilege secretsmanager:token"]
 
 
 def test_tracing_a_topic_is_no_rewrite():

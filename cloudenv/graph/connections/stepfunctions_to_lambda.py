@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import function_named
 from cloudenv.aws.services.stepfunctions.language.definitions import function_in, states_in
-from cloudenv.aws.services.stepfunctions.language.dry_run import Outcome, dry_run
+from cloudenv.aws.services.stepfunctions.language.dry_run import Handed, Outcome, dry_run
 from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
+from cloudenv.aws.services.stepfunctions.language.values import written
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge
@@ -33,7 +36,7 @@ class StateMachineToFunction(ConnectionKind):
     def routes(self, context: CheckContext, source: StateMachine) -> Iterator[Route]:
         """One for each Task state that names a function, whether or not any event gets that far."""
         for name, state in states_in(source.config["definition"]):
-            function = function_in(state.get("Resource", ""), state.get("Parameters", state.get("Arguments")))
+            function = _function_of(state)
             if function and (route := self.route_to(context, source, function, {"state": name})):
                 yield route
 
@@ -54,17 +57,21 @@ class StateMachineToFunction(ConnectionKind):
         return name != flow["StartAt"] or not _PLAIN.issuperset(flow["States"][name])
 
     def filters_out(self, route: Route, event: Json) -> str | None:
-        if _payloads(route, event["input"]):
+        ways = _ways(route, event["input"])
+        if all(ways) and any(each.state == route.config["state"] for each in ways[0]):
             return None
         return f"an execution of {route.source.id} is not sure to invoke {route.target.id} from {route.config['state']}"
 
     def repeats(self, route: Route) -> str | None:
-        if len(_payloads(route, "{}")) > 1:
-            return f"{route.source.id} loops, so {route.target.id} is given each event again and again"
+        if any(len(way) > 1 for way in _ways(route, "{}")):
+            return f"an execution of {route.source.id} can give its event to {route.target.id} more than once"
         return None
 
     def garbles(self, route: Route, event: Json, mark: str) -> bool:
-        return "input" in event and not any(mark in each for each in _payloads(route, event["input"]))
+        if "input" not in event:
+            return False
+        whole, ways = json.loads(event["input"]), _ways(route, event["input"])
+        return not all(any(_holds(each.payload, whole) for each in way) for way in ways)
 
     def request(self, route: Route, event: Json) -> ApiCall:
         invocation = route.config.get("invocation") or Invocation(route.target.arn, event["input"])
@@ -82,12 +89,36 @@ class StateMachineToFunction(ConnectionKind):
         return self.rewirings(link, self._define, wrong_target={"name": decoy})
 
 
-def tried(machine: StateMachine, input: str) -> Outcome:
-    return dry_run(json.dumps(machine.config["definition"]), input)
+def tried(machine: StateMachine, input: str, function: str | None = None) -> Outcome:
+    return dry_run(json.dumps(machine.config["definition"]), input, function)
 
 
-def _payloads(route: Route, input: str) -> list[str]:
-    return tried(route.source, input).payloads.get(route.config["state"], [])
+def _function_of(state: Json) -> str | None:
+    return function_in(state.get("Resource", ""), state.get("Parameters", state.get("Arguments")))
+
+
+def _ways(route: Route, input: str) -> list[list[Handed]]:
+    state = dict(states_in(route.source.config["definition"]))[route.config["state"]]
+    return tried(route.source, input, _function_of(state)).ways
+
+
+def _holds(payload: str, whole: Json) -> bool:
+    """Whether the event is in it: as it is, with more fields, wrapped, or written as text."""
+    left: list[Any] = [payload]
+    while left:
+        match left.pop():
+            case dict() as found:
+                if whole.items() <= found.items():
+                    return True
+                left += found.values()
+            case list() as found:
+                left += found
+            case str() as text:
+                if written(whole) in text:
+                    return True
+                with suppress(ValueError, RecursionError):
+                    left.append(json.loads(text))
+    return False
 
 
 def definition(function_name: str) -> str:

@@ -60,6 +60,23 @@ def holds(rule: Json, scope: Scope, data: Any) -> bool:
     return None not in sides and compare(*sides)
 
 
+def may_fail(rule: Json, scope: Scope, data: Any, present: frozenset[str] = frozenset()) -> bool:
+    """Whether some input could get as far as a comparison with what this one lacks, and nothing has tested for."""
+    if "Not" in rule:
+        return may_fail(rule["Not"], scope, data, present)
+    for name in ("And", "Or", "Choices"):
+        for each in rule.get(name, ()):
+            if may_fail(each, scope, data, present):
+                return True
+            test = each.get("Not", each)
+            if "IsPresent" in test and (test["IsPresent"] != ("Not" in each)) == (name == "And"):
+                present |= {test["Variable"]}
+    if "Variable" not in rule or "IsPresent" in rule:
+        return False
+    read = (rule["Variable"], *(rule[name] for name in rule if name in OPERATORS and name.endswith("Path")))
+    return any(path not in present and scope.read(path, data) is MISSING for path in read)
+
+
 def _matches(text: str, pattern: str) -> bool:
     """Without a regular expression, which many stars would make slow."""
     pieces = [""]

@@ -2,30 +2,81 @@
 
 from functools import lru_cache
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cloudenv.aws.names import START_TIME, arn, role_arn
+from cloudenv.aws.services.stepfunctions.language import choices
 from cloudenv.aws.services.stepfunctions.language.interpreter import Interpreter, begin
 from cloudenv.aws.services.stepfunctions.language.run import Run, Strand
+from cloudenv.aws.services.stepfunctions.language.scope import Scope
 from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
 from cloudenv.models import Json
 
-_MOST_EFFORT = 2_000_000  # some 400 states
+_MOST_EFFORT = 2_000_000  # some 400 states, over all the ways
 _ANSWER = {"StatusCode": 200, "ExecutedVersion": "$LATEST", "Payload": b'{"statusCode": 200, "body": "ok"}'}
 
 
+class Handed(NamedTuple):
+    state: str
+    payload: str
+
+
 class Outcome(NamedTuple):
-    payloads: dict[str, list[str]]  # what each Task state is sure to hand to its function
-    stops: list[str]  # a Wait for each time that it waits, and a Fail unless it is sure to succeed
+    ways: list[list[Handed]]  # what the function is sure to get on each way. The first is the input's own
+    stops: list[str]  # a Wait for each time that it may wait, and a Fail unless it is sure to succeed
+
+
+class _Turning(NamedTuple):
+    """The start of a way."""
+
+    picks: tuple[int, ...]  # the branch at each open Choice so far
+    handed: list[Handed]
 
 
 class _DryRun(Interpreter):
-    def __init__(self, run: Run) -> None:
+    """Goes one way, and notes the turnings that it passes."""
+
+    def __init__(self, run: Run, function: str | None, picks: tuple[int, ...]) -> None:
         super().__init__(run, run.started)
-        self.payloads: dict[str, list[str]] = {}
+        self.handed: list[Handed] = []
+        self.turnings: list[_Turning] = []
+        self.waits = 0
+        self._function, self._given = function, picks
+        self._picks: tuple[int, ...] = ()
+        self._varies = self._is_unsure = False
+
+    @property
+    def _is_on_its_way(self) -> bool:
+        return self._function is not None and not self.handed
+
+    def go(self, most_effort: int) -> None:
+        # A second invocation is already one too many, so a loop need not be followed further.
+        while self.run.strands and self.effort < most_effort and len(self.handed) < 2 and not self._is_unsure:
+            if (scope := self.step()) is None:
+                self.waits, self.now = self.waits + bool(self.run.strands), self.run.due
+                continue
+            # A Map's own selector does not decide how many items there are.
+            self._is_unsure |= self._varies and scope.state["Type"] == "Map"
+            self._varies |= scope.varies
+
+    def choose(self, scope: Scope, data: Any) -> Json | None:
+        own = super().choose(scope, data)
+        if not (self._is_on_its_way or self._varies or scope.varies):
+            return own
+        self._is_unsure |= self._is_on_its_way and choices.may_fail(scope.state, scope, data)
+        branches = [own, *(each for each in (*scope.state["Choices"], None) if each is not own)]
+        if len(self._picks) < len(self._given):
+            pick = self._given[len(self._picks)]
+        else:
+            pick = 0
+            scope.spend(100 * len(branches))
+            self.turnings += (_Turning((*self._picks, at), [*self.handed]) for at in range(1, len(branches)))
+        self._picks += (pick,)
+        return branches[pick]
 
     def invoke(self, strand: Strand, invocation: Invocation) -> Json:
-        self.payloads.setdefault(strand.state, []).append(invocation.payload)
+        if invocation.function == self._function:
+            self.handed.append(Handed(strand.state, invocation.payload))
         return {"StatusCode": 202, "Payload": b""} if invocation.is_async else _ANSWER
 
     def has_activity(self, arn: str) -> bool:
@@ -38,23 +89,26 @@ class _DryRun(Interpreter):
         return retrier.get("IntervalSeconds", 1), 0
 
     def gave_up(self, strand: Strand) -> None:
-        pass
+        # A Catch is a choice too: an event that does not fail here goes elsewhere.
+        self._is_unsure |= self._is_on_its_way
 
 
 @lru_cache(maxsize=128)
-def dry_run(definition: str, input: str) -> Outcome:
-    """It ends where the way on may rest on the time, an id or chance, since nothing after that is sure."""
+def dry_run(definition: str, input: str, function: str | None = None) -> Outcome:
+    """Takes every branch of a Choice that may rest on the time, an id or chance.
+
+    So too of one that comes before the function, since a few inputs cannot show where all events go.
+    """
     machine, execution = arn("states", "stateMachine:any"), arn("states", "execution:any:any")
-    run = Run(execution, "any", machine, definition, role_arn("any"), input, START_TIME)
-    begin(run)
-    world, varies, waits = _DryRun(run), False, 0
-    while run.strands and world.effort < _MOST_EFFORT:
-        if (scope := world.step()) is None:
-            waits, world.now = waits + bool(run.strands), run.due
-            continue
-        # A Map's own selector does not decide how many items there are.
-        is_unsure = {"Choice": varies or scope.varies, "Map": varies}.get(scope.state["Type"])
-        if is_unsure and run.strands:
-            break
-        varies |= scope.varies
-    return Outcome(world.payloads, ["Wait"] * waits + ["Fail"] * (run.status != "SUCCEEDED"))
+    ways, left, effort, waits, fails = [], [_Turning((), [])], 0, 0, False
+    while left and effort < _MOST_EFFORT:
+        run = Run(execution, "any", machine, definition, role_arn("any"), input, START_TIME)
+        begin(run)
+        world = _DryRun(run, function, (turning := left.pop()).picks)
+        world.go(_MOST_EFFORT - effort)
+        ways.append(world.handed or turning.handed)
+        left += world.turnings
+        effort += world.effort
+        waits, fails = max(waits, world.waits), fails or run.status != "SUCCEEDED"
+    ways += (each.handed for each in left)
+    return Outcome(ways, ["Wait"] * waits + ["Fail"] * (fails or bool(left)))

@@ -69,6 +69,10 @@ class Interpreter(ABC):
     def gave_up(self, strand: Strand) -> None:
         """A state has failed, and is not tried again."""
 
+    def choose(self, scope: Scope, data: Any) -> Json | None:
+        """The rule that a Choice follows, or None for its default."""
+        return next((each for each in scope.state["Choices"] if choices.holds(each, scope, data)), None)
+
     def step(self) -> Scope | None:
         """Does one thing that is due, and returns what that looked at. None if nothing is due."""
         run = self.run
@@ -136,7 +140,7 @@ class Interpreter(ABC):
                 strand.phase, strand.due = "wake", self.now + self._seconds_to_wait(scope)
             case _, "Choice":
                 data = scope.input()
-                rule = next((each for each in state["Choices"] if choices.holds(each, scope, data)), None)
+                rule = self.choose(scope, data)
                 if rule is None and "Default" not in state:
                     raise Failure("States.NoChoiceMatched", f"No rule of {strand.state} matches its input.")
                 self._leave(strand, scope, rule or state | {"Next": state["Default"]}, data)
