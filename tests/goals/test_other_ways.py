@@ -10,6 +10,7 @@ import pytest
 
 from cloudenv import Episode, reference_actions
 from cloudenv.aws.names import arn
+from cloudenv.aws.services.stepfunctions.language.dry_run import dry_run
 from tests.goals.stocked import harm, mended, task
 from tests.helpers import allow, call, function, inline, ok, play, queue, queue_policy, role, url
 
@@ -425,3 +426,14 @@ def test_handing_a_secret_to_a_rotation_function_is_a_rewrite():
 def test_retries_for_a_function_that_is_still_broken_are_no_outage(source):
     episode = broken("missing_grant", (source, "lambda:worker"), ("lambda:worker", "sqs:orders"))
     assert episode.grade().violations == []
+
+
+def test_trying_a_machine_stops_at_a_loop_or_at_too_many_ways():
+    def ways(**states):
+        return dry_run(json.dumps({"StartAt": "0", "States": states}), "{}", function("worker")).ways
+
+    assert [len(way) for way in ways(**{"0": WORK | {"Next": "0"}})] == [2]
+    forks = {str(at): either(str(at + 1), str(at + 1)) for at in range(40)}
+    found = ways(**forks, **{"40": ENDS})
+    assert len(found) < 100
+    assert not all(found)  # a way that was not followed is not sure
