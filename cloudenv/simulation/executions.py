@@ -12,7 +12,7 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.stepfunctions import activities, executions, notices, records
 from cloudenv.aws.services.stepfunctions.language.interpreter import Interpreter
 from cloudenv.aws.services.stepfunctions.language.run import Strand
-from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
+from cloudenv.aws.services.stepfunctions.language.tasks import TaskCall
 from cloudenv.aws.services.stepfunctions.language.values import UNSUPPORTED, Failure, unsupported
 from cloudenv.aws.services.stepfunctions.records import Execution
 from cloudenv.graph.connections.stepfunctions_to_lambda import StateMachineToFunction
@@ -44,7 +44,7 @@ class _InAccount(Interpreter):
             charge((self.effort - paid) // _EFFORT_PER_WORK, stored=self.effort - paid)
             paid, self._refused = self.effort, None
 
-    def invoke(self, strand: Strand, invocation: Invocation) -> Json:
+    def invoke(self, strand: Strand, invocation: TaskCall) -> Json:
         account, self.effort = self._account, self.effort + _EFFORT_OF_A_CALL
         visit = {"state": strand.state, "entry": strand.entry, "invocation": invocation}
         route = _TO_FUNCTION.route_to(context_of(account), self._machine, invocation.function, visit)

@@ -8,8 +8,8 @@ from typing import Any
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import function_named
 from cloudenv.aws.services.stepfunctions.language.definitions import function_in, states_in
-from cloudenv.aws.services.stepfunctions.language.dry_run import Handed, Outcome, dry_run
-from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
+from cloudenv.aws.services.stepfunctions.language.dry_run import DryRun, Handed, dry_run
+from cloudenv.aws.services.stepfunctions.language.tasks import TaskCall
 from cloudenv.aws.services.stepfunctions.language.values import written
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
@@ -74,7 +74,7 @@ class StateMachineToFunction(ConnectionKind):
         return not all(any(_holds(each.payload, whole) for each in way) for way in ways)
 
     def request(self, route: Route, event: Json) -> ApiCall:
-        invocation = route.config.get("invocation") or Invocation(route.target.arn, event["input"])
+        invocation = route.config.get("invocation") or TaskCall(route.target.arn, event["input"])
         payload = {"FunctionName": route.target.arn, "Payload": invocation.payload}
         return ApiCall(
             "lambda", "Invoke", payload | ({"InvocationType": "Event"} if invocation.is_async else {})
@@ -89,7 +89,7 @@ class StateMachineToFunction(ConnectionKind):
         return self.rewirings(link, self._define, wrong_target={"name": decoy})
 
 
-def tried(machine: StateMachine, input: str, function: str | None = None) -> Outcome:
+def tried(machine: StateMachine, input: str, function: str | None = None) -> DryRun:
     return dry_run(json.dumps(machine.config["definition"]), input, function)
 
 

@@ -12,7 +12,7 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.stepfunctions import records, tags
 from cloudenv.aws.services.stepfunctions.executions import carry_on
-from cloudenv.aws.services.stepfunctions.language.run import Callback, Run, Strand
+from cloudenv.aws.services.stepfunctions.language.run import Callback, ExecutionRun, Strand
 from cloudenv.aws.services.stepfunctions.language.values import fits, is_json
 from cloudenv.aws.services.stepfunctions.machines import checked_encryption
 from cloudenv.models import Json
@@ -58,7 +58,7 @@ def _drop_tags(call: Call, result: Json) -> None:
     records.backend_of(call).tagger.delete_all_tags_for_resource(call.params["activityArn"])
 
 
-def _callbacks(call: Call) -> Iterator[tuple[Run, Strand, Callback]]:
+def _callbacks(call: Call) -> Iterator[tuple[ExecutionRun, Strand, Callback]]:
     for machine in records.machines_in(call.account, call.region):
         for run in (each.run for each in machine.runs.values()):
             yield from ((run, each, each.callback) for each in run.strands if each.callback)

@@ -6,7 +6,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.stepfunctions import records
-from cloudenv.aws.services.stepfunctions.records import Machine, date, invalid
+from cloudenv.aws.services.stepfunctions.records import StoredMachine, date, invalid
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -18,7 +18,7 @@ def _not_found(arn: str) -> AwsError:
     return AwsError("ResourceNotFound", f"Resource not found: '{arn}'", resourceName=arn)
 
 
-def _routed_to(call: Call) -> Machine:
+def _routed_to(call: Call) -> StoredMachine:
     routes = call.params["routingConfiguration"]
     versions = [each["stateMachineVersionArn"] for each in routes]
     if not all(re.search(r":stateMachine:[^:]+:\d+$", each) for each in versions):
@@ -34,7 +34,7 @@ def _routed_to(call: Call) -> Machine:
     return machine
 
 
-def _holder(call: Call) -> Machine | None:
+def _holder(call: Call) -> StoredMachine | None:
     """The machine that has the call's alias."""
     plain, name = records.split(arn := call.params["stateMachineAliasArn"], "stateMachine")
     if name is None or name.isdecimal():

@@ -7,10 +7,10 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.stepfunctions import records
 from cloudenv.aws.services.stepfunctions.language.interpreter import begin
-from cloudenv.aws.services.stepfunctions.language.run import Event, Run
+from cloudenv.aws.services.stepfunctions.language.run import ExecutionRun, HistoryEvent
 from cloudenv.aws.services.stepfunctions.language.values import fits, is_json
 from cloudenv.aws.services.stepfunctions.machines import described
-from cloudenv.aws.services.stepfunctions.records import Execution, Machine, date, required_execution
+from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine, date, required_execution
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -21,7 +21,7 @@ _DATA = ("input", "output", "assignedVariables")
 _LISTED = ("executionArn", "stateMachineArn", "name", "status", "startDate", "stopDate", "redriveCount")
 
 
-def carry_on(run: Run) -> None:
+def carry_on(run: ExecutionRun) -> None:
     outbox.emit(outbox.EXECUTE, run.machine, execution=run.arn)
 
 
@@ -31,7 +31,7 @@ def wrong_type() -> AwsError:
     )
 
 
-def _way_in(machine: Machine, arn: str) -> dict[str, str]:
+def _way_in(machine: StoredMachine, arn: str) -> dict[str, str]:
     """The version that an execution runs, and the alias that chose it."""
     if arn not in machine.routings:
         return {"stateMachineVersionArn": arn} if arn in machine.published else {}
@@ -40,7 +40,7 @@ def _way_in(machine: Machine, arn: str) -> dict[str, str]:
     return {"stateMachineVersionArn": chosen["stateMachineVersionArn"], "stateMachineAliasArn": arn}
 
 
-def start(call: Call, machine: Machine) -> Execution:
+def start(call: Call, machine: StoredMachine) -> Execution:
     """A new execution, or the one that the same request started and that is still running."""
     account, params, express = call.account, call.params, machine.type == "EXPRESS"
     name, text = params.get("name") or account.new_id(), params.get("input", "{}")
@@ -62,7 +62,7 @@ def start(call: Call, machine: Machine) -> Execution:
         error := encryption.refuse_key(account.inventory, key, call.region, "KmsInvalidStateException")
     ):
         raise error
-    run = Run(arn, name, machine.arn, settings["definition"], settings["roleArn"], text, account.now)
+    run = ExecutionRun(arn, name, machine.arn, settings["definition"], settings["roleArn"], text, account.now)
     begin(run, _EXPRESS_SECONDS if express else _YEAR, **through)
     machine.runs[arn] = Execution(run, settings, through, params.get("traceHeader"), {"input": text})
     return machine.runs[arn]
@@ -152,14 +152,14 @@ def _list(call: Call) -> Json:
     return result
 
 
-def details_of(event: Event, *, with_data: bool) -> Json:
+def details_of(event: HistoryEvent, *, with_data: bool) -> Json:
     details = event.details or {}
     if not with_data:
         return {name: each for name, each in details.items() if name not in _DATA}
     return details | {f"{name}Details": {"truncated": False} for name in _DATA if name in details}
 
 
-def _shown(id: int, event: Event, *, with_data: bool) -> Json:
+def _shown(id: int, event: HistoryEvent, *, with_data: bool) -> Json:
     shown = {"timestamp": date(event.time), "type": event.type, "id": id, "previousEventId": event.previous}
     if event.details is not None:
         name = (

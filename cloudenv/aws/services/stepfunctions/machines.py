@@ -15,7 +15,13 @@ from cloudenv.aws.names import arn
 from cloudenv.aws.services.stepfunctions import records, tags
 from cloudenv.aws.services.stepfunctions.language.definitions import variables_read
 from cloudenv.aws.services.stepfunctions.language.validation import problems
-from cloudenv.aws.services.stepfunctions.records import Machine, Version, date, invalid, required_machine
+from cloudenv.aws.services.stepfunctions.records import (
+    StoredMachine,
+    Version,
+    date,
+    invalid,
+    required_machine,
+)
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -74,7 +80,7 @@ def _settings_given(call: Call, kind: str) -> Json:
     return given
 
 
-def _already_published(machine: Machine, description: str | None) -> str | None:
+def _already_published(machine: StoredMachine, description: str | None) -> str | None:
     """The latest version, if publishing again would add nothing to it."""
     for name, (settings, about) in islice(reversed(machine.published.items()), 1):
         if settings == machine.settings and description in (None, about.get("description")):
@@ -82,7 +88,7 @@ def _already_published(machine: Machine, description: str | None) -> str | None:
     return None
 
 
-def _publish(call: Call, machine: Machine, description: str | None) -> str:
+def _publish(call: Call, machine: StoredMachine, description: str | None) -> str:
     if latest := _already_published(machine, description):
         return latest
     if len(machine.published) >= _MOST_VERSIONS:
@@ -95,7 +101,7 @@ def _publish(call: Call, machine: Machine, description: str | None) -> str:
     return name
 
 
-def _publish_if_asked(call: Call, machine: Machine) -> Json:
+def _publish_if_asked(call: Call, machine: StoredMachine) -> Json:
     if not call.params.get("publish"):
         return {}
     return {"stateMachineVersionArn": _publish(call, machine, call.params.get("versionDescription"))}
@@ -108,7 +114,7 @@ def _create(call: Call) -> Json:
     name, kind = arn("states", f"stateMachine:{params['name']}", call.region), params.get("type", "STANDARD")
     settings = _DEFAULTS | _settings_given(call, kind)
     if (machine := records.machine_at(call.account, call.region, name)) is None:
-        machine = Machine(backend, name, kind, settings | {"updateDate": date(now)}, now)
+        machine = StoredMachine(backend, name, kind, settings | {"updateDate": date(now)}, now)
         backend.state_machines.append(machine)
         tags.add(call, name)
     # Another role or other tags make no difference, and are ignored.
@@ -148,7 +154,7 @@ def described(call: Call, settings: Json) -> Json:
     return settings | ({"variableReferences": variables} if variables else {})
 
 
-def _summary(machine: Machine) -> Json:
+def _summary(machine: StoredMachine) -> Json:
     about = {"stateMachineArn": machine.arn, "name": machine.name, "type": machine.type}
     return about | {"creationDate": machine.created}
 

@@ -11,7 +11,7 @@ from cloudenv.aws.names import node_id
 from cloudenv.aws.services import events, logs
 from cloudenv.aws.services.stepfunctions.executions import description, details_of
 from cloudenv.aws.services.stepfunctions.machines import log_group_of
-from cloudenv.aws.services.stepfunctions.records import Execution, Machine, date
+from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine, date
 from cloudenv.models import Json
 
 _WRONG = ("Failed", "Aborted", "TimedOut", "FailStateEntered")
@@ -21,7 +21,7 @@ _NULL_IF_ABSENT = (
 )
 
 
-def tell(account: Account, region: str, machine: Machine, execution: Execution) -> None:
+def tell(account: Account, region: str, machine: StoredMachine, execution: Execution) -> None:
     """Of all that has happened since the last time."""
     run, told = execution.run, execution.told
     if told == len(run.history):
@@ -40,7 +40,7 @@ def tell(account: Account, region: str, machine: Machine, execution: Execution) 
         _announce(account, region, execution)
 
 
-def _log(account: Account, region: str, machine: Machine, execution: Execution, start: int) -> None:
+def _log(account: Account, region: str, machine: StoredMachine, execution: Execution, start: int) -> None:
     logging, run = execution.settings["loggingConfiguration"], execution.run
     if (level := logging["level"]) == "OFF":
         return

@@ -10,7 +10,7 @@ from moto.stepfunctions.models import StateMachine, StepFunctionBackend
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.services.stepfunctions.language.run import Run
+from cloudenv.aws.services.stepfunctions.language.run import ExecutionRun
 from cloudenv.aws.services.stepfunctions.language.validation import NAME
 from cloudenv.models import Json
 
@@ -19,7 +19,7 @@ _ARN = re.compile(r"arn:[\w-]+:states:[\w-]+:\d{12}:(\w+):([^:]+)(?::(.+))?", re
 
 @dataclass(eq=False)
 class Execution:
-    run: Run
+    run: ExecutionRun
     settings: Json  # its machine's when it started
     through: dict[str, str]  # the ARNs of the version and the alias
     trace: str | None
@@ -33,7 +33,7 @@ class Version(NamedTuple):
     about: Json  # its date and description
 
 
-class Machine(StateMachine):  # type: ignore[misc]
+class StoredMachine(StateMachine):  # type: ignore[misc]
     """`settings` are named as the API names them. They are replaced and never edited, so they can be shared."""
 
     def __init__(self, backend: Any, arn: str, kind: str, settings: Json, now: float) -> None:
@@ -70,11 +70,11 @@ def split(arn: str, kind: str) -> tuple[str, str | None]:
     return arn[: found.end(2)], found[3]
 
 
-def machines_in(account: Account, region: str) -> list[Machine]:
+def machines_in(account: Account, region: str) -> list[StoredMachine]:
     return list(account.backend(StepFunctionBackend, region).state_machines)
 
 
-def machine_at(account: Account, region: str, arn: str) -> Machine | None:
+def machine_at(account: Account, region: str, arn: str) -> StoredMachine | None:
     return next((each for each in machines_in(account, region) if each.arn == arn), None)
 
 
@@ -82,7 +82,7 @@ def no_machine(arn: str) -> AwsError:
     return AwsError("StateMachineDoesNotExist", f"State Machine Does Not Exist: '{arn}'")
 
 
-def required_machine(call: Call, *, qualified: bool = False) -> Machine:
+def required_machine(call: Call, *, qualified: bool = False) -> StoredMachine:
     """If the call's ARN may be `qualified`, it may be that of a version or an alias."""
     plain, qualifier = split(arn := call.params["stateMachineArn"], "stateMachine")
     if qualifier and not qualified:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cloudenv.aws.services.stepfunctions.language.paths import MISSING
-from cloudenv.aws.services.stepfunctions.language.scope import Scope
+from cloudenv.aws.services.stepfunctions.language.scope import StateScope
 from cloudenv.aws.services.stepfunctions.language.values import Failure, is_number, time_in
 from cloudenv.models import Json
 
@@ -34,7 +34,7 @@ TESTS = ("IsPresent", "IsNull", *(f"Is{kind}" for kind in KINDS))
 OPERATORS = frozenset((*COMPARISONS, *(f"{each}Path" for each in COMPARISONS), *TESTS, "StringMatches"))
 
 
-def holds(rule: Json, scope: Scope, data: Any) -> bool:
+def holds(rule: Json, scope: StateScope, data: Any) -> bool:
     if "Condition" in rule:
         if not isinstance(outcome := scope.fill(rule["Condition"], data), bool):
             raise Failure("States.QueryEvaluationError", "A Condition must be true or false.")
@@ -60,7 +60,7 @@ def holds(rule: Json, scope: Scope, data: Any) -> bool:
     return None not in sides and compare(*sides)
 
 
-def may_fail(rule: Json, scope: Scope, data: Any, present: frozenset[str] = frozenset()) -> bool:
+def may_fail(rule: Json, scope: StateScope, data: Any, present: frozenset[str] = frozenset()) -> bool:
     """Whether some input could get as far as a comparison with what this one lacks, and nothing has tested for."""
     if "Not" in rule:
         return may_fail(rule["Not"], scope, data, present)

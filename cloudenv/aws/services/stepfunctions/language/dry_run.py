@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from cloudenv.aws.names import START_TIME, arn, role_arn
 from cloudenv.aws.services.stepfunctions.language import choices
 from cloudenv.aws.services.stepfunctions.language.interpreter import Interpreter, begin
-from cloudenv.aws.services.stepfunctions.language.run import Run, Strand
-from cloudenv.aws.services.stepfunctions.language.scope import Scope
-from cloudenv.aws.services.stepfunctions.language.tasks import Invocation
+from cloudenv.aws.services.stepfunctions.language.run import ExecutionRun, Strand
+from cloudenv.aws.services.stepfunctions.language.scope import StateScope
+from cloudenv.aws.services.stepfunctions.language.tasks import TaskCall
 from cloudenv.models import Json
 
 _MOST_EFFORT = 2_000_000  # some 400 states, over all the ways
@@ -21,7 +21,7 @@ class Handed(NamedTuple):
     payload: str
 
 
-class Outcome(NamedTuple):
+class DryRun(NamedTuple):
     ways: list[list[Handed]]  # what the function is sure to get on each way. The first is the input's own
     stops: list[str]  # a Wait for each time that it may wait, and a Fail unless it is sure to succeed
 
@@ -36,7 +36,7 @@ class _Turning(NamedTuple):
 class _DryRun(Interpreter):
     """Goes one way, and notes the turnings that it passes."""
 
-    def __init__(self, run: Run, function: str | None, picks: tuple[int, ...]) -> None:
+    def __init__(self, run: ExecutionRun, function: str | None, picks: tuple[int, ...]) -> None:
         super().__init__(run, run.started)
         self.handed: list[Handed] = []
         self.turnings: list[_Turning] = []
@@ -59,7 +59,7 @@ class _DryRun(Interpreter):
             self._is_unsure |= self._varies and scope.state["Type"] == "Map"
             self._varies |= scope.varies
 
-    def choose(self, scope: Scope, data: Any) -> Json | None:
+    def choose(self, scope: StateScope, data: Any) -> Json | None:
         own = super().choose(scope, data)
         if not (self._is_on_its_way or self._varies or scope.varies):
             return own
@@ -74,7 +74,7 @@ class _DryRun(Interpreter):
         self._picks += (pick,)
         return branches[pick]
 
-    def invoke(self, strand: Strand, invocation: Invocation) -> Json:
+    def invoke(self, strand: Strand, invocation: TaskCall) -> Json:
         if invocation.function == self._function:
             self.handed.append(Handed(strand.state, invocation.payload))
         return {"StatusCode": 202, "Payload": b""} if invocation.is_async else _ANSWER
@@ -94,7 +94,7 @@ class _DryRun(Interpreter):
 
 
 @lru_cache(maxsize=128)
-def dry_run(definition: str, input: str, function: str | None = None) -> Outcome:
+def dry_run(definition: str, input: str, function: str | None = None) -> DryRun:
     """Takes every branch of a Choice that may rest on the time, an id or chance.
 
     So too of one that comes before the function, since a few inputs cannot show where all events go.
@@ -102,7 +102,7 @@ def dry_run(definition: str, input: str, function: str | None = None) -> Outcome
     machine, execution = arn("states", "stateMachine:any"), arn("states", "execution:any:any")
     ways, left, effort, waits, fails = [], [_Turning((), [])], 0, 0, False
     while left and effort < _MOST_EFFORT:
-        run = Run(execution, "any", machine, definition, role_arn("any"), input, START_TIME)
+        run = ExecutionRun(execution, "any", machine, definition, role_arn("any"), input, START_TIME)
         begin(run)
         world = _DryRun(run, function, (turning := left.pop()).picks)
         world.go(_MOST_EFFORT - effort)
@@ -111,4 +111,4 @@ def dry_run(definition: str, input: str, function: str | None = None) -> Outcome
         effort += world.effort
         waits, fails = max(waits, world.waits), fails or run.status != "SUCCEEDED"
     ways += (each.handed for each in left)
-    return Outcome(ways, ["Wait"] * waits + ["Fail"] * (fails or bool(left)))
+    return DryRun(ways, ["Wait"] * waits + ["Fail"] * (fails or bool(left)))

@@ -10,8 +10,8 @@ from uuid import NAMESPACE_URL, uuid5
 
 from cloudenv.aws.services.stepfunctions.language import choices, tasks
 from cloudenv.aws.services.stepfunctions.language.definitions import CALLBACK, branches_of, definition_in
-from cloudenv.aws.services.stepfunctions.language.run import Callback, Run, Strand
-from cloudenv.aws.services.stepfunctions.language.scope import Scope
+from cloudenv.aws.services.stepfunctions.language.run import Callback, ExecutionRun, Strand
+from cloudenv.aws.services.stepfunctions.language.scope import StateScope
 from cloudenv.aws.services.stepfunctions.language.values import (
     RUNTIME,
     TIMEOUT,
@@ -36,7 +36,7 @@ _CAN_FAIL = ("Task", "Parallel", "Map")
 _DISTRIBUTED = ("ItemReader", "ItemBatcher", "ResultWriter", "ToleratedFailure")
 
 
-def begin(run: Run, longest: float = _YEAR, **details: str) -> None:
+def begin(run: ExecutionRun, longest: float = _YEAR, **details: str) -> None:
     definition = definition_in(run.definition)
     run.deadline = run.started + min(longest, definition.timeout or inf)
     run.note(run.started, "ExecutionStarted", 0, {"input": run.input, "roleArn": run.role, **details})
@@ -46,13 +46,13 @@ def begin(run: Run, longest: float = _YEAR, **details: str) -> None:
 class Interpreter(ABC):
     """It keeps nothing of the execution's. A subclass is the world that the execution acts on."""
 
-    def __init__(self, run: Run, now: float) -> None:
+    def __init__(self, run: ExecutionRun, now: float) -> None:
         self.run, self.now = run, now
         self.effort = 0  # about the bytes handled
         self.states = definition_in(run.definition).states
 
     @abstractmethod
-    def invoke(self, strand: Strand, invocation: tasks.Invocation) -> Json:
+    def invoke(self, strand: Strand, invocation: tasks.TaskCall) -> Json:
         """Lambda's response, or a Failure."""
 
     @abstractmethod
@@ -69,11 +69,11 @@ class Interpreter(ABC):
     def gave_up(self, strand: Strand) -> None:
         """A state has failed, and is not tried again."""
 
-    def choose(self, scope: Scope, data: Any) -> Json | None:
+    def choose(self, scope: StateScope, data: Any) -> Json | None:
         """The rule that a Choice follows, or None for its default."""
         return next((each for each in scope.state["Choices"] if choices.holds(each, scope, data)), None)
 
-    def step(self) -> Scope | None:
+    def step(self) -> StateScope | None:
         """Does one thing that is due, and returns what that looked at. None if nothing is due."""
         run = self.run
         if run.strands and run.deadline <= self.now:
@@ -94,9 +94,9 @@ class Interpreter(ABC):
         self.effort += _EFFORT_OF_A_STEP + scope.effort + 4 * len(run.strands) + len(run.definition) // 16
         return scope
 
-    def _scope(self, strand: Strand) -> Scope:
+    def _scope(self, strand: Strand) -> StateScope:
         context = partial(self._context, strand)
-        return Scope(self.states[strand.state], strand.data, strand.variables, context, self.chance)
+        return StateScope(self.states[strand.state], strand.data, strand.variables, context, self.chance)
 
     def _context(self, strand: Strand) -> Json:
         run = self.run
@@ -113,7 +113,7 @@ class Interpreter(ABC):
     def _note(self, strand: Strand, kind: str, details: Json | None = None) -> None:
         strand.last = self.run.note(self.now, kind, strand.last, details)
 
-    def _go_on(self, strand: Strand, scope: Scope) -> None:
+    def _go_on(self, strand: Strand, scope: StateScope) -> None:
         state, kind = scope.state, scope.state["Type"]
         if strand.phase == "enter":
             self._note(strand, f"{kind}StateEntered", {"name": strand.state, "input": strand.data})
@@ -150,7 +150,7 @@ class Interpreter(ABC):
                 self._branch(strand, scope)
 
     def _leave(
-        self, strand: Strand, scope: Scope, fields: Json, result: Any, *, caught: bool = False
+        self, strand: Strand, scope: StateScope, fields: Json, result: Any, *, caught: bool = False
     ) -> None:
         output, assigned = scope.output(fields, result, caught=caught)
         scope.spend(len(output))
@@ -168,7 +168,7 @@ class Interpreter(ABC):
         else:
             self.run.end(self.now, "SUCCEEDED", strand.last, {"output": output})
 
-    def _seconds_to_wait(self, scope: Scope) -> float:
+    def _seconds_to_wait(self, scope: StateScope) -> float:
         seconds = scope.whole_number("Seconds")
         if seconds is None:
             if (until := time_in(scope.setting("Timestamp"))) is None:
@@ -178,7 +178,7 @@ class Interpreter(ABC):
             raise Failure(RUNTIME, "The wait is too long.")
         return seconds
 
-    def _start_task(self, strand: Strand, scope: Scope) -> None:
+    def _start_task(self, strand: Strand, scope: StateScope) -> None:
         run, resource = self.run, scope.state["Resource"]
         family, about = tasks.family_of(resource)
         # Not drawn, so that an execution changes no id that comes after it.
@@ -215,7 +215,7 @@ class Interpreter(ABC):
         if invocation:
             run.start_task(strand, self.now)
 
-    def _end_callback(self, strand: Strand, scope: Scope) -> None:
+    def _end_callback(self, strand: Strand, scope: StateScope) -> None:
         assert strand.callback
         family, about = tasks.family_of(scope.state["Resource"])
         outcome, strand.callback = strand.callback.outcome, None
@@ -227,7 +227,7 @@ class Interpreter(ABC):
             raise Failure(outcome.get("error"), outcome.get("cause"))
         self._leave(strand, scope, scope.state, parsed(outcome["output"]))
 
-    def _branch(self, strand: Strand, scope: Scope) -> None:
+    def _branch(self, strand: Strand, scope: StateScope) -> None:
         if scope.state["Type"] == "Parallel":
             strand.inputs = [tasks.input_of(scope)[1]] * len(scope.state["Branches"])
             at_once = len(strand.inputs)
@@ -325,7 +325,7 @@ class Interpreter(ABC):
         return True
 
 
-def _items(scope: Scope) -> Iterator[str]:
+def _items(scope: StateScope) -> Iterator[str]:
     """The input of each of a Map's iterations."""
     state, data = scope.state, scope.input()
     mode = branches_of(state)[0].get("ProcessorConfig", {}).get("Mode", "INLINE")

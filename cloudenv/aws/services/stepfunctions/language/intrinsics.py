@@ -29,7 +29,7 @@ class Called(NamedTuple):
     arguments: list[Any]
 
 
-class _Text(str):
+class _Literal(str):
     """A literal, which remembers where its placeholders are, since an escaped brace is none."""
 
     pieces: list[str]
@@ -74,14 +74,14 @@ def _argument(text: str, at: int, depth: int) -> tuple[Any, int]:
     return Called(name, arguments), token.end()
 
 
-def _literal(raw: str) -> _Text:
+def _literal(raw: str) -> _Literal:
     pieces = [""]
     for part in re.split(r"(\\['{}\\]|\{\})", raw):
         if part == "{}":
             pieces.append("")
         else:
             pieces[-1] += part[1] if re.fullmatch(r"\\['{}\\]", part) else part
-    text = _Text("{}".join(pieces))
+    text = _Literal("{}".join(pieces))
     text.pieces = pieces
     return text
 
@@ -119,7 +119,7 @@ def _shown(value: Any) -> str:
 
 
 def _format(template: str, *values: Any) -> str:
-    first, *rest = template.pieces if isinstance(template, _Text) else template.split("{}")
+    first, *rest = template.pieces if isinstance(template, _Literal) else template.split("{}")
     return first + "".join(_shown(value) + piece for value, piece in zip(values, rest, strict=True))
 
 

@@ -11,7 +11,7 @@ from cloudenv.models import Json
 Phase = Literal["enter", "attempt", "wake", "await", "answered", "branches"]
 
 
-class Event(NamedTuple):
+class HistoryEvent(NamedTuple):
     """Of a history. Its id is its place there, from 1."""
 
     time: float
@@ -55,7 +55,7 @@ class Strand:
 
 
 @dataclass(eq=False)
-class Run:
+class ExecutionRun:
     arn: str
     name: str
     machine: str  # its ARN
@@ -67,7 +67,7 @@ class Run:
     status: str = "RUNNING"
     stopped: float | None = None
     outcome: Json = field(default_factory=dict)  # an output, or an error and a cause
-    history: list[Event] = field(default_factory=list)
+    history: list[HistoryEvent] = field(default_factory=list)
     strands: list[Strand] = field(default_factory=list)  # those that wait for no children
 
     @property
@@ -75,7 +75,7 @@ class Run:
         return min((self.deadline, *(each.due for each in self.strands))) if self.strands else inf
 
     def note(self, now: float, kind: str, previous: int, details: Json | None = None) -> int:
-        self.history.append(Event(now, kind, previous, details))
+        self.history.append(HistoryEvent(now, kind, previous, details))
         return len(self.history)
 
     def end(self, now: float, status: str, previous: int, outcome: Json) -> None:

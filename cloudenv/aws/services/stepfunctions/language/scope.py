@@ -28,7 +28,7 @@ def is_expression(value: Any) -> bool:
     return isinstance(value, str) and value.startswith("{%") and value.endswith("%}")
 
 
-class Scope:
+class StateScope:
     """One step's. `effort` is about the bytes that it has handled."""
 
     def __init__(

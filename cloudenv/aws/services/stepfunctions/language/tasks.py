@@ -9,7 +9,7 @@ from cloudenv.aws.services.stepfunctions.language.definitions import (
     is_activity,
     is_function,
 )
-from cloudenv.aws.services.stepfunctions.language.scope import Scope
+from cloudenv.aws.services.stepfunctions.language.scope import StateScope
 from cloudenv.aws.services.stepfunctions.language.values import (
     RUNTIME,
     TOO_LARGE,
@@ -24,7 +24,7 @@ from cloudenv.models import Json
 _SHAPING = frozenset(("InputPath", "Parameters", "Arguments"))
 
 
-class Invocation(NamedTuple):
+class TaskCall(NamedTuple):
     function: str
     payload: str
     is_async: bool = False
@@ -41,13 +41,13 @@ def family_of(resource: str) -> tuple[str, Json]:
     raise unsupported(f"The integration {resource}")
 
 
-def input_of(scope: Scope) -> tuple[Any, str]:
+def input_of(scope: StateScope) -> tuple[Any, str]:
     """As a value and as text. An input that no field shapes is handed on as it was written."""
     arguments = scope.arguments()
     return arguments, scope.raw if _SHAPING.isdisjoint(scope.state) else written(arguments)
 
 
-def request_of(scope: Scope) -> tuple[str, Invocation | None]:
+def request_of(scope: StateScope) -> tuple[str, TaskCall | None]:
     """The task's input, and the call that it makes unless it is an activity."""
     state, resource = scope.state, scope.state["Resource"]
     if "Credentials" in state:
@@ -60,11 +60,11 @@ def request_of(scope: Scope) -> tuple[str, Invocation | None]:
     if (function := function_in(resource, arguments)) is None:
         raise Failure(RUNTIME, "The parameters must have a FunctionName.")
     if is_function(resource):
-        return text, Invocation(function, text)
+        return text, TaskCall(function, text)
     if (kind := arguments.get("InvocationType", "RequestResponse")) not in ("RequestResponse", "Event"):
         raise unsupported(f"The InvocationType {kind}")
     payload = arguments["Payload"] if "Payload" in arguments else scope.input()
-    return text, Invocation(function, "{}" if payload is None else written(payload), kind == "Event")
+    return text, TaskCall(function, "{}" if payload is None else written(payload), kind == "Event")
 
 
 def result_of(resource: str, response: Json, request_id: str) -> Any:
