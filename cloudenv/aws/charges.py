@@ -1,7 +1,7 @@
 """What AWS bills for that the inventory's costs leave out. Requests, storage and transfer are not counted.
 
-The fees are us-east-1's, in dollars a month, as infracost's test outputs had them in 2026-08. Those for
-extended retention and for functions are from Kinesis's and Lambda's pricing pages.
+The fees are us-east-1's, in dollars a month, as infracost's test outputs had them in 2026-08. That for
+extended retention is from Kinesis's pricing page, and those for functions are Lambda's list prices at second hand.
 """
 
 from collections.abc import Callable, Iterable, Iterator

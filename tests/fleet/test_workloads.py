@@ -13,7 +13,7 @@ from cloudenv.fleet.schema import FleetSpec
 from cloudenv.fleet.solver import best_plan
 from cloudenv.fleet.workloads.history import history
 from cloudenv.fleet.workloads.load import Load, Pattern
-from cloudenv.fleet.workloads.series import parse_series
+from cloudenv.fleet.workloads.series import parse_series, read_series
 
 DAY = 86_400
 SERIES = """timestamp,value
@@ -74,7 +74,7 @@ def test_daily_averages_are_those_of_the_samples():
     ],
 )
 def test_a_series_reads_the_same_however_it_was_saved(text):
-    assert parse_series(text, "cpu.csv") == (300, [1.5, 2, 9, None, 4], None)
+    assert parse_series(text, "cpu.csv") == (300, [1.5, 2, 9, None, 4])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ BOTH = "Timestamp,Average,Maximum,Unit\n2026/03/01 00:00:00,2,90,Percent\n2026/0
     ],
 )
 def test_cloudwatchs_exports_give_the_average_and_the_peak(text):
-    assert parse_series(text, "cpu") == (300, [2, 4], [90, 50])
+    assert read_series(text, "cpu") == (300, [2, 4], [90, 50])
 
 
 @pytest.mark.parametrize(

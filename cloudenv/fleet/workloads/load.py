@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from cloudenv.files import read_text
-from cloudenv.fleet.workloads.series import HISTORY_DAYS, SHORTEST_PERIOD, parse_series
+from cloudenv.fleet.workloads.series import HISTORY_DAYS, SHORTEST_PERIOD, read_series
 from cloudenv.section import Section
 
 Amount = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False)]
@@ -59,7 +59,7 @@ class Load(Section):
         if isinstance(given.get("csv"), str):
             if len(given) > 1:
                 raise ValueError("csv stands alone: the average and the peak come from the file")
-            given = {"series": parse_series(read_beside_task(given["csv"], info), given["csv"])._asdict()}
+            given = {"series": read_series(read_beside_task(given["csv"], info), given["csv"])._asdict()}
         if given.get("series") is None:
             return given
         series = Series.model_validate(given["series"])

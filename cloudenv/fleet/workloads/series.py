@@ -31,7 +31,12 @@ class Measured(NamedTuple):
     peaks: list[float | None] | None = None
 
 
-def parse_series(text: str, source: str) -> Measured:
+def parse_series(text: str, source: str) -> tuple[int, list[float | None]]:
+    """The period and the values of `read_series`."""
+    return read_series(text, source)[:2]
+
+
+def read_series(text: str, source: str) -> Measured:
     """The usual gap between measurements, and the last 35 days of them at that spacing.
 
     Where several fall in one period the highest is kept, since it is the peak that decides a size.
