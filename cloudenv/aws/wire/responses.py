@@ -7,7 +7,6 @@ from uuid import uuid4
 from moto.core import cbor
 from moto.core.eventstream import EventStreamEncoder
 
-from cloudenv.aws import constraints
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.wire import conventions, faults, writing
 from cloudenv.aws.wire.http import HttpRequest, HttpResponse
@@ -53,8 +52,6 @@ def result_response(
 def error_response(envelope: Envelope, code: str, message: str, details: Json | None = None) -> HttpResponse:
     protocol, request_id = envelope.protocol, str(uuid4())
     headers = _headers(protocol, request_id)
-    if code == "ParamValidationError":  # boto3's own name for what it would not have sent
-        code = constraints.error_code(envelope.service)
     status, exception = faults.describe(envelope.service, code)
     shape, details = faults.shape_of(envelope.service, code), details or {}
     if protocol in (Protocol.JSON, Protocol.CBOR, Protocol.REST_JSON):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from cloudenv.aws import access
-from cloudenv.aws.names import ACCOUNT_ID, BUILD_SEED
+from cloudenv.aws.account import BUILD_SEED
+from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.engine import new_account
 from cloudenv.iam import Principal
 
