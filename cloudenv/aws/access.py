@@ -28,7 +28,7 @@ ROOT = Principal.of_arn(ROOT_ARN)
 _WHATEVER_ITS_ACCOUNT_LIKES = (
     Policy.parse({"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}}),
 )
-_ACCOUNT_IDS = re.compile(r"(?<=[:/])\d+(?=[:/])")
+_ACCOUNT_IDS = re.compile(r"[:/](\d+)(?=[:/])")
 _SOURCE_IP = "203.0.113.10"
 # Functions and a pipeline's clients are elsewhere than the agent, and in no range that examples use.
 ELSEWHERE = {"aws:SourceIp": "198.19.57.21"}

@@ -6,6 +6,9 @@ from typing import Any
 from cloudenv.aws.clock import Clock, ClockState
 from cloudenv.aws.emulator import ambient, pickling, state_size
 from cloudenv.aws.emulator.world import Key, World, current
+from cloudenv.aws.names import ACCOUNT_ID
+
+_as_new: dict[Key, bytes] = {}  # EC2's default VPC takes ten times as long to make as to unpickle
 
 
 class Backends:
@@ -38,9 +41,7 @@ class Backends:
                 if key in self.stored:
                     vars(backend).update(pickling.loads(self.stored[key]))
                 else:
-                    world.reseed(f"{key.kind.__name__} {key.account} {key.region}")
-                    backend.__init__(key.region, key.account)
-                    state_size.note_defaults(backend)
+                    self._make(backend, key, world)
             except BaseException:
                 del self.awake[key]
                 raise
@@ -48,12 +49,30 @@ class Backends:
                 current.reset(token)
         return self.awake[key]
 
-    def store(self) -> Mapping[Key, bytes]:
-        """Pickles what is awake, and returns the whole state."""
+    def _make(self, backend: Any, key: Key, world: World) -> None:
+        if key in _as_new:
+            vars(backend).update(pickling.loads(_as_new[key]))
+            return
+        used, self.used = self.used, {}
+        try:
+            world.reseed(f"{key.kind.__name__} {key.account} {key.region}")
+            backend.__init__(key.region, key.account)
+            state_size.note_defaults(backend)
+            if key.account == ACCOUNT_ID and self.used.keys() <= {key}:  # or it has left a mark elsewhere
+                _as_new[key] = pickling.dumps(vars(backend), self._reducers())
+        finally:
+            self.used = used | self.used
+
+    def _reducers(self) -> pickling.Reducers:
         keys = {id(backend): key for key, backend in self.awake.items()}
         reducers = pickling.all_reducers()
         for key in self.awake:
             reducers[key.kind] = lambda backend: (_backend, (keys[id(backend)],))
+        return reducers
+
+    def store(self) -> Mapping[Key, bytes]:
+        """Pickles what is awake, and returns the whole state."""
+        reducers = self._reducers()
         pickles = ((key, pickling.dumps(vars(each), reducers)) for key, each in self.awake.items())
         # An unchanged one stays the same object, which copies of the account then share.
         changed = {key: new for key, new in pickles if not pickling.is_same(new, self.stored.get(key))}

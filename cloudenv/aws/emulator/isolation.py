@@ -78,6 +78,12 @@ patches.override(type(mock_random), "getrandbits", reason=_SEEDED)(
 )
 
 
+@patches.override(type(mock_random), "choice")
+def _choice(_: Any, self: Any, among: Any) -> Any:
+    """The same draws, without a switch for each. An id is made of dozens."""
+    return ambient.draw().choice(among)
+
+
 @patches.override(Paginator, "_calculate_parameter_checksum")
 def _stable_checksum(_: Any, self: Any) -> int:
     """moto puts Python's hash() of the parameters, which changes with the process, in page tokens."""

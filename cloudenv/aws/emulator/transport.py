@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,7 +23,7 @@ from werkzeug.exceptions import HTTPException
 from cloudenv.aws import catalog
 from cloudenv.aws.catalog import Operation
 from cloudenv.aws.emulator import fast
-from cloudenv.aws.emulator.fast import deliveries, requests, results
+from cloudenv.aws.emulator.fast import methods, requests, results
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
@@ -55,14 +55,29 @@ _FINISH = {
 
 
 def send(operation: Operation, params: Json, region: str) -> Json:
-    if (delivered := deliveries.answer(operation, params, region)) is not None:
-        return delivered
     context: Json = {}
-    request = _request(operation, dict(params), region, context)
+    params, content = _prepared(operation, params, context), b""
+    make_request = partial(_request, operation, params, region)
+    method = _method(operation)
+    result = method and methods.call(method, params, region, f"{_host(operation, region)}/", make_request)
+    if not isinstance(result, dict):
+        result, content = _answer(operation, make_request, result)
+    for finish in _steps(_FINISH, operation):
+        http_response = SimpleNamespace(raw=io.BytesIO(), content=content)
+        finish(parsed=result, model=operation.model, context=context, http_response=http_response)
+    return result
+
+
+def _answer(operation: Operation, make_request: Callable[[], Any], started: Any) -> tuple[Json, bytes]:
+    """With the response's body. A handler that has `started` has done its work, and has only to word it."""
+    request = started.normalized_request if started else make_request()
     try:
-        status, headers, body = _handler(operation.service, request)(
-            request, request.raw_url, request.headers
-        )
+        if started:
+            status, headers, body = started.call_action()
+        else:
+            status, headers, body = _handler(operation.service, request)(
+                request, request.raw_url, request.headers
+            )
     except HTTPException as error:
         status, headers, body = error.code, error.get_headers(), error.get_body()
     except NotImplementedError:
@@ -73,24 +88,36 @@ def send(operation: Operation, params: Json, region: str) -> Json:
     result: Json | None = request.environ.get(results.RESULT)
     if result is None or operation.model.service_model.protocol.startswith("rest"):
         result = _result(operation, int(status), headers, body) | (result or {})  # REST uses headers too
-    http_response = SimpleNamespace(raw=io.BytesIO(), content=body)
-    for finish in _steps(_FINISH, operation):
-        finish(parsed=result, model=operation.model, context=context, http_response=http_response)
-    return result
+    return result, body
 
 
-def _request(operation: Operation, params: Json, region: str, context: Json) -> Any:
-    model = operation.model
+def _prepared(operation: Operation, params: Json, context: Json) -> Json:
+    params = dict(params)
     try:
         for prepare in _steps(_PREPARE, operation):
-            prepare(params=params, model=model, context=context)
+            prepare(params=params, model=operation.model, context=context)
     except ParamValidationError as error:
         raise AwsError("ParamValidationError", str(error)[:2000]) from None
+    return params
+
+
+@cache
+def _host(operation: Operation, region: str) -> str:
+    prefix = operation.model.service_model.endpoint_prefix
+    return f"https://{prefix if operation.service in _GLOBAL_HOSTS else f'{prefix}.{region}'}.amazonaws.com"
+
+
+@cache
+def _method(operation: Operation) -> methods.Method | None:
+    return methods.method_of(operation, _routes(operation.service)[0][1], _protocol(operation.service))
+
+
+def _request(operation: Operation, params: Json, region: str) -> Any:
+    model = operation.model
     message = _codec(operation.service)[0].serialize_to_request(params, model)
     message.pop("host_prefix", None)
     prefix = model.service_model.endpoint_prefix
-    host = prefix if operation.service in _GLOBAL_HOSTS else f"{prefix}.{region}"
-    prepare_request_dict(message, f"https://{host}.amazonaws.com")
+    prepare_request_dict(message, _host(operation, region))
     headers, body = message["headers"], message["body"]
     headers["Authorization"] = f"AWS4-HMAC-SHA256 Credential=AKIAEXAMPLE/0/{region}/{prefix}/aws4_request"
     headers["x-moto-account-id"] = ACCOUNT_ID
@@ -141,10 +168,14 @@ def _steps(table: dict[str, Any], operation: Operation) -> Any:
     return table.get(operation.service, ()) + table.get(f"{operation.service} {operation.name}", ())
 
 
+def _protocol(service: str) -> str:
+    model = catalog.service_model(service)
+    return "json" if "json" in model.metadata.get("protocols", ()) else str(model.protocol)
+
+
 @cache
 def _codec(service: str) -> tuple[Any, Any]:
-    model = catalog.service_model(service)
-    protocol = "json" if "json" in model.metadata.get("protocols", ()) else model.protocol
+    protocol = _protocol(service)
     return create_serializer(protocol, include_validation=False), _parsers.create_parser(protocol)
 
 

@@ -10,6 +10,10 @@ from contextvars import ContextVar
 enabled: ContextVar[bool] = ContextVar("cloudenv_fast_paths", default=True)
 
 
+class UnusualError(Exception):
+    """A shortcut has met something that it leaves to the ordinary path."""
+
+
 @contextmanager
 def switched_off() -> Iterator[None]:
     token = enabled.set(False)

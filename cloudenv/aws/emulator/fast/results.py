@@ -17,6 +17,7 @@ from moto.core.utils import get_value
 
 from cloudenv.aws import catalog
 from cloudenv.aws.emulator import fast
+from cloudenv.aws.emulator.fast import UnusualError
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 
@@ -34,23 +35,23 @@ _CHANGED_BY_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _ABSENT: Any = object()
 
 
-class _UnusualError(Exception):
-    pass
-
-
 @patches.override(ActionResult, "execute_result")
 def _execute(original: Any, self: Any, context: Any) -> Any:
     """moto would write the result as XML or JSON, only for botocore to parse it again."""
-    operation, kind = context.operation_model, context.serializer_class
-    if not fast.enabled.get() or kind not in _SERIALIZERS or isinstance(self.result, Exception):
-        return original(self, context)
-    transformers = context.response.RESPONSE_KEY_PATH_TO_TRANSFORMER
+    operation, handler = context.operation_model, context.response
     try:
-        result = _converter(operation, kind, tuple(transformers))(self.result, transformers)
+        result = convert(operation, context.serializer_class, self.result, handler)
     except Exception:  # the ordinary path then raises whatever it raises
         return original(self, context)
-    context.response.normalized_request.environ[RESULT] = result or {}
+    handler.normalized_request.environ[RESULT] = result
     return operation.http.get("responseCode", 200), {}, ""
+
+
+def convert(operation: Any, serializer: type, result: Any, handler: Any) -> Any:
+    if not fast.enabled.get() or serializer not in _SERIALIZERS or isinstance(result, Exception):
+        raise UnusualError
+    transformers = handler.RESPONSE_KEY_PATH_TO_TRANSFORMER
+    return _converter(operation, serializer, tuple(transformers))(result, transformers) or {}
 
 
 @lru_cache(maxsize=4096)
@@ -69,7 +70,7 @@ def _converter(operation: Any, serializer: Any, transformed: tuple[str, ...]) ->
 
 
 def _unusual(*_: Any) -> Any:
-    raise _UnusualError
+    raise UnusualError
 
 
 class _Compiler:
@@ -170,11 +171,11 @@ class _Compiler:
         def convert(mapping: Any, transformers: _Transformers) -> Any:
             charge(len(mapping))
             if shape.is_flattened and self._is_xml:
-                raise _UnusualError
+                raise UnusualError
             result = {}
             for key, value in mapping.items():
                 if type(key) is not str or (value is None and not self._is_xml):
-                    raise _UnusualError
+                    raise UnusualError
                 if value is not None:
                     result[_xml_string(key, {}) if self._is_xml else key] = convert_value(value, transformers)
             return result
@@ -197,7 +198,7 @@ def _xml_string(value: Any, _: _Transformers) -> str:
     if len(text) > 200:
         charge(len(text) // 25)
     if not text.isprintable() and _CHANGED_BY_XML.search(text):
-        raise _UnusualError
+        raise UnusualError
     return text
 
 
@@ -207,7 +208,7 @@ def _json_string(value: Any, _: _Transformers) -> str:
             charge(len(value) // 25)
         return value
     if isinstance(value, Enum) or value in (None, {}, []):
-        raise _UnusualError
+        raise UnusualError
     return str(value)
 
 
@@ -217,7 +218,7 @@ def _xml_boolean(value: Any, _: _Transformers) -> bool:
 
 def _json_boolean(value: Any, _: _Transformers) -> bool:
     if not isinstance(value, bool):
-        raise _UnusualError
+        raise UnusualError
     return value
 
 

@@ -35,8 +35,8 @@ _LOCAL = """
 """.split()  # noqa: SIM905
 # These change nothing but what `read_networks` reads.
 _OF_NETWORKS = """
-    CreateSubnet ModifySubnetAttribute CreateInternetGateway AttachInternetGateway
-    CreateRouteTable AssociateRouteTable CreateRoute ReplaceRoute DeleteRoute CreateNetworkInterface
+    CreateSubnet CreateInternetGateway AttachInternetGateway
+    CreateRouteTable AssociateRouteTable CreateRoute ReplaceRoute DeleteRoute
     CreateNetworkAclEntry ReplaceNetworkAclEntry DeleteNetworkAclEntry
 """.split()  # noqa: SIM905
 _NOT_BY_ID = {"PublicIp", "GroupName"}
@@ -76,6 +76,14 @@ def _reread_networks(call: Call, _: Json) -> None:
     call.account.reread_only(
         EC2Backend, call.region, lambda _: {each.id: each for each in read_networks(backend_of(call))}
     )
+
+
+@hooks.after("ec2", "ModifySubnetAttribute", "CreateNetworkInterface")
+@hooks.after("rds", "CreateDBInstance", "ModifyDBInstance", "CreateDBSubnetGroup")
+@hooks.after("elasticache", "CreateCacheCluster", "ModifyCacheCluster", "CreateCacheSubnetGroup")
+def _reread_nothing(call: Call, _: Json) -> None:
+    """These change nothing of EC2's that the inventory holds."""
+    call.account.reread_only(EC2Backend, call.region, lambda _: {})
 
 
 def _ids_in(value: Any) -> Iterator[str]:

@@ -1,14 +1,19 @@
 """Finds things by id, where moto walks through everything that the region holds."""
 
 import weakref
+from functools import partial
+from itertools import islice
 from typing import Any
 
+from moto.ec2 import utils
 from moto.ec2.exceptions import InvalidInstanceIdError
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, get_prefix
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.emulator import ambient
+from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 
@@ -56,6 +61,14 @@ def _set_up(original: Any, self: Any, *args: Any) -> None:
     original(self, *args)
     for lists in (self.vpc_refs, self.vpc_pcx_refs, self.backend_refs):
         lists[EC2Backend].discard(weakref.ref(self))
+
+
+@patches.override(utils, "random_resource_id")
+def _hex_digits(_: Any, size: int = 8) -> str:
+    """The same draws as moto's `choice` for each digit, which takes five bits until they are below 16."""
+    draws = iter(partial(ambient.draw().getrandbits, 5), None)
+    charge(6 * size)
+    return "".join(map(utils.HEX_CHARS.__getitem__, islice(filter((16).__gt__, draws), size)))
 
 
 @patches.override(EC2Backend, "get_instance_by_id")
