@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from cloudenv.aws.errors import AwsError
+from cloudenv.collector import tune_collector
 from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.models import CloudAction, CloudObservation, Grade, Limits
 
@@ -40,6 +41,7 @@ __all__ = [
     "reference_actions",
     "replay",
     "task_ids",
+    "tune_collector",
     "twins",
 ]
 

@@ -1,4 +1,3 @@
-import gc
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -12,9 +11,7 @@ from typer import Exit, Option
 from cloudenv import plugins
 from cloudenv.cli.options import AsJson, Plugins, Seed, Seeds, SplitOption, Tasks
 from cloudenv.cli.terminal import print_json, print_line, print_table, progress_bar
-
-# Each copy of an account makes thousands, and at Python's 700 the collector takes a sixth of the time.
-_OBJECTS_PER_COLLECTION = 100_000
+from cloudenv.collector import collecting_seldom, tune_collector
 
 
 def audit(
@@ -36,9 +33,7 @@ def audit(
 
     sources, their_seeds = zip(*product(select_tasks(tasks), range(seed, seed + seeds)), strict=True)
     by_task: dict[str, list[Report]] = {}
-    with ExitStack() as stack, progress_bar("Auditing", len(sources)) as advance:
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    with collecting_seldom(), ExitStack() as stack, progress_bar("Auditing", len(sources)) as advance:
         pool = partial(ProcessPoolExecutor, workers, initializer=_prepare, initargs=(plugins.loaded(),))
         mapping = stack.enter_context(pool()).map if workers > 1 else map
         for report in mapping(audit_one, sources, their_seeds, repeat(split), repeat(search)):
@@ -78,4 +73,4 @@ def audit(
 
 def _prepare(loaded: Sequence[str]) -> None:
     plugins.load(loaded)
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    tune_collector()

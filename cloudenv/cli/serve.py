@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cloudenv.cli.terminal import note
+from cloudenv.collector import tune_collector
 from cloudenv.errors import CloudEnvError
 
 
@@ -44,7 +44,7 @@ def serve(
     from cloudenv.server.workers.supervisor import Supervisor
     from cloudenv.server.workers.worker import Worker
 
-    gc.freeze()  # What was imported lives for ever, so the collector need not walk it.
+    tune_collector()
     note(f"Serving on {' and '.join(map(base_url, listeners))}")
     if workers == 1:
         Worker(settings).run_until_signalled(listeners)

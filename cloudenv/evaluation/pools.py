@@ -14,6 +14,7 @@ from itertools import islice
 from multiprocessing.connection import Connection
 from multiprocessing.pool import ThreadPool
 
+from cloudenv.collector import tune_collector
 from cloudenv.errors import CloudEnvError
 from cloudenv.evaluation.play import Job, play
 from cloudenv.evaluation.results import Result
@@ -98,6 +99,7 @@ def _start_worker(lifeline: Connection) -> None:
             lifeline.recv()
         os._exit(1)
 
+    tune_collector()
     sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cloudenv.aws.names import START_TIME
+from cloudenv.collector import collecting_seldom
 from cloudenv.models import Json
 from cloudenv.tasks.build import BuiltTask, build
 from cloudenv.tasks.schema import Task
@@ -45,4 +46,5 @@ def _reference(key: _SameTask, seed: int) -> Sequence[Json]:
 
 @lru_cache(maxsize=CACHED_TASKS)
 def _built(key: _SameTask, start_time: float) -> BuiltTask:
-    return build(key.task, start_time)
+    with collecting_seldom():
+        return build(key.task, start_time)

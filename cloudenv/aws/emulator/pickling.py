@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives import serialization
 Reducers = Mapping[type, Callable[[Any], Any]]
 _DER = serialization.Encoding.DER
 _BUILT_IN = {NoneType, bool, int, float, str, bytes, bytearray, tuple, list, dict, set, frozenset}
+_classes: dict[tuple[str, str], Any] = {}  # importing each again takes longer than the rest of unpickling
 
 
 class Shared(tuple[Any, ...]):
@@ -91,7 +92,11 @@ class _Unpickler(pickle.Unpickler):
         return self.shared[place]
 
     def find_class(self, module: str, name: str) -> Any:
-        return self.shared.__getitem__ if name == _shared_at.__name__ else super().find_class(module, name)
+        if name == _shared_at.__name__:
+            return self.shared.__getitem__
+        if (module, name) not in _classes:
+            _classes[module, name] = super().find_class(module, name)
+        return _classes[module, name]
 
 
 class _CarefulPickler(pickle.Pickler):

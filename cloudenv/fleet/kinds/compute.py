@@ -1,6 +1,7 @@
 """Instances, databases and caches: load on vCPUs and memory."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -105,7 +106,7 @@ class Instance(Machine):
         return prices.instance(self.region, size)
 
     def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        return (size for size in prices.sizes(self.region) if self.approves(size, rules))
+        return _approved(prices.sizes(self.region), rules)
 
     def shortfall(self, size: str) -> str | None:
         if hardware(size).architecture != hardware(self.type).architecture:
@@ -138,7 +139,7 @@ class Database(Machine):
         return prices.database(self.region, size, self.engine) + storage
 
     def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        return (size for size in prices.sizes(self.region, "rds", self.engine) if self.approves(size, rules))
+        return _approved(prices.sizes(self.region, "rds", self.engine), rules)
 
     def figures(self, size: str) -> Json:
         return {**super().figures(size), "engine": self.engine, "storage_gb": self.storage_gb}
@@ -168,8 +169,7 @@ class Cache(Machine):
         return prices.cache(self.region, size)
 
     def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        priced = prices.sizes(self.region, "elasticache", "redis")
-        return (size for size in priced if self.approves(size, rules))
+        return _approved(prices.sizes(self.region, "elasticache", "redis"), rules)
 
     def gauges(self, size: str) -> list[Gauge]:
         cache, key = "AWS/ElastiCache", "CacheClusterId"
@@ -181,6 +181,15 @@ class Cache(Machine):
             Gauge(cache, "NetworkBytesIn", key, "Bytes", self._traffic(), per_second=True),
             Gauge(cache, "NetworkBytesOut", key, "Bytes", self._traffic(), per_second=True),
         ]
+
+
+def _approved(sizes: Iterable[str], rules: Rules) -> list[str]:
+    return _of_families(tuple(sizes), rules.families)
+
+
+@lru_cache(maxsize=256)
+def _of_families(sizes: tuple[str, ...], families: tuple[str, ...]) -> list[str]:
+    return [size for size in sizes if hardware(size).family in families]
 
 
 def _percent(value: float) -> float:

@@ -150,7 +150,7 @@ class _Builder:
         """Made as long ago as the asset is old, so that AWS's own dates show its age."""
         given = {name: value for name, value in payload.items() if value is not None}
         with self._account.clock.set_to(self._account.now - asset.age_days * _DAY):
-            return self._account.call(service, operation, given, region=asset.region)
+            return self._account.call(service, operation, given, region=asset.region, authorized=True)
 
     def _tags(self, asset: Asset) -> list[Json]:
         return [{"Key": key, "Value": value} for key, value in _evidence_tags(self._survey, asset).items()]

@@ -189,4 +189,4 @@ class DefaultVpc:
 
     def _call(self, operation: str, service: str = "ec2", /, **payload: object) -> Json:
         with self._account.keeping_later_ids():
-            return self._account.call(service, operation, payload, region=self._region)
+            return self._account.call(service, operation, payload, region=self._region, authorized=True)

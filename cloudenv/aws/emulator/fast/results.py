@@ -5,11 +5,11 @@ and shape. Anything out of the ordinary is left to the ordinary path.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from enum import Enum
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from moto.core import serialize
 from moto.core.responses import ActionResult
@@ -33,6 +33,14 @@ _SERIALIZERS = (*_XML, serialize.JSONSerializer, serialize.RestJSONSerializer)
 _LONGEST_TRANSFORMER_PATH = 8
 _CHANGED_BY_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _ABSENT: Any = object()
+
+
+class _Field(NamedTuple):
+    member: str
+    names: tuple[str, ...]  # what moto may have called it, in the order in which they are tried
+    look_up: Callable[..., Any]
+    transformer: str | None
+    convert: _Convert
 
 
 @patches.override(ActionResult, "execute_result")
@@ -71,6 +79,18 @@ def _converter(operation: Any, serializer: Any, transformed: tuple[str, ...]) ->
 
 def _unusual(*_: Any) -> Any:
     raise UnusualError
+
+
+def _present(fields: list[_Field], kind: type, keys: tuple[str, ...]) -> list[_Field]:
+    """Without the names that an object of that class, with those keys, cannot have. That is most of them."""
+    if kind is not dict and any(hasattr(kind, each) for each in ("__getitem__", "__getattr__")):
+        return fields
+    has = {*keys, *(() if kind is dict else dir(kind))}
+    narrowed = (
+        each._replace(names=tuple(name for name in each.names if name.partition(".")[0] in has))
+        for each in fields
+    )
+    return [each for each in narrowed if each.names or each.transformer]
 
 
 class _Compiler:
@@ -112,8 +132,12 @@ class _Compiler:
         path = path[-_LONGEST_TRANSFORMER_PATH:] if self._transformed else ()
         if (shape.name, path) in self._structures:
             return self._structures[shape.name, path]
-        fields_by_class: dict[type, list[Any]] = {}
+        fields_by_class: dict[type, list[_Field]] = {}
         work = len(shape.members) + 3
+
+        @lru_cache(maxsize=32)
+        def fields_in(kind: type, keys: tuple[str, ...]) -> list[_Field]:
+            return _present(fields_by_class[kind], kind, keys)
 
         def convert(value: Any, transformers: _Transformers) -> Any:
             if value is None:
@@ -122,12 +146,11 @@ class _Compiler:
             kind = type(value)
             if kind not in fields_by_class:
                 fields_by_class[kind] = list(self._fields(shape, path, value))
-            look_up = dict.get if kind is dict else get_value if hasattr(kind, "__getitem__") else getattr
             result = {}
-            for member, names, dotted, transformer, convert_member in fields_by_class[kind]:
+            keys = tuple(value if kind is dict else getattr(value, "__dict__", ()))
+            for member, names, look_up, transformer, convert_member in fields_in(kind, keys):
                 for name in names:
-                    found = (get_value if dotted else look_up)(value, name, _ABSENT)
-                    if found is not _ABSENT:
+                    if (found := look_up(value, name, _ABSENT)) is not _ABSENT:
                         break
                 else:
                     found = None
@@ -140,7 +163,9 @@ class _Compiler:
         self._structures[shape.name, path] = convert
         return convert
 
-    def _fields(self, shape: Any, path: _Path, example: Any) -> Any:
+    def _fields(self, shape: Any, path: _Path, example: Any) -> Iterator[_Field]:
+        kind = type(example)
+        plain = dict.get if kind is dict else get_value if hasattr(kind, "__getitem__") else getattr
         known = self._botocore.shape_for(shape.name).members  # moto's models have a few of their own
         for member, member_shape in shape.members.items():
             if member in known:
@@ -150,7 +175,8 @@ class _Compiler:
                 whole_path = ".".join((*path, member))
                 transformer = next((each for each in self._transformed if whole_path.endswith(each)), None)
                 convert = self.any(member_shape, (*path, member))
-                yield member, names, any("." in name for name in names), transformer, convert
+                look_up = get_value if any("." in name for name in names) else plain
+                yield _Field(member, names, look_up, transformer, convert)
 
     def _list(self, shape: Any, path: _Path) -> _Convert:
         convert_item = self.any(shape.member, (*path, shape.member.name))
