@@ -1,15 +1,23 @@
 """What becomes of the parameters that no handler acts on. data/parameters.csv gives each a treatment:
 
-works     It is read, in a way that the sweep's survey cannot see
+works     It is read, or a hook refuses it, in a way that the sweep's survey cannot see
 harmless  It could change nothing here, as with a token for retries
 paged     `listings` pages the answer, and keeps the limit from the handler
 selects   `listings` keeps the items whose field is it (=), starts with it (^), or is at least (<) or at most (>) it
 refused   Going on would give a wrong answer, so the call is NotImplemented
 unused, stored, billed, fixed, unrun   The call goes on, with a notice
 
-A row names operations, perhaps by a prefix and `*`, and their parameters. `*` alone is the operation itself, and
-`A.B` reaches inside. Only a value other than the default counts: by default any but an empty one, after `!=` any but
-those listed, and after `~` those that match. `self` is this account. The first row to name a parameter holds.
+A row names operations, perhaps by a prefix and `*`, and their parameters. `*` alone is the operation itself.
+Only a value other than the default counts: by default any but an empty one, after `!=` any but those listed, and
+after `~` those that match. `self` is this account. The first row to name a path holds.
+
+A.B       A structure's member or a map's key. A list stands for each of its items
+A.*.B     Through every value of a map
+A.**.B    At any depth, for shapes that contain themselves
+A[b.c]    In a list of keys and values, the value of the key `b.c`
+A.(B|C)   Short for A.B and A.C
+
+A path with no test covers all that is below it. One below it can still have a row of its own.
 """
 
 import csv
@@ -33,6 +41,8 @@ NOTICES = {
     "unrun": "runs no function in cloudenv, so the function's work is not done",
 }
 TREATMENTS = ("works", "harmless", "paged", "selects", "refused", *NOTICES)
+_STEP = re.compile(r"\[.*?\]|[^.\[]+")
+_CHOICE = re.compile(r"\(([^()]*)\)")
 
 
 class TreatmentRow(NamedTuple):
@@ -57,7 +67,7 @@ class Entry(NamedTuple):
 
     @property
     def parameter(self) -> str:
-        return self.path.partition(".")[0]
+        return steps_of(self.path)[0]
 
     def is_asked_for(self, params: Json) -> bool:
         if self.path == WHOLE:
@@ -78,8 +88,17 @@ def rows() -> list[TreatmentRow]:
 
 
 def entries_in(row: TreatmentRow) -> list[Entry]:
-    parts = (re.split(r"(!=|[=~^<>])", each, maxsplit=1) for each in row.parameters.split())
-    return [Entry(row.treatment, *(*each, "", "")[:3]) for each in parts]
+    parts = ((*re.split(r"(!=|[=~^<>])", each, maxsplit=1), "", "") for each in row.parameters.split())
+    return [Entry(row.treatment, path, *each[1:3]) for each in parts for path in _spelt_out(each[0])]
+
+
+def _spelt_out(path: str) -> list[str]:
+    if not (choice := _CHOICE.search(path)):
+        return [path]
+    before, after = path[: choice.start()], path[choice.end() :]
+    return list(
+        dict.fromkeys(full for each in choice[1].split("|") for full in _spelt_out(before + each + after))
+    )
 
 
 @cache
@@ -104,20 +123,44 @@ def notices(operation: Operation, payload: Json) -> list[str]:
     return [
         f"{_subject(operation, entry)} {NOTICES[entry.treatment]}."
         for entry in entries(operation, *NOTICES)
-        if entry.is_asked_for(payload)
+        if (entry.parameter in payload or entry.path == WHOLE) and entry.is_asked_for(payload)
     ]
+
+
+@cache
+def steps_of(path: str) -> tuple[str, ...]:
+    return tuple(_STEP.findall(path))
 
 
 def values_at(value: Any, path: str) -> Iterator[Any]:
     """A list, on the way or at the end, stands for each of its items."""
+    return _follow(value, steps_of(path))
+
+
+def _follow(value: Any, steps: tuple[str, ...]) -> Iterator[Any]:
     if isinstance(value, list):
         for item in value:
-            yield from values_at(item, path)
-    elif not path:
+            yield from _follow(item, steps)
+    elif not steps:
         yield from [value] * (value is not None)
     elif isinstance(value, dict):
-        name, _, rest = path.partition(".")
-        yield from values_at(value.get(name), rest)
+        step, rest = steps[0], steps[1:]
+        if step == "**":
+            yield from _follow([each for each in _structures_in(value) if rest[0] in each], rest)
+        elif step == "*":
+            yield from _follow(list(value.values()), rest)
+        elif not step.startswith("["):
+            yield from _follow(value.get(step), rest)
+        elif value.get("Key", value.get("name")) == step[1:-1]:
+            yield from _follow(value.get("Value", value.get("value")), rest)
+
+
+def _structures_in(value: Json) -> list[Json]:
+    found: list[Any] = [value]
+    for each in found:
+        parts = each.values() if isinstance(each, dict) else each
+        found += [part for part in parts if isinstance(part, dict | list)]
+    return [each for each in found if isinstance(each, dict)]
 
 
 def _is_set(value: Any) -> bool:
@@ -130,4 +173,5 @@ def _subject(operation: Operation, entry: Entry) -> str:
     call = f"{operation.service} {operation.name}"
     if entry.path == WHOLE:
         return f"What {call} asks for" if entry.treatment in ("stored", "billed") else call
-    return f"{call}: {'this value of ' * bool(entry.operator)}{entry.path}"
+    path = " within ".join(reversed(entry.path.split(".**.")))
+    return f"{call}: {'this value of ' * bool(entry.operand)}{path}"

@@ -12,6 +12,7 @@ import warnings
 from collections import Counter
 from random import Random
 
+import nested
 import unread
 from moto.core.base_backend import BaseBackend
 
@@ -138,7 +139,7 @@ class First(Sweep):
         undisturbed = neighbour.fork()
         expected = [self.take(undisturbed, action) for action in reads]
         super().run()
-        self.problems += unread.problems(self.service)
+        self.problems += [*unread.problems(self.service), *nested.problems(self.service)]
         for action, text in zip(reads, expected, strict=True):
             if self.take(neighbour, action) != text:
                 self.problems.append(f"{label(action)}: the episode beside it changed")

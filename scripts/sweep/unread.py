@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import moto
 from moto.core.utils import camelcase_to_underscores
@@ -54,16 +54,29 @@ def problems(service: str) -> Iterator[str]:
                 yield f"{service} {name}: {entry.path} is read, and parameters.csv calls it unused"
 
 
-def unread(operation: Operation) -> list[str]:
+class Survey(NamedTuple):
+    names: set[str]  # in the code that answers
+    deeper: set[str]  # in all of moto's methods that it calls
+    is_stub: bool
+
+
+@cache
+def survey(operation: Operation) -> Survey:
     package = catalog.moto_package(operation.service)
     ours = _Ours(operation)
     for stage in ("waits", "before", "instead", "after"):
         ours.add(engine().hooks_on(stage, operation))
-    names, is_stub = ours.names, False
+    names, deeper, is_stub = ours.names, set[str](), False
     if not engine().hooks_on("instead", operation) or ours.asks_moto:
         theirs = _Theirs(package, ours)
         names |= theirs.read_by(operation)
         is_stub = not engine().hooks_on("instead", operation) and theirs.is_stub(operation)
+        names, deeper = set(names), theirs.named_by_models() | ours.names
+    return Survey(names, deeper, is_stub)
+
+
+def unread(operation: Operation) -> list[str]:
+    names, _, is_stub = survey(operation)
     shape = operation.model.input_shape
     return [WHOLE] * is_stub + [
         name
@@ -72,6 +85,12 @@ def unread(operation: Operation) -> list[str]:
         and name != shape.serialization.get("payload")
         and names.isdisjoint({squash(name), squash(member.serialization.get("name", name))})
     ]
+
+
+def names_in(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and _NAMES.fullmatch(node.value):
+            yield from map(squash, re.split(r"[ .]", node.value))
 
 
 def _words(text: str) -> set[str]:
@@ -135,6 +154,18 @@ class _Theirs:
             return {word for name in self._handlers for word in self._in_handler(name)}
         name = camelcase_to_underscores(operation.name)
         return set(self._in_handler(name)) | self._ours.names
+
+    def named_by_models(self) -> set[str]:
+        """After `read_by`. A part of a request is not followed, so all that its handler calls may have it."""
+        found = reached = set(self._seen)
+        for _ in range(_DEPTH + 1):
+            called = {
+                _callee(node) for each in found for node in ast.walk(each) if isinstance(node, ast.Call)
+            }
+            self._ours.add([self._patches.get(name) for name in called])
+            found = {each for name in called for each in self._models.get(name, ())} - reached
+            reached = reached | found
+        return {word for each in reached for word in _in_function(each)}
 
     def is_stub(self, operation: Operation) -> bool:
         """A write that changes nothing, or a read that looks at nothing."""
@@ -217,6 +248,11 @@ class _Theirs:
                     yield squash(node.id)
                 elif isinstance(node, ast.Call):
                     yield from self._in_model(_callee(node), depth - 1)
+
+
+@cache
+def _in_function(function: ast.FunctionDef) -> set[str]:
+    return set(names_in(function))
 
 
 def _callee(call: ast.Call) -> str:

@@ -1,6 +1,7 @@
 """A parameter works, is refused, or is said to have no effect."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,29 @@ KEY = {"TableName": "orders", "Key": {"id": {"S": "1"}}}
 
 
 def shape_at(shape, path):
-    for name in path.split("."):
-        shape = getattr(getattr(shape, "member", shape), "members", {}).get(name) or getattr(
-            shape, "value", None
-        )
-    return shape
+    shapes = [shape] * bool(shape)
+    for step in treatments.steps_of(path):
+        shapes = [getattr(each, "member", each) for each in shapes]
+        if step == "**":
+            shapes = shapes_within(shapes)
+        elif step.startswith("["):
+            shapes = [each for each in shapes if {"Value", "value"} & set(getattr(each, "members", ()))]
+        else:
+            found = (
+                getattr(each, "members", {}).get(step) or getattr(each, "value", None) for each in shapes
+            )
+            shapes = list(filter(None, found))
+    return next(iter(shapes), None)
+
+
+def shapes_within(shapes):
+    found = {}
+    while shapes:
+        if (shape := shapes.pop()).name not in found:
+            found[shape.name] = shape
+            shapes += getattr(shape, "members", {}).values()
+            shapes += [getattr(shape, name) for name in ("member", "value") if hasattr(shape, name)]
+    return list(found.values())
 
 
 @pytest.mark.parametrize("service", sorted({row.service for row in treatments.rows()}))
@@ -56,6 +75,11 @@ def test_the_table_fits_the_models(service):
         ),
         ("kinesis PutRecord", {"StreamName": "s", "PartitionKey": "k", "Data": "x", "DryRun": False}, None),
         ("glue GetDatabases", {"CatalogId": "999999999999"}, "CatalogId"),
+        (
+            "ec2 CreateSnapshots",
+            {"InstanceSpecification": {"InstanceId": "i-1", "ExcludeDataVolumeIds": ["vol-1"]}},
+            "ExcludeDataVolumeIds",
+        ),
         ("glue GetDatabases", {"CatalogId": ACCOUNT_ID}, None),
         ("ec2 DescribeRegions", {"Filters": [{"Name": "colour", "Values": ["red"]}]}, "colour"),
     ],
@@ -90,6 +114,102 @@ def target(arn):
 def test_a_setting_other_than_the_default_gets_a_notice(call, payload, name):
     notices = treatments.notices(catalog.find_operation(*call.split()), payload)
     assert [name in each for each in notices] == [True] * bool(name)
+
+
+def attributes(**given):
+    return {"Attributes": [{"Key": key.replace("__", "."), "Value": value} for key, value in given.items()]}
+
+
+def containers(*given):
+    return {"containerDefinitions": [{"name": "app", "image": "app", **each} for each in given]}
+
+
+def web_rules(statement):
+    return {
+        "Rules": [
+            {"Statement": {"AndStatement": {"Statements": [{"NotStatement": {"Statement": statement}}]}}}
+        ]
+    }
+
+
+def breaker(is_on):
+    return {"deploymentConfiguration": {"deploymentCircuitBreaker": {"enable": is_on, "rollback": is_on}}}
+
+
+def bucket_update(**given):
+    return {"ExtendedS3DestinationUpdate": given}
+
+
+def body_limit(size):
+    return {"AssociationConfig": {"RequestBody": {"API_GATEWAY": {"DefaultSizeInspectionLimit": size}}}}
+
+
+@pytest.mark.parametrize(
+    ("call", "payload", "subject"),
+    [
+        ("ecs UpdateService", breaker(True), "deploymentConfiguration.deploymentCircuitBreaker"),
+        ("ecs UpdateService", breaker(False), None),
+        (
+            "ecs RegisterTaskDefinition",
+            containers({}, {"healthCheck": {"command": ["true"]}}),
+            "containerDefinitions.healthCheck",
+        ),
+        (
+            "ecs RegisterTaskDefinition",
+            containers({"mountPoints": [], "logConfiguration": {"logDriver": "awslogs"}}),
+            None,
+        ),
+        (
+            "ecs CreateCluster",
+            {"settings": [{"name": "containerInsights", "value": "enabled"}]},
+            "this value of settings[containerInsights]",
+        ),
+        (
+            "elbv2 ModifyTargetGroupAttributes",
+            attributes(stickiness__enabled="true"),
+            "this value of Attributes[stickiness.enabled]",
+        ),
+        (
+            "elbv2 ModifyTargetGroupAttributes",
+            attributes(stickiness__enabled="false", deregistration_delay__timeout_seconds="5"),
+            None,
+        ),
+        (
+            "firehose UpdateDestination",
+            bucket_update(Prefix="a/!{timestamp:yyyy}/"),
+            "this value of ExtendedS3DestinationUpdate.Prefix",
+        ),
+        ("firehose UpdateDestination", bucket_update(Prefix="a/", S3BackupMode="Disabled"), None),
+        (
+            "wafv2 UpdateWebACL",
+            web_rules({"RateBasedStatement": {"Limit": 100}}),
+            "RateBasedStatement within Rules",
+        ),
+        ("wafv2 UpdateWebACL", web_rules({"GeoMatchStatement": {"CountryCodes": ["US"]}}), None),
+        (
+            "wafv2 UpdateWebACL",
+            body_limit("KB_64"),
+            "this value of AssociationConfig.RequestBody.*.DefaultSizeInspectionLimit",
+        ),
+        ("wafv2 UpdateWebACL", body_limit("KB_16"), None),
+        (
+            "s3 PutBucketVersioning",
+            {"VersioningConfiguration": {"MFADelete": "Enabled"}},
+            "this value of VersioningConfiguration.MFADelete",
+        ),
+    ],
+)
+def test_a_nested_setting_gets_one_notice_with_its_path(call, payload, subject):
+    notices = treatments.notices(catalog.find_operation(*call.split()), payload)
+    assert [each.partition(" is ")[0] for each in notices] == [f"{call}: {subject}"] * bool(subject)
+
+
+def test_the_survey_finds_a_nested_member_that_has_no_row(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts" / "sweep")
+    nested, operation = import_module("nested"), catalog.find_operation("scheduler", "CreateSchedule")
+    assert nested.untreated(operation) == []
+    monkeypatch.setattr(treatments, "entries", lambda *_: ())
+    assert nested.untreated(operation) == ["Target.EcsParameters", "Target.SageMakerPipelineParameters"]
 
 
 def test_a_notice_is_in_the_observation_and_the_transcript_and_is_otherwise_absent():
