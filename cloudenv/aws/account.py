@@ -50,6 +50,10 @@ class Call(NamedTuple):
         """The resource of that name in the call's region."""
         return self.account.inventory.get(node_id(kind, name, self.region))
 
+    def backend(self, kind: type[_T]) -> _T:
+        """moto's backend of that class in the call's region."""
+        return self.account.backend(kind, self.region)
+
 
 class Handled(NamedTuple):
     """An event that a function ran on without an error, or that its mapping's filter left out."""

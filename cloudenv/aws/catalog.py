@@ -95,6 +95,10 @@ def operation_names(service: str) -> list[str]:
     return list(_spellings(find_service(service)).values())
 
 
+def changing_operations(service: str) -> list[str]:
+    return [name for name in operation_names(service) if effect_of(service, name) is Effect.CHANGE]
+
+
 def find_service(service: str) -> str:
     name = service.strip().lower()
     if name not in SERVICES:

@@ -1,8 +1,8 @@
 """How often AWS lets a volume, a database's storage or a table's billing mode be changed."""
 
-from datetime import UTC, datetime
 from typing import Any
 
+from cloudenv.aws.dates import as_iso
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.timers import DAY
 
@@ -18,4 +18,4 @@ def count_change(holder: Any, now: float, code: str, what: str) -> None:
 
 
 def try_again_at(time: float) -> str:
-    return f"The next can be made at {datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}."
+    return f"The next can be made at {as_iso(time)}."

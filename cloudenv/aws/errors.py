@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 
@@ -16,6 +17,15 @@ class AwsError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+# The codes under which several services refuse a bad request.
+invalid = partial(AwsError, "ValidationException")
+validation_error = partial(AwsError, "ValidationError")
+invalid_argument = partial(AwsError, "InvalidArgumentException")
+invalid_parameter = partial(AwsError, "InvalidParameterException")
+invalid_value = partial(AwsError, "InvalidParameterValue")
+invalid_combination = partial(AwsError, "InvalidParameterCombination")
 
 
 def unsupported(what: str) -> AwsError:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from cloudenv.aws import lookups, omissions
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.emulator import transport
 from cloudenv.aws.stores import Store
 from cloudenv.models import Json
@@ -12,13 +13,15 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 Stage = Literal["waits", "before", "instead", "after", "reads", "stores", "handles", "on_change"]
-Before = Callable[[Call], None]
-Instead = Callable[[Call], Json]
+Before = Callable[[Call], object]
+Instead = Callable[[Call], Json | None]
 After = Callable[[Call, Json], None]
 Reader = Callable[[Account, Any], Iterable[Resource]]
 StoreReader = Callable[[Account, Any], Iterable[Store]]
 Reaction = Callable[[Account, Inventory], None]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Check = TypeVar("_Check", bound=Before)
+_Answer = TypeVar("_Answer", bound=Instead)
 
 ANY_CALL = "*", "*"
 
@@ -36,12 +39,18 @@ class Hooks(list[Hook]):
         """Runs ahead of the call's transaction, and may let time pass."""
         return self._adding("waits", ((service, each) for each in operations))
 
-    def before(self, service: str, *operations: str) -> Callable[[Before], Before]:
-        """Runs first, and may raise AwsError or edit the parameters. `*ANY_CALL` goes ahead of the others."""
+    def before(self, service: str, *operations: str) -> Callable[[_Check], _Check]:
+        """Runs first, and may raise AwsError or edit the parameters. `*ANY_CALL` goes ahead of the others.
+
+        What it returns is ignored, so a function that finds the call's resource can be the check that it exists.
+        """
         return self._adding("before", ((service, each) for each in operations))
 
-    def instead(self, service: str, *operations: str) -> Callable[[Instead], Instead]:
-        """Answers in moto's place; `ask_moto` is still there to use. An operation has one at most."""
+    def before_every(self, service: str) -> Callable[[_Check], _Check]:
+        return self.before(service, *operation_names(service))
+
+    def instead(self, service: str, *operations: str) -> Callable[[_Answer], _Answer]:
+        """Answers in moto's place, with None for an empty answer. It may `ask_moto`. An operation has one at most."""
         return self._adding("instead", ((service, each) for each in operations))
 
     def after(self, service: str, *operations: str) -> Callable[[After], After]:

@@ -1,7 +1,12 @@
 """The fixed facts of every account, and how its resources are named."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any, TypeVar
 
+from cloudenv.resources.resource import Resource
+
+_Config = TypeVar("_Config", bound=Mapping[str, Any])
 ACCOUNT_ID = "123456789012"
 DEFAULT_REGION = "us-east-1"
 ROOT_ARN = f"arn:aws:iam::{ACCOUNT_ID}:root"
@@ -24,6 +29,11 @@ def queue_url(name: str, region: str = DEFAULT_REGION) -> str:
 def node_id(kind: str, name: str, region: str = DEFAULT_REGION) -> str:
     """Names are unique only within a region, so one outside the default region says which."""
     return f"{kind}:{name}" if region == DEFAULT_REGION else f"{kind}:{name}@{region}"
+
+
+def regional(kind: str, name: str, arn: str, region: str, config: _Config, **more: Any) -> Resource[_Config]:
+    """A resource of a kind that is named after its service. `more` has its optional fields."""
+    return Resource(node_id(kind, name, region), kind, name, arn, region, config, **more)
 
 
 def host_of(kind: str, name: str, region: str = DEFAULT_REGION) -> str:

@@ -14,6 +14,7 @@ _ASSUMED: dict[str, Json] = {
     "cognito-idp": {"AuthParameters": {}},
     "ecr": {"rules": []},
     "ecs": {"cluster": "default"},
+    "kms": {"PolicyName": "default"},
 }
 # AWS needs these unless it is given something else, which is not emulated.
 _NEEDED = {

@@ -12,7 +12,7 @@ from cloudenv.aws.catalog import Operation
 from cloudenv.aws.clock import Event
 from cloudenv.aws.emulator import coverage
 from cloudenv.aws.emulator.world import outside_episodes
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import ANY_CALL, Hook, Reader, Stage, StoreReader, ask_moto
 from cloudenv.aws.listings import listing_of
 from cloudenv.models import Json
@@ -76,8 +76,7 @@ class Rulebook:
         """What is not emulated is refused, rather than answered wrongly."""
         operation = call.operation
         if not self.supports(operation):
-            message = f"{operation.service} {operation.name} is not supported: cloudenv does not emulate it."
-            raise AwsError("NotImplemented", message, 501)
+            raise unsupported(f"{operation.service} {operation.name}")
         if not call.account.is_being_built:  # a task file that was once accepted must still build
             treatments.refuse_unsupported(operation, call.params)
         if listing := listing_of(operation):
@@ -89,7 +88,7 @@ class Rulebook:
         try:
             for check in (*table.get(("before", ANY_CALL), ()), *table.get(("before", subject), ())):
                 check(call)
-            result: Json = table.get(("instead", subject), (ask_moto,))[0](call)
+            result: Json = table.get(("instead", subject), (ask_moto,))[0](call) or {}
             for follow_up in table.get(("after", subject), ()):
                 follow_up(call, result)
         except ServiceException as error:  # from one of moto's own methods that a hook called

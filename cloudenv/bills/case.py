@@ -42,7 +42,7 @@ class BillCase:
     ON_DISK = 0.6  # the chance that a forecast load fills its host's disk, and not its CPU
 
     def __init__(self, spec: CaseSpec, company: Company) -> None:
-        self.name, self.kind, self.side, self.start = spec.name, spec.kind, spec.side, company.start
+        self.name, self.side, self.start = spec.name, spec.side, company.start
         self.hosts: list[AppHost] = []
         self.billed: list[str] = []  # the ids of its other resources that have a cost, or hold what does
         self.build(company, Random(f"{spec.kind} {spec.seed}"))

@@ -1,18 +1,17 @@
 """Certificates."""
 
 from collections.abc import Iterator
-from datetime import UTC
 from typing import Any
 
 from moto import settings
 from moto.acm.models import AWSCertificateManagerBackend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.models import Json
-from cloudenv.resources.resource import Resource
 from cloudenv.resources.web import CertificateConfig, TlsCertificate
 
 hooks = Hooks()
@@ -22,7 +21,7 @@ hooks = Hooks()
 def _read(account: Account, backend: Any) -> Iterator[TlsCertificate]:
     for arn, each in backend._certificates.items():
         is_amazons, signed = each.type == "AMAZON_ISSUED", each._cert
-        issued = each.created_at.replace(tzinfo=UTC).timestamp() + settings.ACM_VALIDATION_WAIT * is_amazons
+        issued = as_seconds(each.created_at) + settings.ACM_VALIDATION_WAIT * is_amazons
         config: CertificateConfig = {
             "names": sorted(name.lower() for name in each.sans or [each.common_name]),
             "trusted": is_amazons or (each.type == "IMPORTED" and signed.issuer != signed.subject),
@@ -31,9 +30,7 @@ def _read(account: Account, backend: Any) -> Iterator[TlsCertificate]:
             "tags": dict(each.tags),
         }
         name = arn.rpartition("/")[2]
-        yield Resource(
-            node_id("acm", name, backend.region_name), "acm", name, arn, backend.region_name, config
-        )
+        yield regional("acm", name, arn, backend.region_name, config)
 
 
 def _users_of(call: Call, arn: str) -> list[str]:
@@ -67,7 +64,7 @@ def _say_method(call: Call, result: Json) -> None:
 
 
 def _certificate(call: Call, arn: str) -> Any:
-    return call.account.backend(AWSCertificateManagerBackend, call.region)._certificates[arn]
+    return call.backend(AWSCertificateManagerBackend)._certificates[arn]
 
 
 @hooks.after("acm", "ListCertificates")

@@ -27,37 +27,32 @@ def _fail(call: Call, result: Json) -> None:
 
 @hooks.before("athena", "GetQueryResults")
 def _require_results(call: Call) -> None:
-    backend: Any = call.account.backend(AthenaBackend, call.region)
+    backend: Any = call.backend(AthenaBackend)
     if not _IS_RUN.match(backend.get_query_execution(call.params["QueryExecutionId"]).query):
         raise AwsError("InvalidRequestException", f"The query's final state is FAILED. {_NOT_RUN}")
 
 
 @hooks.before("athena", "GetPreparedStatement")
 def _require_statement(call: Call) -> None:
-    backend: Any = call.account.backend(AthenaBackend, call.region)
+    backend: Any = call.backend(AthenaBackend)
     if not backend.get_prepared_statement(name := call.params["StatementName"], call.params["WorkGroup"]):
         raise AwsError("ResourceNotFoundException", f"The work group has no prepared statement {name}.")
 
 
+@hooks.before("athena", "GetWorkGroup")
 def _work_group(call: Call) -> Any:
-    groups = call.account.backend(AthenaBackend, call.region).work_groups
+    groups = call.backend(AthenaBackend).work_groups
     if (name := call.params["WorkGroup"]) not in groups:
         raise AwsError("InvalidRequestException", f"WorkGroup {name} is not found.")
     return groups[name]
 
 
-@hooks.before("athena", "GetWorkGroup")
-def _require_work_group(call: Call) -> None:
-    _work_group(call)
-
-
 @hooks.instead("athena", "UpdateWorkGroup")
-def _update_work_group(call: Call) -> Json:
+def _update_work_group(call: Call) -> None:
     group = _work_group(call)
     group.description = call.params.get("Description", group.description)
     group.state = call.params.get("State", group.state)
     group.configuration = _updated(group.configuration, call.params.get("ConfigurationUpdates", {}))
-    return {}
 
 
 def _updated(settings: Json, updates: Json) -> Json:
@@ -74,14 +69,13 @@ def _updated(settings: Json, updates: Json) -> Json:
 @hooks.before("athena", "StartQueryExecution")
 def _refuse_a_disabled_work_group(call: Call) -> None:
     name = call.params.get("WorkGroup", "primary")
-    group = call.account.backend(AthenaBackend, call.region).work_groups.get(name)
+    group = call.backend(AthenaBackend).work_groups.get(name)
     if group and group.state == "DISABLED":
         raise AwsError("InvalidRequestException", f"WorkGroup {name} is disabled.")
 
 
 @hooks.instead("athena", "DeleteNamedQuery")
-def _delete_named_query(call: Call) -> Json:
-    queries = call.account.backend(AthenaBackend, call.region).named_queries
+def _delete_named_query(call: Call) -> None:
+    queries = call.backend(AthenaBackend).named_queries
     if not queries.pop(id := call.params["NamedQueryId"], None):
         raise AwsError("InvalidRequestException", f"NamedQuery {id} does not exist")
-    return {}

@@ -9,6 +9,7 @@ from moto.cognitoidp.models import CognitoIdpBackend
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import retagged
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.models import Json
@@ -37,7 +38,7 @@ def _user(pool: Any, name: str) -> list[StoredItem]:
 @hooks.instead("cognito-idp", "UpdateUserPool")
 def _update_pool(call: Call) -> Json:
     """An update resets what it leaves out. moto also resets what it cannot name."""
-    pool = call.account.backend(CognitoIdpBackend, call.region).user_pools.get(call.params["UserPoolId"])
+    pool = call.backend(CognitoIdpBackend).user_pools.get(call.params["UserPoolId"])
     before = dict(pool.extended_config) if pool else {}
     result = ask_moto(call)
     if pool:
@@ -49,14 +50,13 @@ def _update_pool(call: Call) -> Json:
 
 @hooks.instead("cognito-idp", "ListTagsForResource", "TagResource", "UntagResource")
 def _tags(call: Call) -> Json:
-    pools = call.account.backend(CognitoIdpBackend, call.region).user_pools.values()
+    pools = call.backend(CognitoIdpBackend).user_pools.values()
     if not (pool := next((each for each in pools if each.arn == call.params["ResourceArn"]), None)):
         raise AwsError("ResourceNotFoundException", "The user pool does not exist.")
-    tags = (pool.extended_config.get("UserPoolTags") or {}) | call.params.get("Tags", {})
+    tags = retagged(pool.extended_config.get("UserPoolTags") or {}, call.params)
     if call.operation.name == "ListTagsForResource":
         return {"Tags": tags}
-    unwanted = call.params.get("TagKeys", ())
-    pool.extended_config["UserPoolTags"] = {key: value for key, value in tags.items() if key not in unwanted}
+    pool.extended_config["UserPoolTags"] = tags
     return {}
 
 
@@ -68,7 +68,7 @@ def _change_resource_server(call: Call) -> Json:
         ask_moto, call._replace(operation=reading, params={"UserPoolId": pool, "Identifier": id})
     )
     describe()  # which refuses what does not exist
-    servers = call.account.backend(CognitoIdpBackend, call.region).user_pools[pool].resource_servers
+    servers = call.backend(CognitoIdpBackend).user_pools[pool].resource_servers
     if call.operation.name == "DeleteResourceServer":
         del servers[id]
         return {}

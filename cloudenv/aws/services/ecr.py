@@ -7,12 +7,12 @@ from typing import Any
 from moto.ecr.models import ECRBackend
 
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.aws.settings import compact
 from cloudenv.resources.pools import Repository, RepositoryConfig
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 
@@ -31,7 +31,7 @@ def _read(account: Account, backend: Any) -> Iterator[Repository]:
                 mutability=each.image_tag_mutability,
             ),
         }
-        yield Resource(node_id("ecr", name, region), "ecr", name, each.arn, region, config)
+        yield regional("ecr", name, each.arn, region, config)
 
 
 @hooks.before("ecr", "PutImage")
@@ -41,9 +41,7 @@ def _check_image(call: Call) -> None:
     if not call.resource("ecr", name):
         raise AwsError("RepositoryNotFoundException", f"The repository with name '{name}' does not exist.")
     if not isinstance(document(manifest), dict):
-        raise AwsError(
-            "InvalidParameterException", "Invalid parameter at 'ImageManifest': it is no JSON object."
-        )
+        raise invalid_parameter("Invalid parameter at 'ImageManifest': it is no JSON object.")
     digest = f"sha256:{sha256(manifest.encode(errors='replace')).hexdigest()}"
     if call.params.setdefault("imageDigest", digest) != digest:
         raise AwsError("ImageDigestDoesNotMatchException", f"The manifest's digest is {digest}.")

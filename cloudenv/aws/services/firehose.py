@@ -11,14 +11,14 @@ from moto.moto_api._internal import mock_random
 from cloudenv.aws import outbox, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_argument
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.names import arn, regional
 from cloudenv.aws.services import cloudwatch
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.messaging import DeliveryStream, DeliveryStreamConfig
-from cloudenv.resources.resource import Resource
 
 hooks = Hooks()
 patches = Patches()
@@ -50,9 +50,7 @@ def _read(account: Account, backend: Any) -> Iterator[DeliveryStream]:
                 compression=destination.get("CompressionFormat", "").replace("UNCOMPRESSED", ""),
             ),
         }
-        yield Resource(
-            node_id("firehose", name, region), "firehose", name, stream.delivery_stream_arn, region, config
-        )
+        yield regional("firehose", name, stream.delivery_stream_arn, region, config)
 
 
 def _destination(stream: Any) -> Json:
@@ -67,11 +65,7 @@ def _spelt_out(stream: Any) -> Json:
         "source_role": source.get("RoleARN"),
         "extension": _destination(stream).get("FileExtension"),
     }
-    return {name: value for name, value in settings.items() if value}
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("InvalidArgumentException", message)
+    return without_empty(settings)
 
 
 @hooks.before("firehose", "CreateDeliveryStream", "UpdateDestination", "StartDeliveryStreamEncryption")
@@ -84,15 +78,15 @@ def _check_references(call: Call) -> None:
         references.require_key(call, part.get("KeyARN"), "InvalidKMSResourceException")
         role = references.assumed(call.account, service, part.get("RoleARN", ""))
         if "RoleARN" in part and role is None:
-            raise _invalid(
+            raise invalid_argument(
                 f"Firehose is unable to assume role {part['RoleARN']}. Please check the role provided."
             )
         # A task may start with a stream whose bucket has since been deleted.
         if "BucketARN" in part and call.account.delivers and inventory.at(part["BucketARN"]) is None:
-            raise _invalid(f"The bucket {part['BucketARN']} does not exist.")
+            raise invalid_argument(f"The bucket {part['BucketARN']} does not exist.")
         source = part.get("KinesisStreamARN")
         if source and not (role and references.allowed(call.account, role, "kinesis:DescribeStream", source)):
-            raise _invalid(
+            raise invalid_argument(
                 f"The role is not authorized to perform: kinesis:DescribeStream on {source}, or it does not exist."
             )
 
@@ -154,9 +148,9 @@ def _give_the_defaults(call: Call, result: Json) -> None:
 def _check_put(call: Call) -> None:
     stream = call.resource("firehose", call.params["DeliveryStreamName"])
     if stream and "source" in stream.config["settings"]:
-        raise _invalid("A delivery stream that reads from Kinesis takes no records directly.")
+        raise invalid_argument("A delivery stream that reads from Kinesis takes no records directly.")
     if sum(len(each["Data"]) for each in call.params.get("Records", ())) > 4 * 2**20:
-        raise _invalid("A batch of records is at most 4 MiB.")
+        raise invalid_argument("A batch of records is at most 4 MiB.")
 
 
 @hooks.after("firehose", "PutRecord", "PutRecordBatch")

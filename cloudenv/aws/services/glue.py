@@ -9,6 +9,7 @@ from moto.glue.utils import Action, Predicate
 from cloudenv.aws.account import Call
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import one_or_many, without_none
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.models import Json
 
@@ -24,7 +25,7 @@ _OF_A_JOB = {
 
 
 def _backend(call: Call) -> Any:
-    return call.account.backend(GlueBackend, call.region)
+    return call.backend(GlueBackend)
 
 
 def _required(records: Json, name: str) -> Any:
@@ -43,15 +44,13 @@ def _require_a_pair(call: Call) -> None:
 def _create_job(call: Call) -> Json:
     result = ask_moto(call)
     kept = {name: call.params.get(name, usual) for name, usual in _OF_A_JOB.items()}
-    _backend(call).jobs[result["Name"]].extras = {
-        name: each for name, each in kept.items() if each is not None
-    }
+    _backend(call).jobs[result["Name"]].extras = without_none(kept)
     return result
 
 
 @hooks.after("glue", "GetJob", "GetJobs", "BatchGetJobs")
 def _show_jobs_in_full(call: Call, result: Json) -> None:
-    for job in [result["Job"]] if "Job" in result else result.get("Jobs", ()):
+    for job in one_or_many(result, "Job", "Jobs"):
         del job["ExecutionClass"]
         job |= _backend(call).jobs[job["Name"]].extras
 
@@ -71,13 +70,12 @@ def _update_job(call: Call) -> Json:
 
 
 @hooks.instead("glue", "UpdateCrawler")
-def _update_crawler(call: Call) -> Json:
+def _update_crawler(call: Call) -> None:
     crawler = _required(_backend(call).crawlers, call.params["Name"])
     if crawler.status != "READY":
         raise AwsError("CrawlerRunningException", "A crawler cannot be updated while it runs.")
     vars(crawler).update({camelcase_to_underscores(name): each for name, each in call.params.items()})
     crawler.version, crawler.last_updated = crawler.version + 1, utcnow()
-    return {}
 
 
 @hooks.instead("glue", "UpdateTrigger")
@@ -94,23 +92,21 @@ def _update_trigger(call: Call) -> Json:
 
 @hooks.after("glue", "GetConnection", "GetConnections")
 def _show_connections_in_full(call: Call, result: Json) -> None:
-    for each in [result["Connection"]] if "Connection" in result else result.get("ConnectionList", ()):
+    for each in one_or_many(result, "Connection", "ConnectionList"):
         given = _backend(call).connections[each["Name"]].connection_input
         each |= {name: given[name][:] for name in ("ConnectionType", "MatchCriteria") if name in given}
 
 
 @hooks.instead("glue", "UpdateConnection")
-def _update_connection(call: Call) -> Json:
+def _update_connection(call: Call) -> None:
     backend, name = _backend(call), call.params["Name"]
     old = _required(backend.connections, name)
     new = FakeConnection(backend, old.catalog_id, call.params["ConnectionInput"] | {"Name": name}, {})
     backend.connections[name], new.created_time = new, old.created_time
-    return {}
 
 
 @hooks.instead("glue", "DeleteConnection")
-def _delete_connection(call: Call) -> Json:
+def _delete_connection(call: Call) -> None:
     backend, name = _backend(call), call.params["ConnectionName"]
     backend.tagger.delete_all_tags_for_resource(_required(backend.connections, name).arn)
     del backend.connections[name]
-    return {}

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from math import inf
 from typing import Any
@@ -15,17 +15,19 @@ from moto.ssm.models import SimpleSystemManagerBackend
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern, require_range
+from cloudenv.aws.dates import as_date, as_seconds
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import one_or_many, picked, without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.key_use import require_use
-from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.names import arn, node_id, regional
 from cloudenv.aws.pages import page
 from cloudenv.aws.settings import compact
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.aws.timers import set_timer
 from cloudenv.models import Json
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 from cloudenv.resources.stores import Parameter, ParameterConfig
 
 hooks = Hooks()
@@ -62,7 +64,7 @@ def _read(account: Account, backend: Any, parameters: Any) -> Iterator[Parameter
                     tags=tags,
                 ),
             }
-            yield Resource(node_id("ssm", name, region), "ssm", name, _arn_of(name, region), region, config)
+            yield regional("ssm", name, _arn_of(name, region), region, config)
 
 
 @hooks.before("ssm", "PutParameter")
@@ -73,7 +75,7 @@ def _check_parameter(call: Call) -> None:
     old = versions[-1] if versions else None
     tier = params["Tier"] = _tier(params, old)
     if not (old or "Type" in params):
-        raise AwsError(_INVALID, "A parameter type is required when you create a parameter.")
+        raise invalid("A parameter type is required when you create a parameter.")
     if name.count("/") > _MOST_LEVELS:
         raise AwsError("HierarchyLevelLimitExceededException", f"A name has at most {_MOST_LEVELS} levels.")
     if old:
@@ -82,7 +84,7 @@ def _check_parameter(call: Call) -> None:
     require_range(f"the size of a value in the {tier} tier", size, 0, most, _INVALID)
     is_secure = (params.get("Type") or (old and old.parameter_type)) == "SecureString"
     if "KeyId" in params and not is_secure:
-        raise AwsError(_INVALID, "KeyId is required for SecureString type parameter only.")
+        raise invalid("KeyId is required for SecureString type parameter only.")
     if is_secure:
         action = "kms:Encrypt" if tier == "Standard" else "kms:GenerateDataKey"
         _use_key(call, name, params.get("KeyId") or (old and old.keyid), action)
@@ -92,7 +94,7 @@ def _check_parameter(call: Call) -> None:
 
 
 def _parameters_of(call: Call) -> Any:
-    return call.account.backend(SimpleSystemManagerBackend, call.region)._parameters
+    return call.backend(SimpleSystemManagerBackend)._parameters
 
 
 def _stored(parameters: Any, name: str) -> list[Any]:
@@ -113,7 +115,7 @@ def _tier(params: Json, old: Any) -> str:
             "Advanced" if was_advanced or has_policies or len(params["Value"].encode()) > 4096 else "Standard"
         )
     if tier == "Standard" and (was_advanced or has_policies):
-        raise AwsError(_INVALID, "A parameter that has policies, or is advanced, cannot be standard.")
+        raise invalid("A parameter that has policies, or is advanced, cannot be standard.")
     return tier
 
 
@@ -122,9 +124,7 @@ def _arn_of(name: str, region: str) -> str:
 
 
 def _use_key(call: Call, name: str, key: str | None, action: str) -> None:
-    user = Resource(
-        node_id("ssm", name, call.region), "ssm", name, _arn_of(name, call.region), call.region, {"key": key}
-    )
+    user = regional("ssm", name, _arn_of(name, call.region), call.region, {"key": key})
     require_use(call, user, "InvalidKeyId", action)
 
 
@@ -132,7 +132,7 @@ def _use_key(call: Call, name: str, key: str | None, action: str) -> None:
 def _guard_secure_strings(call: Call, result: Json) -> None:
     """Each version needs its own key. moto's ciphertext is the value itself, after the key's name."""
     parameters = _parameters_of(call)
-    for each in result["Parameters"] if "Parameters" in result else [result["Parameter"]]:
+    for each in one_or_many(result, "Parameter", "Parameters"):
         if each["Type"] != "SecureString":
             continue
         if not call.params.get("WithDecryption"):
@@ -154,7 +154,7 @@ def _give_the_selector(call: Call, result: Json) -> None:
 def _describe(call: Call) -> Json:
     """moto ignores MaxResults, and garbles the policies."""
     params = call.params
-    backend: Any = call.account.backend(SimpleSystemManagerBackend, call.region)
+    backend: Any = call.backend(SimpleSystemManagerBackend)
     found = backend.describe_parameters(params.get("Filters"), params.get("ParameterFilters"))
     own = [each for each in found if not (each.name.startswith("/aws/") or params.get("Shared"))]
     result = page(params, "Parameters", own, params.get("MaxResults", 10))
@@ -172,10 +172,8 @@ def _described(parameter: Any, region: str) -> Json:
         "Name": parameter.name,
         "ARN": _arn_of(parameter.name, region),
         "Type": parameter.parameter_type,
-        "LastModifiedDate": datetime.fromtimestamp(
-            parameter.last_modified_date.replace(tzinfo=UTC).timestamp(), UTC
-        ),
-        **{name: value for name, value in optional.items() if value},
+        "LastModifiedDate": as_date(as_seconds(parameter.last_modified_date)),
+        **without_empty(optional),
         "Version": parameter.version,
         "Tier": parameter.tier,
         "Policies": [
@@ -204,7 +202,7 @@ def _complete_the_history(call: Call, result: Json) -> None:
     versions = {each.version: each for each in parameters[call.params["Name"]]}
     for each in result["Parameters"]:
         described = _described(versions[each["Version"]], call.region)
-        each.update({name: described[name] for name in ("LastModifiedUser", "Policies") if name in described})
+        each.update(picked(described, ("LastModifiedUser", "Policies")))
 
 
 @hooks.before("ssm", "GetPatchBaselineForPatchGroup")
@@ -227,8 +225,7 @@ def _expiry(parameter: Any) -> float:
     for policy in _policies_of(parameter):
         with suppress(LookupError, TypeError, ValueError, OverflowError):
             if policy["Type"] == "Expiration":
-                time = datetime.fromisoformat(policy["Attributes"]["Timestamp"])
-                return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+                return as_seconds(datetime.fromisoformat(policy["Attributes"]["Timestamp"]))
     return inf
 
 

@@ -1,14 +1,14 @@
 """Who the caller is, and the temporary credentials that stand for them."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.parsers.expat import ExpatError
 
 from cloudenv.aws import access, managed_policies, policies
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value, validation_error
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.operator import Operator
@@ -88,7 +88,7 @@ def _issue(account: Account, principal: Principal, seconds: int) -> Json:
         "AccessKeyId": key,
         "SecretAccessKey": secret.ljust(40, "0"),
         "SessionToken": "".join(token),
-        "Expiration": datetime.fromtimestamp(expires, UTC),
+        "Expiration": as_date(expires),
     }
 
 
@@ -119,7 +119,7 @@ def _assume_role(call: Call) -> Json:
         limit = (
             "1 hour session limit for role chaining" if chained else "MaxSessionDuration set for this role"
         )
-        raise AwsError("ValidationError", f"The requested DurationSeconds exceeds the {limit}.")
+        raise validation_error(f"The requested DurationSeconds exceeds the {limit}.")
     arn = f"arn:aws:sts::{ACCOUNT_ID}:assumed-role/{role.name}/{call.params['RoleSessionName']}"
     session = Principal.of_arn(arn)
     _limit(call, arn)
@@ -135,7 +135,7 @@ def _limit(call: Call, session_arn: str) -> None:
     attached = [each.get("arn", "") for each in call.params.get("PolicyArns", ())]
     if (text or attached) and session_arn == call.account.facts[Operator].principal.arn:
         message = "A session policy would limit your own session, which has that name. Give another RoleSessionName."
-        raise AwsError("ValidationError", message)
+        raise validation_error(message)
     if text:
         policies.readable(text, "MalformedPolicyDocument")
     for arn in attached:
@@ -162,7 +162,7 @@ def _pass_on_tags(call: Call, session_arn: str) -> None:
         (not inherited.isdisjoint(keys), "A tag has the key of a transitive tag of the calling session."),
     ):
         if is_wrong:
-            raise AwsError("InvalidParameterValue", message)
+            raise invalid_value(message)
     by_session.pop(session_arn, None)
     if inherited or transitive:
         by_session[session_arn] = inherited | transitive

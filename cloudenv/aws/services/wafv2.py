@@ -3,13 +3,14 @@
 from base64 import b64decode
 from collections import deque
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.wafv2.models import WAFV2Backend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.models import Json
@@ -25,9 +26,7 @@ _MOST_SAMPLES, _SAMPLED_FOR = 500, 3 * 3600
 def _read(account: Account, backend: Any) -> Iterator[Resource]:
     region, tags_of = backend.region_name, backend.tagging_service.get_tag_dict_for_resource
     for arn, acl in backend.wacls.items():
-        rules = (
-            {name: part for name, part in each.to_dict().items() if part is not None} for each in acl.rules
-        )
+        rules = (without_none(each.to_dict()) for each in acl.rules)
         config: WebAclConfig = {
             "allows_by_default": "Block" not in acl.default_action,
             "web_rules": sorted(map(_decoded, rules), key=lambda each: each["Priority"]),
@@ -54,7 +53,7 @@ def _decoded(part: Any, name: str = "") -> Any:
 
 
 def _backend(call: Call) -> Any:
-    return call.account.backend(WAFV2Backend, call.region)
+    return call.backend(WAFV2Backend)
 
 
 @hooks.before("wafv2", "AssociateWebACL")
@@ -105,11 +104,11 @@ def _sampled_requests(call: Call) -> Json:
     params, window = call.params, call.params["TimeWindow"]
     start = max(window["StartTime"].timestamp(), call.account.now - _SAMPLED_FOR)
     found = [
-        {"Request": request, "Weight": 1, "Timestamp": datetime.fromtimestamp(time, UTC), "Action": action}
+        {"Request": request, "Weight": 1, "Timestamp": as_date(time), "Action": action}
         for time, metric, action, request in vars(_acl_at(call, params["WebAclArn"])).get("samples", ())
         if metric == params["RuleMetricName"] and start <= time <= window["EndTime"].timestamp()
     ]
-    covered = window | {"StartTime": datetime.fromtimestamp(start, UTC)}
+    covered = window | {"StartTime": as_date(start)}
     return {
         "SampledRequests": found[: params["MaxItems"]],
         "PopulationSize": len(found),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from cloudenv.aws import listings, treatments
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.errors import AwsError
-from cloudenv.traces.changes.change import OUTCOME, RESULT, Change, ComparedStep, in_result
+from cloudenv.traces.changes.change import OUTCOME, RESULT, Change, ComparedStep, in_result, outcome_of
 from cloudenv.traces.changes.conditions import after
 
 
@@ -21,7 +21,7 @@ def _asks_for(step: ComparedStep, *kinds: str) -> bool:
 
 def _is_cut_short(step: ComparedStep) -> bool:
     """Only then does the replay have a token for the next page."""
-    result = (step.ours.get("operation_result") or {}).get("result") or {}
+    result = outcome_of(step.ours, "result") or {}
     return any(listings.is_our_token(each) for each in result.values())
 
 

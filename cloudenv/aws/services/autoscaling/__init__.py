@@ -9,7 +9,7 @@ from moto.ec2.models import EC2Backend
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pools import MOST_REPLICAS
 from cloudenv.models import Json
@@ -61,20 +61,16 @@ def _as_launched(original: Any, self: Any) -> Any:
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(AutoScalingBackend, call.region)
+    return call.backend(AutoScalingBackend)
 
 
+@hooks.before("autoscaling", *_ABOUT_A_GROUP)
 def group_named(call: Call) -> Any:
     name = call.params["AutoScalingGroupName"]
     if (group := backend_of(call).autoscaling_groups.get(name)) is None:
         shown = "null" if call.operation.name == "UpdateAutoScalingGroup" else name[:255]  # as AWS does
-        raise AwsError("ValidationError", f"AutoScalingGroup name not found - {shown}")
+        raise validation_error(f"AutoScalingGroup name not found - {shown}")
     return group
-
-
-@hooks.before("autoscaling", *_ABOUT_A_GROUP)
-def _require_group(call: Call) -> None:
-    group_named(call)
 
 
 @hooks.before("autoscaling", "CreateAutoScalingGroup", "UpdateAutoScalingGroup", "SetDesiredCapacity")
@@ -93,12 +89,12 @@ def _check_group(call: Call) -> None:
         cause = (
             f"Desired capacity:{desired} must be between the specified min size:{least} and max size:{most}"
         )
-        raise AwsError("ValidationError", cause)
+        raise validation_error(cause)
     if desired > MOST_REPLICAS:
         raise AwsError("LimitExceeded", f"A group has {MOST_REPLICAS} instances at most.")
     if (name := params.get("LaunchConfigurationName")) and name not in backend.launch_configurations:
-        raise AwsError("ValidationError", f"Launch configuration name not found - {name}")
-    call.account.backend(EC2Backend, call.region).in_use = True
+        raise validation_error(f"Launch configuration name not found - {name}")
+    call.backend(EC2Backend).in_use = True
 
 
 @hooks.before("autoscaling", "CreateAutoScalingGroup", "UpdateAutoScalingGroup")
@@ -126,19 +122,16 @@ def _check_target_groups(call: Call) -> None:
     for arn in call.params.get("TargetGroupARNs", ()):
         found = call.account.inventory.at(arn)
         if not (found and found.config.get("target_type") == "instance"):
-            raise AwsError(
-                "ValidationError", "Provided Target Groups may not be valid, or do not take instances."
-            )
+            raise validation_error("Provided Target Groups may not be valid, or do not take instances.")
 
 
 @hooks.instead("autoscaling", "DetachLoadBalancerTargetGroups")
-def _detach_target_groups(call: Call) -> Json:
+def _detach_target_groups(call: Call) -> None:
     """moto fails if one of the instances is not registered."""
     group = group_named(call)
     group.target_group_arns = [
         each for each in group.target_group_arns if each not in call.params["TargetGroupARNs"]
     ]
-    return {}
 
 
 @hooks.before("autoscaling", "CreateOrUpdateTags", "DeleteTags")
@@ -150,7 +143,7 @@ def _require_tagged_groups(call: Call) -> None:
 @hooks.before("autoscaling", "SetInstanceHealth", "TerminateInstanceInAutoScalingGroup")
 def _require_member(call: Call) -> None:
     if not backend_of(call).describe_auto_scaling_instances([call.params.get("InstanceId", "")]):
-        raise AwsError("ValidationError", "Instance Id not found - No managed instance found for instance ID")
+        raise validation_error("Instance Id not found - No managed instance found for instance ID")
 
 
 @hooks.before("autoscaling", "DeleteAutoScalingGroup")
@@ -173,7 +166,7 @@ def _in_order(call: Call, _: Json) -> None:
 @hooks.before("autoscaling", "DescribeLaunchConfigurations")
 def _check_token(call: Call) -> None:
     """moto's token is the name of the last one shown."""
-    known = call.account.backend(AutoScalingBackend, call.region).launch_configurations
+    known = call.backend(AutoScalingBackend).launch_configurations
     token = call.params.get("NextToken")
     if token and (token not in known or token not in (call.params.get("LaunchConfigurationNames") or known)):
         raise AwsError("InvalidNextToken", "The NextToken is not valid.")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.autoscaling.models import AutoScalingBackend, InstanceState
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date, as_iso
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
@@ -28,18 +28,14 @@ def _group(account: Account, pool: Pool) -> Any:
     return account.backend(AutoScalingBackend, pool.region).autoscaling_groups[pool.name]
 
 
-def _now(account: Account) -> datetime:
-    return datetime.fromtimestamp(account.now, UTC)
-
-
 def _note(account: Account, group: Any, what: str, cause: str, failure: str = "") -> None:
     activity = {
         "ActivityId": account.new_id(),
         "AutoScalingGroupName": group.name,
         "Description": what,
-        "Cause": f"At {_now(account):%Y-%m-%dT%H:%M:%SZ} {cause}.",
-        "StartTime": _now(account),
-        "EndTime": _now(account),
+        "Cause": f"At {as_iso(account.now)} {cause}.",
+        "StartTime": as_date(account.now),
+        "EndTime": as_date(account.now),
         "StatusCode": "Failed" if failure else "Successful",
         "Progress": 100,
         **({"StatusMessage": failure} if failure else {}),
@@ -123,7 +119,7 @@ def follow_up(account: Account, pool: Pool, *, is_steady: bool) -> None:
     if is_steady and (refresh := _under_way(_group(account, pool))):
         refresh |= {
             "Status": "Successful",
-            "EndTime": _now(account),
+            "EndTime": as_date(account.now),
             "PercentageComplete": 100,
             "InstancesToUpdate": 0,
         }
@@ -152,7 +148,7 @@ def _start_refresh(call: Call) -> Json:
         "InstanceRefreshId": account.new_id(),
         "AutoScalingGroupName": group.name,
         "Status": "InProgress",
-        "StartTime": _now(account),
+        "StartTime": as_date(account.now),
         "PercentageComplete": 0,
         "InstancesToUpdate": sum(each.outdated for each in group.instance_states),
     }
@@ -165,7 +161,7 @@ def _cancel_refresh(call: Call) -> Json:
     group = group_named(call)
     if (refresh := _under_way(group)) is None:
         raise AwsError("ActiveInstanceRefreshNotFound", "No in progress or pending Instance Refresh found.")
-    refresh |= {"Status": "Cancelled", "EndTime": _now(call.account)}
+    refresh |= {"Status": "Cancelled", "EndTime": as_date(call.account.now)}
     for each in group.instance_states:
         each.outdated = False
     return {"InstanceRefreshId": refresh["InstanceRefreshId"]}

@@ -4,7 +4,7 @@ import re
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_range
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.autoscaling import group_named
@@ -43,11 +43,11 @@ def _complete(call: Call) -> None:
     if (given := call.params.get("MixedInstancesPolicy")) is None:
         return
     if len(_SOURCES & call.params.keys()) > 1:
-        raise AwsError(_INVALID, f"Give only one of {', '.join(sorted(_SOURCES))}.")
+        raise validation_error(f"Give only one of {', '.join(sorted(_SOURCES))}.")
     was = (call.operation.name.startswith("Update") and group_named(call).mixed_instances_policy) or {}
     launch = was.get("LaunchTemplate", {}) | given.get("LaunchTemplate", {})
     if not (template := dict(launch.get("LaunchTemplateSpecification", {}))):
-        raise AwsError(_INVALID, "A MixedInstancesPolicy needs a LaunchTemplateSpecification.")
+        raise validation_error("A MixedInstancesPolicy needs a LaunchTemplateSpecification.")
     if "LaunchTemplateSpecification" not in given.get("LaunchTemplate", {}):
         del template["LaunchTemplateName"]  # it is kept with its id too
     overrides, asked = launch.get("Overrides", []), given.get("InstancesDistribution", {})
@@ -64,12 +64,12 @@ def _complete(call: Call) -> None:
 def _check_overrides(overrides: list[Json]) -> None:
     sizes = [each.get("InstanceType", "") for each in overrides]
     if len(set(sizes)) < len(sizes) or len(sizes) > _MOST_TYPES:
-        raise AwsError(_INVALID, f"Overrides takes up to {_MOST_TYPES} instance types, each of them once.")
+        raise validation_error(f"Overrides takes up to {_MOST_TYPES} instance types, each of them once.")
     if len({"WeightedCapacity" in each for each in overrides}) > 1:
-        raise AwsError(_INVALID, "Give every instance type a WeightedCapacity, or none.")
+        raise validation_error("Give every instance type a WeightedCapacity, or none.")
     for size, each in zip(sizes, overrides, strict=True):
         if size.count(".") != 1 or not is_known_type(size):
-            raise AwsError(_INVALID, f"The specified instance type {size} is not valid.")
+            raise validation_error(f"The specified instance type {size} is not valid.")
         require_range("WeightedCapacity", each.get("WeightedCapacity"), 1, 999, _INVALID)
 
 
@@ -77,13 +77,13 @@ def _distribution(was: Json, asked: Json) -> Json:
     settings = _DEFAULTS | was | asked
     if settings["SpotAllocationStrategy"] != "lowest-price":
         if asked.get("SpotInstancePools"):
-            raise AwsError(_INVALID, "SpotInstancePools is only for the lowest-price allocation strategy.")
+            raise validation_error("SpotInstancePools is only for the lowest-price allocation strategy.")
         del settings["SpotInstancePools"]
     if settings.get("SpotMaxPrice") == "":
         del settings["SpotMaxPrice"]
     for name, pattern in _PATTERNS.items():
         if name in settings and not re.fullmatch(pattern, settings[name]):
-            raise AwsError(_INVALID, f"{settings[name][:100]!r} is not a valid {name}.")
+            raise validation_error(f"{settings[name][:100]!r} is not a valid {name}.")
     for name, (least, most) in _RANGES.items():
         require_range(name, settings.get(name), least, most, _INVALID)
     return settings

@@ -9,15 +9,15 @@ from typing import Any
 from moto.autoscaling.models import AutoScalingBackend
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hardware import hardware, is_known_type
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.aws.services.autoscaling.mixes import Mix, is_outdated
 from cloudenv.aws.services.ec2.networks import full_subnets
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.pools import Launch, PoolConfig, ReplicaConfig, ScalingGroup
-from cloudenv.resources.resource import Resource
 
 hooks = Hooks()
 
@@ -57,7 +57,7 @@ def _read(account: Account, backend: Any) -> Iterator[ScalingGroup]:
         }
         if mix := mix_of(account, group):
             config = _with_mix(config, mix)
-        yield Resource(node_id("autoscaling", name, region), "autoscaling", name, group.arn, region, config)
+        yield regional("autoscaling", name, group.arn, region, config)
 
 
 def mix_of(account: Account, group: Any) -> Mix | None:
@@ -109,7 +109,7 @@ def template_of(group: Any) -> tuple[str, Json]:
             "IamInstanceProfile": given.iam_instance_profile
             and {"Name": given.iam_instance_profile.rpartition("/")[2]},
         }
-        return given.name, {name: value for name, value in settings.items() if value}
+        return given.name, without_empty(settings)
     template = group.ec2_backend.launch_templates.get(group.ec2_launch_template.id)
     wanted = str(group.launch_template_version).lower()
     numbers = template and {

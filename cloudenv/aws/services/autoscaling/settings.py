@@ -32,11 +32,10 @@ def _keep(call: Call, _: Json) -> None:
 
 
 @hooks.instead("autoscaling", "EnableMetricsCollection", "DisableMetricsCollection")
-def _collect(call: Call) -> Json:
+def _collect(call: Call) -> None:
     """Naming none means all. moto forgets those that were enabled before."""
     group, named = group_named(call), call.params.get("Metrics")
     if call.operation.name.startswith("Enable"):
         group.metrics = list(dict.fromkeys([*group.metrics, *(named or _METRICS)]))
     else:
         group.metrics = [each for each in group.metrics if named and each not in named]
-    return {}

@@ -8,11 +8,11 @@ from moto.awslambda.responses import LambdaResponse
 from moto.iam.models import IAMBackend
 
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.names import arn, regional
 from cloudenv.aws.services.awslambda.aliases import weights_of
 from cloudenv.aws.services.awslambda.asynchronous import invoke_configs
 from cloudenv.aws.services.awslambda.descriptions import extras_of
@@ -22,7 +22,6 @@ from cloudenv.aws.services.awslambda.urls import urls_of
 from cloudenv.aws.services.awslambda.versions import version_to_run
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
-from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import (
     LATEST,
     Function,
@@ -40,7 +39,7 @@ __all__ = ["function_named", "qualified_function", "version_to_run"]
 _DEFAULT_RETRIES = 2
 
 
-@hooks.before("lambda", *operation_names("lambda"))
+@hooks.before_every("lambda")
 def _check_any_call(call: Call) -> None:
     """A package's own hooks go ahead of its modules', which count on this."""
     check_parameters(call)
@@ -69,7 +68,7 @@ def _in_full(function: Any) -> Json:
         "vpc": vpc["SubnetIds"] and vpc,
         "logging": log_group != function.logs_group_name and log_group,
     }
-    return {name: value for name, value in found.items() if value}
+    return without_empty(found)
 
 
 @_FUNCTIONS.reads
@@ -101,9 +100,7 @@ def _read(account: Account, backend: Any, functions: Any) -> Iterator[Function]:
             "urls": {qualifier: url.config["AuthType"] for qualifier, url in urls.items()},
             "tags": function.tags,
         }
-        yield Resource(
-            node_id("lambda", name, region), "lambda", name, own_arn, region, config, aliases=tuple(qualified)
-        )
+        yield regional("lambda", name, own_arn, region, config, aliases=tuple(qualified))
 
 
 def _qualified(function: Any, asynchronous: Json, shared: Json) -> QualifiedConfig:

@@ -5,6 +5,7 @@ from typing import Any
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.awslambda import revisions
 from cloudenv.aws.services.awslambda.descriptions import paged
@@ -35,15 +36,13 @@ def versions_of(alias: Any) -> list[str]:
 def forget(latest: Any, qualifier: str) -> None:
     """All that goes with a version or an alias."""
     for name in _BY_QUALIFIER:
-        setattr(
-            latest, name, {key: each for key, each in getattr(latest, name, {}).items() if key != qualifier}
-        )
+        setattr(latest, name, without(getattr(latest, name, {}), qualifier))
     doomed = f"{latest.function_arn}:{qualifier}"
     latest.policy.statements = [each for each in latest.policy.statements if each["Resource"] != doomed]
 
 
 def _described(alias: Any) -> Json:
-    found = {name: value for name, value in alias.to_json().items() if name != "RoutingConfig"}
+    found = without(alias.to_json(), "RoutingConfig")
     weights = weights_of(alias)
     return found | ({"RoutingConfig": {"AdditionalVersionWeights": weights}} if weights else {})
 

@@ -1,9 +1,10 @@
 """Retries and destinations, which each version and alias has for itself. moto keeps one set for a function."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.awslambda.descriptions import paged
 from cloudenv.aws.services.awslambda.destinations import require_reachable
@@ -52,9 +53,9 @@ def _put(call: Call) -> Json:
     configs = invoke_configs(latest)
     config = {
         **(configs.get(qualifier, {}) if call.operation.name.startswith("Update") else {}),
-        **{name: call.params[name] for name in _SETTINGS if name in call.params},
+        **picked(call.params, _SETTINGS),
         "FunctionArn": f"{unqualified(function.arn)}:{qualifier}",
-        "LastModified": datetime.fromtimestamp(call.account.now, UTC),
+        "LastModified": as_date(call.account.now),
     }
     latest.invoke_configs = configs | {qualifier: config}
     return _described(config)
@@ -66,12 +67,11 @@ def _get(call: Call) -> Json:
 
 
 @hooks.instead("lambda", "DeleteFunctionEventInvokeConfig")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     _existing(call, function := qualified_function(call))
     latest = stored_function(call, function)
     latest.invoke_configs = invoke_configs(latest)
     del latest.invoke_configs[qualifier_of(function)]
-    return {}
 
 
 @hooks.instead("lambda", "ListFunctionEventInvokeConfigs")

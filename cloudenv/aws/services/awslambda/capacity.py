@@ -7,6 +7,7 @@ from moto.core.utils import iso_8601_datetime_with_nanoseconds
 
 from cloudenv.aws import references
 from cloudenv.aws.account import Call
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import vpcs
@@ -41,9 +42,7 @@ def required_provider(call: Call, name: str) -> Json:
 
 
 def _described(provider: Json) -> Json:
-    return deepcopy(
-        {name: each for name, each in provider.items() if name not in ("CapacityProviderName", "Tags")}
-    )
+    return deepcopy(without(provider, "CapacityProviderName", "Tags"))
 
 
 @hooks.instead("lambda", "CreateCapacityProvider")

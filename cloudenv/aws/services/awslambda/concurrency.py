@@ -1,9 +1,9 @@
 """Reserved and provisioned concurrency, and the account's limits that they count against."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.awslambda.aliases import versions_of
@@ -80,7 +80,7 @@ def _described(count: int, since: float, *, is_ready: bool = True) -> Json:
         "AvailableProvisionedConcurrentExecutions": count * is_ready,
         "AllocatedProvisionedConcurrentExecutions": count * is_ready,
         "Status": "READY" if is_ready else "IN_PROGRESS",
-        "LastModified": f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%S}+0000",
+        "LastModified": f"{as_date(since):%Y-%m-%dT%H:%M:%S}+0000",
     }
 
 
@@ -115,11 +115,10 @@ def _get(call: Call) -> Json:
 
 
 @hooks.instead("lambda", "DeleteProvisionedConcurrencyConfig")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     latest = stored_function(call, function := _published(call))
     latest.provisioned = _provisioned(latest)
     latest.provisioned.pop(qualifier_in(function.arn), None)
-    return {}
 
 
 @hooks.instead("lambda", "ListProvisionedConcurrencyConfigs")

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.fields import without, without_none
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.awslambda.names import backend_of, qualified_function, stored_version
@@ -40,13 +41,13 @@ def configuration_of(record: Any) -> Json:
         }
     if record.version != LATEST and found["SnapStart"]["ApplyOn"] != "None":
         found["SnapStart"] = found["SnapStart"] | {"OptimizationStatus": "On"}
-    return deepcopy({name: value for name, value in found.items() if value is not None})
+    return deepcopy(without_none(found))
 
 
 def as_begun(configuration: Json, *, is_new: bool) -> Json:
     """The answer to a change, which AWS gives before it is done. Here it is done by the next call."""
     field = "State" if is_new else "LastUpdateStatus"
-    return {name: value for name, value in configuration.items() if name != "LastUpdateStatus"} | {
+    return without(configuration, "LastUpdateStatus") | {
         field: "Pending" if is_new else "InProgress",
         f"{field}Reason": _UNDER_WAY,
         f"{field}ReasonCode": "Creating",
@@ -98,7 +99,7 @@ def _list_versions(call: Call) -> Json:
 
 def _listed(call: Call, name: str, records: list[Any], *, qualified: bool) -> Json:
     def summary(record: Any) -> Json:
-        found = {key: value for key, value in configuration_of(record).items() if key not in _NOT_LISTED}
+        found = without(configuration_of(record), *_NOT_LISTED)
         found["FunctionArn"] += f":{LATEST}" * (qualified and record.version == LATEST)
         return found
 

@@ -107,10 +107,9 @@ def _get(call: Call) -> Json:
 
 
 @hooks.instead("lambda", "DeleteLayerVersion")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     """Functions that use it go on doing so."""
     _versions(call, call.params["LayerName"]).pop(_number(call), None)
-    return {}
 
 
 def _matching(call: Call, name: str) -> list[Json]:

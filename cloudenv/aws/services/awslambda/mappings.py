@@ -1,7 +1,6 @@
 """Event source mappings. cloudenv.simulation checks the function's access to the source, and polls it."""
 
 from copy import deepcopy
-from datetime import UTC, datetime
 from typing import Any
 
 from botocore.utils import parse_to_aware_datetime
@@ -12,6 +11,7 @@ from moto.sqs.models import SQSBackend
 
 from cloudenv.aws import access, references
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda.descriptions import paged
@@ -48,10 +48,6 @@ _STREAM_DEFAULTS: Json = {
 
 
 @hooks.before("lambda", "GetEventSourceMapping", "DeleteEventSourceMapping")
-def _require_mapping(call: Call) -> None:
-    _stored(call)
-
-
 def _stored(call: Call) -> Any:
     if mapping := backend_of(call).get_event_source_mapping(call.params["UUID"]):
         return mapping
@@ -160,7 +156,7 @@ def _show_in_full(call: Call, result: Json) -> None:
             mapping.pop("FilterCriteria", None)
         stored = backend_of(call).get_event_source_mapping(mapping["UUID"])
         if stored and stored.starting_position_timestamp:
-            start = datetime.fromtimestamp(stored.starting_position_timestamp, UTC)
+            start = as_date(stored.starting_position_timestamp)
             mapping["StartingPositionTimestamp"] = start
 
 

@@ -75,7 +75,7 @@ def qualifier_of(function: Function) -> str:
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(LambdaBackend, call.region)
+    return call.backend(LambdaBackend)
 
 
 def stored_function(call: Call, function: Function) -> Any:

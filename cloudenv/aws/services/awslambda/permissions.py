@@ -10,6 +10,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.awslambda import revisions
 from cloudenv.aws.services.awslambda.layers import required_layer
@@ -48,7 +49,7 @@ def _add_permission(call: Call) -> Json:
         raise invalid("We currently do not support adding policies for $LATEST.")
     _require_new(call, _statements(call, function))
     _require_revision(call, function)
-    result = ask_moto(call._replace(params={k: v for k, v in call.params.items() if k != "RevisionId"}))
+    result = ask_moto(call._replace(params=without(call.params, "RevisionId")))
     _revise(call, function, stored_function(call, function).policy.revision)
     return result
 
@@ -103,13 +104,12 @@ def _get_policy(call: Call) -> Json:
 
 
 @hooks.instead("lambda", "RemovePermission")
-def _remove_permission(call: Call) -> Json:
+def _remove_permission(call: Call) -> None:
     function = qualified_function(call)
     statement = _named(call, _statements(call, function))
     _require_revision(call, function)
     stored_function(call, function).policy.statements.remove(statement)
     _revise(call, function, revisions.following(_holder(call, function).revision_id))
-    return {}
 
 
 @hooks.before("lambda", "AddLayerVersionPermission")
@@ -123,12 +123,11 @@ def _check_layer_permission(call: Call) -> None:
 
 
 @hooks.instead("lambda", "RemoveLayerVersionPermission")
-def _remove_layer_permission(call: Call) -> Json:
+def _remove_layer_permission(call: Call) -> None:
     policy = required_layer(call).policy
     revisions.require_revision(call, policy.revision)
     policy.statements.remove(_named(call, policy.statements))
     policy.revision = revisions.following(policy.revision)
-    return {}
 
 
 @hooks.instead("lambda", "GetLayerVersionPolicy")

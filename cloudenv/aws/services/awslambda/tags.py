@@ -2,6 +2,7 @@
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import retagged
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.awslambda import revisions
 from cloudenv.aws.services.awslambda.capacity import required_provider
@@ -50,10 +51,9 @@ def _tags(call: Call) -> Json:
     """moto has no capacity providers."""
     if ":capacity-provider:" not in call.params["Resource"]:
         return ask_moto(call)
-    provider, unwanted = required_provider(call, call.params["Resource"]), call.params.get("TagKeys", ())
-    tags = provider["Tags"] | call.params.get("Tags", {})
-    provider["Tags"] = {key: value for key, value in tags.items() if key not in unwanted}
-    return {"Tags": tags} if call.operation.name == "ListTags" else {}
+    provider = required_provider(call, call.params["Resource"])
+    provider["Tags"] = retagged(provider["Tags"], call.params)
+    return {"Tags": dict(provider["Tags"])} if call.operation.name == "ListTags" else {}
 
 
 @hooks.after("lambda", "TagResource", "UntagResource")

@@ -1,11 +1,12 @@
 """Function URLs. moto keeps one for the whole function, where each alias may have its own."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.awslambda.models import FunctionUrlConfig
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.fields import picked, without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.awslambda.descriptions import paged
 from cloudenv.aws.services.awslambda.names import qualified_function, qualifier_of, stored_function
@@ -29,7 +30,7 @@ def _configure(call: Call) -> Json:
     function = qualified_function(call)
     stored, qualifier = stored_function(call, function), qualifier_of(function)
     urls, operation = urls_of(stored), call.operation.name
-    settings = {name: call.params[name] for name in _SETTINGS if name in call.params}
+    settings = picked(call.params, _SETTINGS)
     if operation == "CreateFunctionUrlConfig":
         if qualifier.isdigit():
             raise invalid("A function URL is for $LATEST or for an alias, and not for a version.")
@@ -43,7 +44,7 @@ def _configure(call: Call) -> Json:
         return {}
     elif operation == "UpdateFunctionUrlConfig":
         urls[qualifier].config.update(settings)
-        now = datetime.fromtimestamp(call.account.now, UTC)
+        now = as_date(call.account.now)
         urls[qualifier].last_modified = f"{now:%Y-%m-%dT%H:%M:%S}.000+0000"
     described = _described(function.arn, qualifier, urls[qualifier])
     if operation != "GetFunctionUrlConfig" and "InvokeMode" not in urls[qualifier].config:
@@ -66,4 +67,4 @@ def _described(function_arn: str, qualifier: str, url: Any) -> Json:
         "FunctionUrl": f"{url.url}/",
         "InvokeMode": url.config.get("InvokeMode", "BUFFERED"),
     }
-    return {name: value for name, value in (url.to_dict() | own).items() if value}
+    return without_empty(url.to_dict() | own)

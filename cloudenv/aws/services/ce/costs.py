@@ -6,16 +6,10 @@ from math import inf
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.lines import BillLine
+from cloudenv.aws.errors import invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
-from cloudenv.aws.services.ce.periods import (
-    BillingPeriod,
-    as_amount,
-    in_months,
-    invalid,
-    periods,
-    whole_period,
-)
+from cloudenv.aws.services.ce.periods import BillingPeriod, as_amount, in_months, periods, whole_period
 from cloudenv.aws.services.ce.selection import dimension, group_key, selected
 from cloudenv.models import Json
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cloudenv.aws.costs.history import BilledSpan
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import invalid
 from cloudenv.models import Json
 
 _MAX_DAYS = {"HOURLY": 14, "DAILY": 430, "MONTHLY": 1160}
@@ -26,7 +27,7 @@ class BillingPeriod(NamedTuple):
 @lru_cache(maxsize=4096)
 def in_months(time: float) -> float:
     """A month's cost is spread evenly over its days, however many it has, so that any periods add up."""
-    moment = datetime.fromtimestamp(time, UTC)
+    moment = as_date(time)
     first = moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     return (moment.year - 2026) * 12 + moment.month + (moment - first) / (_next_month(first) - first)
 
@@ -67,7 +68,3 @@ def _moment(text: str) -> datetime:
 
 def as_amount(number: float) -> str:
     return f"{number:.8f}".rstrip("0").rstrip(".")
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)

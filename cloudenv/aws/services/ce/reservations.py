@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan
 from cloudenv.aws.costs.lines import COMPUTE
+from cloudenv.aws.errors import invalid
 from cloudenv.aws.hardware import hardware
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.ce.periods import BillingPeriod, as_amount, invalid, periods, whole_period
+from cloudenv.aws.services.ce.periods import BillingPeriod, as_amount, periods, whole_period
 from cloudenv.aws.services.ce.selection import dimension, selected
 from cloudenv.models import Json
 

@@ -6,9 +6,8 @@ from operator import attrgetter
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan, spans
 from cloudenv.aws.costs.lines import COMPUTE, BillLine
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.aws.services.ce.periods import invalid
 from cloudenv.models import Json
 
 _MAX_FILTERS = 100

@@ -6,14 +6,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from math import isfinite, pow
 from typing import Any
 
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.services.cloudwatch.functions import (
     LONGEST_ARRAY,
     OF_A_POINT,
@@ -221,7 +221,7 @@ class Math:
             return self._each(OF_A_SERIES[name], value)
         if name in OF_THE_TIME and isinstance(value, dict):
             self._spend(2 * len(self._times))
-            return {time: float(OF_THE_TIME[name](datetime.fromtimestamp(time, UTC))) for time in self._times}
+            return {time: float(OF_THE_TIME[name](as_date(time))) for time in self._times}
         raise ValueError(name)
 
     def _metrics(self, text: str) -> Array:
@@ -372,4 +372,4 @@ def _at(side: Any, time: float) -> float:
 
 
 def _unsupported(id: str, cause: str) -> AwsError:
-    return AwsError("ValidationError", f"Error in expression '{id}': {cause}.")
+    return validation_error(f"Error in expression '{id}': {cause}.")

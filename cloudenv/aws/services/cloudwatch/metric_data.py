@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import cache, partial
 from math import ceil
 from typing import NamedTuple
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.cloudwatch.expressions import Queries
 from cloudenv.aws.services.cloudwatch.functions import Series
@@ -35,7 +35,7 @@ def _get_data(call: Call) -> Json:
         if asked["Stat"] not in PLAIN:
             percentile(asked["Stat"])
     if (room := min(params.get("MaxDatapoints", _POINTS_PER_PAGE), _POINTS_PER_PAGE)) < 1:
-        raise AwsError("InvalidParameterValue", "A page must hold at least one result.")
+        raise invalid_value("A page must hold at least one result.")
     reading = _Reading(call)
     results: list[Json] = [
         {"Id": id, "Label": label, "Timestamps": [], "Values": [], "StatusCode": "Complete"}
@@ -47,7 +47,7 @@ def _get_data(call: Call) -> Json:
             for unfinished in results[number:]:
                 unfinished["StatusCode"] = "PartialData"
             return answer | {"NextToken": f"{number}/{int(time)}"}
-        results[number]["Timestamps"].append(datetime.fromtimestamp(time, UTC))
+        results[number]["Timestamps"].append(as_date(time))
         results[number]["Values"].append(value)
         room -= 1
     return answer

@@ -1,17 +1,17 @@
 """Writing metrics: PutMetricData, and what AWS's services record."""
 
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from moto.cloudwatch.models import CloudWatchBackend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.emulator.world import Key
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.cloudwatch.rota import wake_watchers
@@ -93,44 +93,39 @@ def _samples(time: float, datum: Json) -> list[Datapoint]:
 
 
 @hooks.instead("cloudwatch", "PutMetricData")
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     namespace = call.params["Namespace"]
     of_entities = (each.get("MetricData", ()) for each in call.params.get("EntityMetricData", ()))
     data = [*call.params.get("MetricData", ()), *(datum for each in of_entities for datum in each)]
     if namespace.startswith("AWS/"):
-        raise _invalid(
+        raise invalid_value(
             "The value AWS/ for parameter Namespace is invalid: it is reserved for AWS's services."
         )
     if not 1 <= len(data) <= _MAX_DATA:
-        raise _invalid(f"MetricData must have from 1 to {_MAX_DATA} members.")
+        raise invalid_value(f"MetricData must have from 1 to {_MAX_DATA} members.")
     units = call.operation.model.input_shape.members["MetricData"].member.members["Unit"].enum
     for datum in data:
         _check(datum, call.account.now, units)
-    call.account.backend(CloudWatchBackend, call.region).put_metric_data(namespace, data)
-    return {}
+    call.backend(CloudWatchBackend).put_metric_data(namespace, data)
 
 
 def _check(datum: Json, now: float, units: list[str]) -> None:
     values, counts, whole = datum.get("Values", ()), datum.get("Counts", ()), datum.get("StatisticValues", {})
     if ("Value" in datum) == bool(values or whole):
-        raise AwsError("InvalidParameterCombination", "Give one of Value, Values and StatisticValues.")
+        raise invalid_combination("Give one of Value, Values and StatisticValues.")
     if len(values) > _MAX_VALUES or len(counts) not in (0, len(values)):
-        raise _invalid(f"Values takes {_MAX_VALUES} members at most, and Counts as many as Values.")
+        raise invalid_value(f"Values takes {_MAX_VALUES} members at most, and Counts as many as Values.")
     numbers = datum.get("Value", 0), *values, *counts, *whole.values()
     if not all(abs(each) <= _MAX_MAGNITUDE for each in numbers):
-        raise _invalid("A value must be a number from -2^360 to 2^360.")
+        raise invalid_value("A value must be a number from -2^360 to 2^360.")
     if min(counts, default=0) < 0 or (
         whole and (whole["SampleCount"] <= 0 or whole["Minimum"] > whole["Maximum"])
     ):
-        raise _invalid("A count cannot be negative, nor a Minimum above its Maximum.")
+        raise invalid_value("A count cannot be negative, nor a Minimum above its Maximum.")
     if len(datum.get("Dimensions", ())) > _MAX_DIMENSIONS:
-        raise _invalid(f"A metric has {_MAX_DIMENSIONS} dimensions at most.")
+        raise invalid_value(f"A metric has {_MAX_DIMENSIONS} dimensions at most.")
     if datum.get("Unit", "None") not in units:
-        raise _invalid(f"Unit must be one of {', '.join(units)}.")
+        raise invalid_value(f"Unit must be one of {', '.join(units)}.")
     if "Timestamp" in datum and not now - _MAX_AGE <= datum["Timestamp"].timestamp() <= now + _MAX_AHEAD:
-        moment = datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds")
-        raise _invalid(f"Timestamp must be from two weeks before now, {moment}, to two hours after.")
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("InvalidParameterValue", message)
+        moment = as_date(now).isoformat(timespec="seconds")
+        raise invalid_value(f"Timestamp must be from two weeks before now, {moment}, to two hours after.")

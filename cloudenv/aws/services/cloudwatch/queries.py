@@ -1,15 +1,16 @@
 """ListMetrics and GetMetricStatistics."""
 
-from datetime import UTC, datetime
 from math import ceil, inf
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.cloudwatch.series import MetricName
 from cloudenv.aws.services.cloudwatch.sources import MetricSources
 from cloudenv.aws.services.cloudwatch.statistics import PLAIN, by_period, check_period, percentile
+from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -17,7 +18,6 @@ hooks = Hooks()
 _METRICS_PER_PAGE = 500
 _MAX_POINTS = 1440
 _MAX_STATISTICS = _MAX_FILTERS = 10
-_DAY = 86_400
 _RECENT = 3 * 3600
 
 
@@ -25,9 +25,9 @@ _RECENT = 3 * 3600
 def _list(call: Call) -> Json:
     params = call.params
     if len(params.get("Dimensions", ())) > _MAX_FILTERS:
-        raise AwsError("InvalidParameterValue", f"Dimensions takes {_MAX_FILTERS} members at most.")
+        raise invalid_value(f"Dimensions takes {_MAX_FILTERS} members at most.")
     if params.get("RecentlyActive", "PT3H") != "PT3H":
-        raise AwsError("InvalidParameterValue", "RecentlyActive can only be PT3H.")
+        raise invalid_value("RecentlyActive can only be PT3H.")
     sources = MetricSources(call.account, call.region)
 
     def wanted(metric: MetricName) -> bool:
@@ -62,18 +62,17 @@ def _get_statistics(call: Call) -> Json:
     params, period = call.params, call.params["Period"]
     names, extended = params.get("Statistics", ()), params.get("ExtendedStatistics", ())
     if not names and not extended:
-        raise AwsError("InvalidParameterCombination", "Give Statistics or ExtendedStatistics.")
+        raise invalid_combination("Give Statistics or ExtendedStatistics.")
     if not set(names) <= PLAIN.keys() or len(extended) > _MAX_STATISTICS:
         cause = f"Statistics are {', '.join(PLAIN)}. Up to {_MAX_STATISTICS} percentiles go in ExtendedStatistics."
-        raise AwsError("InvalidParameterValue", cause)
+        raise invalid_value(cause)
     percentiles = {name: percentile(name) for name in extended}
     check_period(period)
     start, end = window_of(call)
     if (points := ceil((end - params["StartTime"].timestamp()) / period)) > _MAX_POINTS:
-        raise AwsError(
-            "InvalidParameterCombination",
+        raise invalid_combination(
             f"You have requested up to {points:,} datapoints, which exceeds the limit of {_MAX_POINTS:,}. "
-            "You may reduce the datapoints requested by increasing Period, or decreasing the time range.",
+            "You may reduce the datapoints requested by increasing Period, or decreasing the time range."
         )
     datapoints, metric = [], MetricName.of(params["Namespace"], params)
     sources = MetricSources(call.account, call.region)
@@ -81,7 +80,7 @@ def _get_statistics(call: Call) -> Json:
         for time, within in (
             by_period(samples, start, period).items() if params.get("Unit", unit) == unit else ()
         ):
-            point: Json = {"Timestamp": datetime.fromtimestamp(time, UTC), "Unit": unit}
+            point: Json = {"Timestamp": as_date(time), "Unit": unit}
             point |= {name: float(PLAIN[name](within) or 0) for name in dict.fromkeys(names)}
             ranked = {name: work_out(within) for name, work_out in percentiles.items()}
             if ranked and None not in ranked.values():
@@ -94,8 +93,6 @@ def window_of(call: Call) -> tuple[float, float]:
     """CloudWatch rounds the start down, the more coarsely the older it is."""
     start, end = call.params["StartTime"].timestamp(), call.params["EndTime"].timestamp()
     if start >= end:
-        raise AwsError(
-            "InvalidParameterValue", "The parameter StartTime must be less than parameter EndTime."
-        )
+        raise invalid_value("The parameter StartTime must be less than parameter EndTime.")
     age = call.account.now - start
-    return start - start % (60 if age < 15 * _DAY else 300 if age < 63 * _DAY else 3600), end
+    return start - start % (60 if age < 15 * DAY else 300 if age < 63 * DAY else 3600), end

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import chain
 from math import ceil
 
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import validation_error
 from cloudenv.aws.services.cloudwatch.expressions import Math, Queries
 from cloudenv.aws.services.cloudwatch.functions import Array, Labelled, Series
 from cloudenv.aws.services.cloudwatch.selections import Selection
@@ -19,14 +19,12 @@ _WORK_PER_READ, _WORK_PER_POINT = 20, 3  # in samples
 
 def check_queries(queries: list[Json], most: int) -> None:
     if not 1 <= len(queries) <= most or len({each["Id"] for each in queries}) < len(queries):
-        raise AwsError("ValidationError", f"Give from 1 to {most} queries, each with an Id of its own.")
+        raise validation_error(f"Give from 1 to {most} queries, each with an Id of its own.")
     for query in queries:
         if not re.fullmatch(r"[a-z][a-zA-Z0-9_]{0,254}", query["Id"]):
-            raise AwsError(
-                "ValidationError", "An Id is a lower-case letter, then letters, digits and underscores."
-            )
+            raise validation_error("An Id is a lower-case letter, then letters, digits and underscores.")
         if ("MetricStat" in query) == ("Expression" in query):
-            raise AwsError("ValidationError", f"Query {query['Id']} needs either MetricStat or Expression.")
+            raise validation_error(f"Query {query['Id']} needs either MetricStat or Expression.")
 
 
 def metric_of(asked: Json) -> MetricName:

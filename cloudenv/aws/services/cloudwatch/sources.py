@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import UTC
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -11,6 +10,7 @@ from moto.cloudwatch.models import CloudWatchBackend
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.costs.signals import Signal, Signals
+from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.metrics import Metric, MetricHistory
 from cloudenv.aws.names import DEFAULT_REGION
@@ -141,7 +141,7 @@ class MetricSources:
         sizes = {}
         for each in self._backend.aws_metric_data:
             dimensions = tuple(sorted((dimension.name, dimension.value) for dimension in each.dimensions))
-            sample = each.timestamp.replace(tzinfo=UTC).timestamp(), 1.0, each.value, each.value, each.value
+            sample = as_seconds(each.timestamp), 1.0, each.value, each.value, each.value
             sizes[MetricName(each.namespace, each.name, dimensions)] = each.unit, sample
         return sizes
 

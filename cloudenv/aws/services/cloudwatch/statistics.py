@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_value
 from cloudenv.aws.services.cloudwatch.series import Datapoint
 
 # None for a percentile of samples that were published already summed up.
@@ -23,7 +23,7 @@ def percentile(name: str) -> Statistic:
     """By nearest rank."""
     if not re.fullmatch(r"[pP](100(\.0+)?|\d{1,2}(\.\d{1,10})?)", name):
         known = f"Statistics are {', '.join(PLAIN)}; extended ones are p0 to p100."
-        raise AwsError("InvalidParameterValue", f"The statistic {name[:100]!r} is not supported. {known}")
+        raise invalid_value(f"The statistic {name[:100]!r} is not supported. {known}")
 
     def work_out(samples: list[Datapoint]) -> float | None:
         if any(each[3] != each[4] for each in samples):
@@ -41,7 +41,7 @@ def percentile(name: str) -> Statistic:
 
 def check_period(period: int) -> None:
     if period not in (1, 5, 10, 20, 30) and period % 60:
-        raise AwsError("InvalidParameterValue", "The parameter Period must be a multiple of 60.")
+        raise invalid_value("The parameter Period must be a multiple of 60.")
 
 
 def by_period(samples: Iterable[Datapoint], start: float, period: int) -> dict[float, list[Datapoint]]:

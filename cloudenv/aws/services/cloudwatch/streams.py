@@ -1,13 +1,13 @@
 """Metric streams, which are kept and charged for, and send nothing."""
 
 from copy import deepcopy
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.cloudwatch.models import CloudWatchBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid_combination
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import arn
 from cloudenv.models import Json
@@ -18,7 +18,7 @@ _LISTED = ("Arn", "CreationDate", "FirehoseArn", "LastUpdateDate", "Name", "Outp
 
 
 def _backend(call: Call) -> Any:
-    return call.account.backend(CloudWatchBackend, call.region)
+    return call.backend(CloudWatchBackend)
 
 
 def _streams(call: Call) -> dict[str, Json]:
@@ -34,11 +34,9 @@ def _arn(call: Call, name: str) -> str:
 @hooks.instead("cloudwatch", "PutMetricStream")
 def _put(call: Call) -> Json:
     """Only a new stream takes the tags."""
-    own, now = _arn(call, call.params["Name"]), datetime.fromtimestamp(call.account.now, UTC)
+    own, now = _arn(call, call.params["Name"]), as_date(call.account.now)
     if call.params.get("IncludeFilters") and call.params.get("ExcludeFilters"):
-        raise AwsError(
-            "InvalidParameterCombination", "IncludeFilters and ExcludeFilters cannot both be given."
-        )
+        raise invalid_combination("IncludeFilters and ExcludeFilters cannot both be given.")
     tags, old = call.params.pop("Tags", []), _streams(call).get(own, {})
     if not old:
         _backend(call).tagger.tag_resource(own, tags)
@@ -60,10 +58,9 @@ def _list(call: Call) -> Json:
 
 
 @hooks.instead("cloudwatch", "DeleteMetricStream")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     _streams(call).pop(own := _arn(call, call.params["Name"]), None)
     _backend(call).tagger.delete_all_tags_for_resource(own)
-    return {}
 
 
 @hooks.instead("cloudwatch", "TagResource")

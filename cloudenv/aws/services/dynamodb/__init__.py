@@ -9,15 +9,15 @@ from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import unsupported
+from cloudenv.aws.errors import invalid, unsupported
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import arn, node_id
+from cloudenv.aws.names import arn, regional
 from cloudenv.aws.services.dynamodb.records import arrival_of, as_event, stream_records
 from cloudenv.aws.services.dynamodb.streaming import streams_of
-from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, backend_of, invalid, key_of, table_of
+from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, backend_of, key_of, table_of
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 from cloudenv.resources.stores import DynamoTable, DynamoTableConfig
 
 hooks = Hooks()
@@ -69,9 +69,7 @@ def _read(account: Account, backend: Any, tables: Any) -> Iterator[DynamoTable]:
         if streams := streams_of(table):
             config["settings"]["streams_to"] = " ".join(streams)
         cost = account.prices.table(region, reads, writes)
-        yield Resource(
-            node_id("dynamodb", name, region), "dynamodb", name, table.table_arn, region, config, cost
-        )
+        yield regional("dynamodb", name, table.table_arn, region, config, monthly_cost=cost)
 
 
 @hooks.before("dynamodb", "PutResourcePolicy")

@@ -1,13 +1,13 @@
 """How often a table's capacity may be lowered, or switched to on-demand."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.change_limits import count_change, try_again_at
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, drop_capacity, find_table, invalid, table_of
+from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, drop_capacity, find_table, table_of
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -75,5 +75,5 @@ def _show_decreases(call: Call, result: Json) -> None:
     if times := vars(table).get("decreased_at"):
         (result.get("Table") or result["TableDescription"]).setdefault("ProvisionedThroughput", {}).update(
             NumberOfDecreasesToday=len(_decreases_today(table, call.account.now)),
-            LastDecreaseDateTime=datetime.fromtimestamp(times[-1], UTC),
+            LastDecreaseDateTime=as_date(times[-1]),
         )

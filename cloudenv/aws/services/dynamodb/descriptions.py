@@ -1,12 +1,12 @@
 """What DynamoDB says of a table and its indexes, beyond what moto does."""
 
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from cloudenv.aws import encryption
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, ROWS_AVERAGED, backend_of, table_of
@@ -68,7 +68,7 @@ def _complete(shown: Json) -> None:
 def _show_billing(table: Any, shown: Json) -> None:
     """A table that was never on demand has no summary."""
     if since := vars(table).get("on_demand_since"):
-        shown["BillingModeSummary"]["LastUpdateToPayPerRequestDateTime"] = datetime.fromtimestamp(since, UTC)
+        shown["BillingModeSummary"]["LastUpdateToPayPerRequestDateTime"] = as_date(since)
     elif table.billing_mode != ON_DEMAND:
         shown.pop("BillingModeSummary", None)
     _show_maximum(table, shown)

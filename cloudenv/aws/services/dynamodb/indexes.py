@@ -3,9 +3,9 @@
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, ON_DEMAND, invalid, table_of
+from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, ON_DEMAND, table_of
 from cloudenv.models import Json
 
 hooks = Hooks()

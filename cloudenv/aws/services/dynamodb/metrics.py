@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from moto.dynamodb.models.dynamo_type import DynamoType, bytesize
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.errors import invalid
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services import cloudwatch
 from cloudenv.aws.services.cloudwatch.gauges import SteppedGauges
 from cloudenv.aws.services.dynamodb.streaming import image_of, send_change, streams_of
-from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, ROWS_AVERAGED, find_table, invalid
+from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, ROWS_AVERAGED, find_table
 from cloudenv.aws.services.dynamodb.transactions import is_a_repeat
 from cloudenv.models import Json
 

@@ -6,11 +6,12 @@ import re
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import picked, without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.payloads import plain
 from cloudenv.aws.services.dynamodb.statements import ParsedStatement
-from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, find_table, invalid
+from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, find_table
 from cloudenv.iam.operations.dynamodb import parts
 from cloudenv.models import Json
 
@@ -47,7 +48,7 @@ def _make(call: Call, operation: str, request: Json) -> Json:
 
 
 def _given(params: Json, *names: str) -> Json:
-    return {name: params[name] for name in names if name in params}
+    return picked(params, names)
 
 
 def _request(statement: ParsedStatement, **expressions: str) -> Json:
@@ -60,7 +61,7 @@ def _request(statement: ParsedStatement, **expressions: str) -> Json:
         "ExpressionAttributeNames": {each: name for name, each in statement.names.items() if each in used},
         "ExpressionAttributeValues": {name: each for name, each in statement.values.items() if name in used},
     }
-    return {name: value for name, value in request.items() if value}
+    return without_empty(request)
 
 
 def _term(statement: ParsedStatement, attribute: str, form: str = r"{0} = :v\d+") -> str:

@@ -1,9 +1,10 @@
 """What a query or a scan must be given, and the older parameters that moto passes over."""
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import unsupported
+from cloudenv.aws.errors import invalid, unsupported
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.dynamodb.tables import find_table, invalid
+from cloudenv.aws.services.dynamodb.tables import find_table
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -37,4 +38,4 @@ def _check(call: Call) -> None:
 @hooks.after("dynamodb", "Query", "Scan")
 def _keep_wanted_attributes(call: Call, result: Json) -> None:
     if (names := call.params.get("AttributesToGet")) and "Items" in result:
-        result["Items"] = [{name: item[name] for name in names if name in item} for item in result["Items"]]
+        result["Items"] = [picked(item, names) for item in result["Items"]]

@@ -1,19 +1,12 @@
 """Restoring a table from a backup, or to a point in time."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid, unsupported
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.dynamodb.tables import (
-    ON_DEMAND,
-    backend_of,
-    drop_capacity,
-    find_table,
-    invalid,
-    table_of,
-)
+from cloudenv.aws.services.dynamodb.tables import ON_DEMAND, backend_of, drop_capacity, find_table, table_of
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -84,4 +77,4 @@ def _restore(call: Call, source: Any) -> Json:
 @hooks.after("dynamodb", "DescribeContinuousBackups", "UpdateContinuousBackups")
 def _show_latest_time(call: Call, result: Json) -> None:
     if "LatestRestorableDateTime" in (shown := result["ContinuousBackupsDescription"][_RECOVERY]):
-        shown["LatestRestorableDateTime"] = datetime.fromtimestamp(call.account.now, UTC)
+        shown["LatestRestorableDateTime"] = as_date(call.account.now)

@@ -10,10 +10,11 @@ from moto.dynamodb.models import DynamoDBBackend
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.errors import invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services.dynamodb.streaming import image_of, send_change, streams_of
-from cloudenv.aws.services.dynamodb.tables import invalid, key_of, table_of
+from cloudenv.aws.services.dynamodb.tables import key_of, table_of
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
@@ -112,9 +113,7 @@ def _sweep(account: Account, region: str, name: str) -> None:
     set_timer(account, table, _SWEEP, due, region=region, name=name)
 
 
-@hooks.before("dynamodb", "DescribeTimeToLive")
-def _require_table(call: Call) -> None:
-    table_of(call)
+hooks.before("dynamodb", "DescribeTimeToLive")(table_of)
 
 
 @hooks.before("dynamodb", "UpdateTimeToLive")

@@ -6,8 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
-from cloudenv.aws.services.dynamodb.tables import invalid
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.models import Json
 
 _T = TypeVar("_T")

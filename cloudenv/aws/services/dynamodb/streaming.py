@@ -7,9 +7,9 @@ from moto.dynamodb.models.utilities import dynamo_json_dump
 
 from cloudenv.aws import outbox, references
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.dynamodb.tables import invalid, table_of
+from cloudenv.aws.services.dynamodb.tables import table_of
 from cloudenv.models import Json
 
 hooks = Hooks()

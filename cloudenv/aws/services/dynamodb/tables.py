@@ -11,12 +11,8 @@ NOT_FOUND, ON_DEMAND = "ResourceNotFoundException", "PAY_PER_REQUEST"
 ROWS_AVERAGED = 25  # for the size of a row
 
 
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
-
-
 def backend_of(call: Call) -> Any:
-    return call.account.backend(DynamoDBBackend, call.region)
+    return call.backend(DynamoDBBackend)
 
 
 def find_table(call: Call, name: str) -> Any:

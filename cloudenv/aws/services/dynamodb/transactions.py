@@ -4,9 +4,9 @@ import json
 from hashlib import sha256
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, backend_of, find_table, invalid
+from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, backend_of, find_table
 
 hooks = Hooks()
 

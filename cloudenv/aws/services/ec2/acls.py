@@ -1,7 +1,7 @@
 """Network ACLs. moto checks nothing in an entry, and fails on one that does not exist."""
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of
 from cloudenv.aws.services.ec2.routes import canonical
@@ -18,7 +18,7 @@ def _check_entry(call: Call) -> None:
     acl = backend_of(call).get_network_acl(params["NetworkAclId"])
     taken = {each.rule_number for each in acl.entries if each.egress == params["Egress"]} - {LAST_ACL_RULE}
     if not 0 < number < LAST_ACL_RULE:
-        raise AwsError("InvalidParameterValue", f"RuleNumber must be from 1 to {LAST_ACL_RULE - 1}.")
+        raise invalid_value(f"RuleNumber must be from 1 to {LAST_ACL_RULE - 1}.")
     if call.operation.name != "CreateNetworkAclEntry":
         if number not in taken:
             raise AwsError("InvalidNetworkAclEntry.NotFound", f"{acl.id} has no such entry as {number}.")
@@ -35,13 +35,11 @@ def _check_association(call: Call) -> None:
     if old is None:
         raise AwsError("InvalidAssociationID.NotFound", f"The association ID '{id[:100]}' does not exist")
     if old.vpc_id != backend.get_network_acl(call.params["NetworkAclId"]).vpc_id:
-        raise AwsError(
-            "InvalidParameterValue", "The network ACL and the subnet belong to different networks."
-        )
+        raise invalid_value("The network ACL and the subnet belong to different networks.")
 
 
 @hooks.before("ec2", "DeleteNetworkAcl")
 def _keep_default(call: Call) -> None:
     acl = backend_of(call).get_network_acl(call.params["NetworkAclId"])
     if acl.default:
-        raise AwsError("InvalidParameterValue", f"The default network ACL {acl.id} cannot be deleted.")
+        raise invalid_value(f"The default network ACL {acl.id} cannot be deleted.")

@@ -9,8 +9,9 @@ from moto.ec2.utils import generate_dns_from_ip
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import one_or_many
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+from cloudenv.aws.services.ec2.lookups import backend_of, find_live_instance
 from cloudenv.aws.services.ec2.networks import free_addresses
 from cloudenv.models import Json
 
@@ -41,8 +42,8 @@ def _check_new(call: Call) -> None:
 @hooks.before("ec2", "AssociateAddress")
 def _check_association(call: Call) -> None:
     call.params.setdefault("AllowReassociation", True)
-    if (id := call.params.get("InstanceId")) and find_instance(backend_of(call), id).state == "terminated":
-        raise AwsError("IncorrectInstanceState", f"The instance '{id}' is terminated.")
+    if id := call.params.get("InstanceId"):
+        find_live_instance(backend_of(call), id)
 
 
 @patches.override(EC2Backend, "associate_address")
@@ -132,5 +133,5 @@ def _take_down(call: Call) -> None:
 
 @hooks.after("ec2", "CreateNatGateway", "DescribeNatGateways")
 def _say_gateways_are_zonal(_: Call, result: Json) -> None:
-    for each in result["NatGateways"] if "NatGateways" in result else [result["NatGateway"]]:
+    for each in one_or_many(result, "NatGateway", "NatGateways"):
         each["AvailabilityMode"] = "zonal"

@@ -7,7 +7,6 @@ from moto.ec2.models import EC2Backend
 
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
-from cloudenv.aws.catalog import Effect
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services.ec2.lookups import backend_of
@@ -22,9 +21,7 @@ from cloudenv.resources.resource import Resource
 
 hooks = Hooks()
 
-_CHANGES = [
-    name for name in catalog.operation_names("ec2") if catalog.effect_of("ec2", name) is Effect.CHANGE
-]
+_CHANGES = catalog.changing_operations("ec2")
 _LOCAL = """
     CreateTags DeleteTags RunInstances StartInstances StopInstances TerminateInstances
     ModifyInstanceAttribute ModifyInstanceMetadataOptions PurchaseReservedInstancesOffering

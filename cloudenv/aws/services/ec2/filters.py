@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_value
 from cloudenv.models import Json
 
 
@@ -14,7 +14,7 @@ def filtered(call: Call, rows: Iterable[Json], fields: Mapping[str, str]) -> lis
     for each in filters:
         name = each.get("Name", "")
         if name not in fields and name != "tag-key" and not name.startswith("tag:"):
-            raise AwsError("InvalidParameterValue", f"The filter '{name[:100]}' is invalid")
+            raise invalid_value(f"The filter '{name[:100]}' is invalid")
         patterns = [value.replace("[", "[[]") for value in each.get("Values", ())]
         kept = [
             row

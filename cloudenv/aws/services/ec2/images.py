@@ -10,7 +10,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_given
+from cloudenv.aws.services.ec2.lookups import backend_of, find_live_instance, tags_given
 from cloudenv.aws.services.ec2.snapshots import Source
 from cloudenv.aws.stock_images import STOCK, stock_id
 from cloudenv.aws.stock_images import stock_image as stock_image
@@ -90,9 +90,7 @@ def root_disk_of(image: Any) -> Json:
 def _check_new(call: Call) -> None:
     backend, name = backend_of(call), call.params["Name"]
     if "InstanceId" in call.params:
-        instance = find_instance(backend, call.params["InstanceId"])
-        if instance.state == "terminated":
-            raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
+        find_live_instance(backend, call.params["InstanceId"])
     for image in backend.amis.values():
         if image.name == name and not image.owner_alias:
             raise AwsError("InvalidAMIName.Duplicate", f"AMI name {name} is already in use by AMI {image.id}")

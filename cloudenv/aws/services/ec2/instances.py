@@ -2,19 +2,19 @@
 
 from base64 import b64encode
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.ec2.models.instances import Instance
 from moto.ec2.utils import parse_user_data
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.images import ROOT_DEVICE
 from cloudenv.aws.services.ec2.launch import check_type
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, find_live_instance
 from cloudenv.aws.services.ec2.security_groups import set_groups
 from cloudenv.models import Json
 
@@ -54,10 +54,10 @@ def _start(call: Call) -> Json:
         _require_state(instance, "stopped", "started")
         if ROOT_DEVICE not in instance.block_device_mapping:
             cause = f"Instance {instance.id} does not have a volume attached at root ({ROOT_DEVICE})"
-            raise AwsError("InvalidParameterValue", cause)
+            raise invalid_value(cause)
         instance.start()
         vars(instance).setdefault("first_launch", instance.launch_time)
-        instance.launch_time = datetime.fromtimestamp(call.account.now, UTC).replace(tzinfo=None)
+        instance.launch_time = as_date(call.account.now).replace(tzinfo=None)
 
     return {"StartingInstances": _move(call, "pending", "running", start)}
 
@@ -126,7 +126,7 @@ def _move(call: Call, passing: str, final: str, change: Callable[[Any], None]) -
 
 def _named(call: Call) -> list[Any]:
     if not call.params["InstanceIds"]:
-        raise AwsError("InvalidParameterCombination", "No instances specified")
+        raise invalid_combination("No instances specified")
     return [find_instance(backend_of(call), id) for id in dict.fromkeys(call.params["InstanceIds"])]
 
 
@@ -146,11 +146,9 @@ def _protected(instance: Any, action: str, attribute: str) -> AwsError:
 
 
 @hooks.instead("ec2", "ModifyInstanceAttribute")
-def _modify(call: Call) -> Json:
+def _modify(call: Call) -> None:
     """moto sets any attribute of its own object that the caller names, in any state."""
-    instance = find_instance(backend_of(call), call.params["InstanceId"])
-    if instance.state == "terminated":
-        raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
+    instance = find_live_instance(backend_of(call), call.params["InstanceId"])
     name, value = _requested(call.params)
     if name in _ONLY_WHEN_STOPPED and instance.state != "stopped":
         raise AwsError(
@@ -161,7 +159,7 @@ def _modify(call: Call) -> Json:
     if name == "InstanceType":
         check_type(value, instance.architecture)
     if name == "InstanceInitiatedShutdownBehavior" and value not in ("stop", "terminate"):
-        raise AwsError("InvalidParameterValue", f"{name} must be stop or terminate.")
+        raise invalid_value(f"{name} must be stop or terminate.")
     if name == "Groups":
         set_groups(instance.nics[0], value)
     elif name == "BlockDeviceMappings":
@@ -170,7 +168,6 @@ def _modify(call: Call) -> Json:
         instance.user_data = parse_user_data(b64encode(value).decode())
     else:
         setattr(instance, _ATTRIBUTES[name], value)
-    return {}
 
 
 def _requested(params: Json) -> tuple[str, Any]:
@@ -180,12 +177,12 @@ def _requested(params: Json) -> tuple[str, Any]:
     if "Attribute" in params and "Value" in params:
         name, text = params["Attribute"][:1].upper() + params["Attribute"][1:100], params["Value"]
         if name not in _ATTRIBUTES or (name in _FLAGS and text.lower() not in ("true", "false")):
-            raise AwsError("InvalidParameterValue", f"{text[:100]!r} is not a value for attribute {name!r}.")
+            raise invalid_value(f"{text[:100]!r} is not a value for attribute {name!r}.")
         given[name] = (
             text.lower() == "true" if name in _FLAGS else text.encode() if name == "UserData" else text
         )
     if len(given) != 1 or None in given.values():
-        raise AwsError("InvalidParameterCombination", "Give one attribute, and its value.")
+        raise invalid_combination("Give one attribute, and its value.")
     return given.popitem()
 
 

@@ -8,7 +8,7 @@ from moto.ec2.models.spot_requests import SpotFleetRequest
 from cloudenv.aws.account import Call
 from cloudenv.aws.billing import refuse_unpriced
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 
 hooks = Hooks()
@@ -49,7 +49,7 @@ def _bound_fleet(original: Any, self: Any, capacity: float) -> Any:
     weights = [each.weighted_capacity for each in self.launch_specs]
     if not weights or not all(weight > 0 for weight in weights) or capacity < 0:
         cause = "A fleet needs a launch specification, weights above 0, and a capacity of 0 or more."
-        raise AwsError("InvalidParameterValue", cause)
+        raise invalid_value(cause)
     room(self.ec2_backend, capacity / min(weights))
     return original(self, capacity)
 
@@ -76,9 +76,9 @@ def _check_counts(value: Any) -> None:
     elif isinstance(value, dict):
         for name, item in value.items():
             if name in _MOST and not 0 <= item <= _MOST[name]:
-                raise AwsError("InvalidParameterValue", f"{name} must be from 0 to {_MOST[name]}.")
+                raise invalid_value(f"{name} must be from 0 to {_MOST[name]}.")
             if name in _LONGEST and len(item) > _LONGEST[name]:
-                raise AwsError("InvalidParameterValue", f"{name} takes {_LONGEST[name]} items at most.")
+                raise invalid_value(f"{name} takes {_LONGEST[name]} items at most.")
             _check_counts(item)
 
 

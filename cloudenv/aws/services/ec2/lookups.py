@@ -16,13 +16,19 @@ patches = Patches()
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(EC2Backend, call.region)
+    return call.backend(EC2Backend)
 
 
 def find_instance(backend: Any, id: str | None) -> Any:
     if id not in backend.instances:
         raise AwsError("InvalidInstanceID.NotFound", f"The instance ID '{id}' does not exist")
     return backend.instances[id]
+
+
+def find_live_instance(backend: Any, id: str) -> Any:
+    if (instance := find_instance(backend, id)).state == "terminated":
+        raise AwsError("IncorrectInstanceState", f"The instance '{id}' is terminated.")
+    return instance
 
 
 def find_volume(backend: Any, id: str) -> Any:

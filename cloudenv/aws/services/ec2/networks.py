@@ -11,7 +11,7 @@ from moto.ec2.models.subnets import Subnet
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.placement import home_of
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance
@@ -65,7 +65,7 @@ def _claim_address(original: Any, self: Any, ip: str, instance: Any) -> None:
     except ValueError:
         inside = False
     if not inside:
-        raise AwsError("InvalidParameterValue", f"Address {ip[:100]} is not in the subnet's address range.")
+        raise invalid_value(f"Address {ip[:100]} is not in the subnet's address range.")
     original(self, ip, instance)
 
 
@@ -96,7 +96,7 @@ def _bound_reservation(call: Call) -> None:
     """moto goes through the reserved addresses one by one."""
     with suppress(ValueError):
         if ip_network(call.params["Cidr"], strict=False).num_addresses > _MAX_RESERVED:
-            raise AwsError("InvalidParameterValue", f"A reservation holds {_MAX_RESERVED} addresses at most.")
+            raise invalid_value(f"A reservation holds {_MAX_RESERVED} addresses at most.")
 
 
 @hooks.before("ec2", "AttachNetworkInterface")
@@ -108,11 +108,9 @@ def _check_attachment(call: Call) -> None:
     if instance.state == "terminated":
         raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
     if call.params["DeviceIndex"] in instance.nics:
-        raise AwsError("InvalidParameterValue", f"Instance '{instance.id}' already has that device index.")
+        raise invalid_value(f"Instance '{instance.id}' already has that device index.")
     if interface.availability_zone != instance.availability_zone:
-        raise AwsError(
-            "InvalidParameterCombination", "The interface and the instance are in different zones."
-        )
+        raise invalid_combination("The interface and the instance are in different zones.")
 
 
 @hooks.before("ec2", "DetachNetworkInterface")

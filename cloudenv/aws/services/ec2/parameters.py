@@ -3,7 +3,7 @@
 import re
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of
 from cloudenv.models import Json
@@ -14,14 +14,11 @@ _NEEDS_ONE_OF = {
     "AllocateHosts": ("Quantity",),
     "CreateSubnet": ("CidrBlock", "Ipv6Native"),
 }
-_POOLS = ("Ipv4IpamPoolId", "Ipv6IpamPoolId")
 
 
 @hooks.before("ec2", *_NEEDS_ONE_OF)
 def _require_one(call: Call) -> None:
     names = _NEEDS_ONE_OF[call.operation.name]
-    if not call.params.keys().isdisjoint(_POOLS):
-        raise AwsError("NotImplemented", "cloudenv does not emulate IPAM pools. Give a CIDR block.", 501)
     if not any(map(call.params.get, names)):
         raise AwsError("MissingParameter", f"The request must contain the parameter {names[0]}")
 
@@ -35,7 +32,7 @@ def _require_rules(call: Call) -> None:
 @hooks.before("ec2", "CreateCarrierGateway")
 def _require_one_specification(call: Call) -> None:
     if len(call.params.get("TagSpecifications", ())) > 1:
-        raise AwsError("InvalidParameterValue", "Only the gateway can be tagged, in one tag specification.")
+        raise invalid_value("Only the gateway can be tagged, in one tag specification.")
 
 
 @hooks.before("ec2", "DescribeLaunchTemplateVersions")
@@ -43,7 +40,7 @@ def _check_versions(call: Call) -> None:
     named = [call.params[name] for name in ("MinVersion", "MaxVersion") if name in call.params]
     numbered = [each for each in call.params.get("Versions", ()) if each not in ("$Latest", "$Default")]
     if not all(re.fullmatch(r"[0-9]{1,18}", each) for each in (*named, *numbered)):
-        raise AwsError("InvalidParameterValue", "A launch template's version must be a number.")
+        raise invalid_value("A launch template's version must be a number.")
 
 
 @hooks.before("ec2", "CreateNetworkInterface", "AssignIpv6Addresses")
@@ -52,7 +49,7 @@ def _check_addresses(call: Call) -> None:
     if params.get("Ipv6AddressCount") or params.get("Ipv6Addresses"):
         id = params.get("SubnetId") or backend.get_network_interface(params["NetworkInterfaceId"]).subnet.id
         if not backend.get_subnet(id).ipv6_cidr_block_associations:
-            raise AwsError("InvalidParameterValue", f"The subnet {id} has no IPv6 CIDR block.")
+            raise invalid_value(f"The subnet {id} has no IPv6 CIDR block.")
 
 
 @hooks.after("ec2", "DescribeAvailabilityZones")

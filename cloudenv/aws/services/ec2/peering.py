@@ -8,7 +8,7 @@ from moto.ec2.responses.vpc_peering_connections import VPCPeeringConnections
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.ec2.lookups import backend_of
@@ -36,7 +36,7 @@ def _for_this_response_only(original: Any, self: Any) -> Any:
 def _open_other_side(call: Call) -> None:
     region = call.params.get("PeerRegion", call.region)
     if region not in catalog.regions():
-        raise AwsError("InvalidParameterValue", f"{region[:100]!r} is not a region.")
+        raise invalid_value(f"{region[:100]!r} is not a region.")
     if call.params.get("PeerOwnerId", ACCOUNT_ID) != ACCOUNT_ID:
         raise AwsError("InvalidVpcID.NotFound", "There is no other account to peer with.")
     call.account.backend(EC2Backend, region)

@@ -1,12 +1,12 @@
 """Reserved instances. What is on offer is what the price table lists: one year, all upfront."""
 
-from datetime import UTC, datetime
 from uuid import NAMESPACE_URL, uuid5
 
 from moto.ec2.models import EC2Backend
 
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.facts import Billing
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
@@ -70,7 +70,7 @@ def _purchase(call: Call) -> Json:
         raise AwsError(code, f"InstanceCount must be from 1 to {MAX_PER_LAUNCH}.")
     total = count * _terms(call, size)["FixedPrice"]
     if total > call.params.get("LimitPrice", {}).get("Amount", total):
-        raise AwsError("InvalidParameterValue", f"The total price, {total:.2f} USD, is above LimitPrice.")
+        raise invalid_value(f"The total price, {total:.2f} USD, is above LimitPrice.")
     reserved = Reserved(call.account.new_id(), size, count, call.account.now, zone)
     backend_of(call).reserved_instances[reserved.id] = reserved
     if call.account.facts[Billing].ends_reservations:
@@ -97,8 +97,8 @@ def _describe(call: Call) -> Json:
             "ReservedInstancesId": each.id,
             "InstanceCount": each.quantity,
             "State": "active" if each.id in backend.reserved_instances else "retired",
-            "Start": datetime.fromtimestamp(each.start, UTC),
-            "End": datetime.fromtimestamp(each.start + _YEAR, UTC),
+            "Start": as_date(each.start),
+            "End": as_date(each.start + _YEAR),
             "Tags": tag_list(backend, each.id),
             **_terms(call, each.type, each.zone),
         }

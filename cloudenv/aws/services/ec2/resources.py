@@ -10,6 +10,7 @@ from moto.ec2.models import EC2Backend
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.billing import billed
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.facts import Billing
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn, node_id
@@ -239,7 +240,7 @@ class Region:
         return self._billed("nat-gateway", gateway.id, config, lambda prices: prices.nat_gateway(self._name))
 
     def _reservation(self, reserved: Reserved) -> Reservation:
-        start = datetime.fromtimestamp(reserved.start, UTC)
+        start = as_date(reserved.start)
         config: ReservationConfig = {
             "type": reserved.type,
             "count": reserved.quantity,

@@ -7,7 +7,7 @@ from moto.ec2.models.route_tables import Route
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of
 from cloudenv.models import Json
@@ -29,7 +29,7 @@ def canonical(cidr: str) -> str:
     try:
         return str(ip_network(cidr, strict=False))
     except ValueError:
-        raise AwsError("InvalidParameterValue", f"{cidr[:100]!r} is not a valid CIDR block.") from None
+        raise invalid_value(f"{cidr[:100]!r} is not a valid CIDR block.") from None
 
 
 @hooks.before("ec2", "CreateRoute", "ReplaceRoute", "DeleteRoute")
@@ -44,7 +44,7 @@ def _check_route(call: Call) -> None:
     if route and operation == "CreateRoute":
         raise AwsError("RouteAlreadyExists", f"A route to that destination already exists in {table.id}.")
     if route and route.local and (operation == "DeleteRoute" or "GatewayId" in params):
-        raise AwsError("InvalidParameterValue", f"The local route of {table.id} cannot be removed.")
+        raise invalid_value(f"The local route of {table.id} cannot be removed.")
 
 
 @hooks.after("ec2", "ReplaceRoute")

@@ -9,7 +9,7 @@ from moto.ec2.models.security_groups import SecurityGroup, SecurityGroupRule
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ec2.lookups import backend_of
 from cloudenv.models import Json
@@ -75,7 +75,7 @@ def _check_ports(call: Call) -> None:
                 cause = (
                     f"A TCP or UDP rule needs a FromPort and a ToPort, in that order, from 0 to {_MAX_PORT}."
                 )
-                raise AwsError("InvalidParameterValue", cause)
+                raise invalid_value(cause)
         elif protocol != "-1":
             rule.update({"FromPort": -1, "ToPort": -1} | rule)
 
@@ -151,7 +151,7 @@ def _modify_rules(call: Call) -> Json:
             bool(rule.source_group),
             bool(rule.prefix_list_id),
         ):
-            raise AwsError("InvalidParameterValue", f"The kind of peer of {rule.id} cannot be changed.")
+            raise invalid_value(f"The kind of peer of {rule.id} cannot be changed.")
         rule.prefix_list_id = new.get("PrefixListId")
         if "ReferencedGroupId" in new:
             rule.source_group = rule.source_group | {

@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.ec2.models.spot_requests import SpotFleetLaunchSpec, SpotInstanceRequest
 from moto.ec2.utils import random_spot_request_id
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.prices import HOURS_PER_MONTH, SPOT
@@ -91,7 +92,7 @@ def _bid(text: str | None) -> float | None:
             return float(text)
     except ValueError:
         pass
-    raise AwsError("InvalidParameterValue", f"{text[:100]!r} is not a price.")
+    raise invalid_value(f"{text[:100]!r} is not a price.")
 
 
 def _require_enough(call: Call, bid: float | None, size: str) -> None:
@@ -107,7 +108,7 @@ def _describe_prices(call: Call) -> Json:
     on_offer = any(
         each.startswith("Linux/UNIX") for each in params.get("ProductDescriptions") or ["Linux/UNIX"]
     )
-    now = datetime.fromtimestamp(call.account.now, UTC)
+    now = as_date(call.account.now)
     rows = (
         {
             "AvailabilityZone": zone,
@@ -133,11 +134,9 @@ def _check_launch(call: Call) -> None:
     options = market.get("SpotOptions", {})
     kind = options.get("SpotInstanceType", "one-time")
     if market.get("MarketType") != "spot" or kind not in ("one-time", "persistent"):
-        raise AwsError(
-            "InvalidParameterValue", "MarketType must be spot, and its type one-time or persistent."
-        )
+        raise invalid_value("MarketType must be spot, and its type one-time or persistent.")
     if call.params.get("DisableApiTermination"):
-        raise AwsError("InvalidParameterCombination", "A Spot Instance cannot have termination protection.")
+        raise invalid_combination("A Spot Instance cannot have termination protection.")
     _require_enough(call, _bid(options.get("MaxPrice")), call.params.get("InstanceType", DEFAULT_TYPE))
 
 
@@ -208,7 +207,7 @@ def _request(call: Call) -> Json:
         }
     else:
         options = {"SpotInstanceType": kind, **({"MaxPrice": params["SpotPrice"]} if bid else {})}
-        launch = {name: value for name, value in wanted.items() if name != "AddressingType"}
+        launch = without(wanted, "AddressingType")
         launch |= {"MinCount": count, "MaxCount": count}
         launch["InstanceMarketOptions"] = {"MarketType": "spot", "SpotOptions": options}
         launched = call.account.call("ec2", "RunInstances", launch, region=call.region)
@@ -264,7 +263,7 @@ def _described(backend: Any, request: SpotRequest) -> Json:
         "State": state,
         "Status": {"Code": status},
         "Type": request.kind,
-        "CreateTime": datetime.fromtimestamp(request.created, UTC),
+        "CreateTime": as_date(request.created),
         "LaunchSpecification": {"ImageId": request.image, "InstanceType": request.size},
         "ProductDescription": "Linux/UNIX",
         "Tags": tag_list(backend, request.id),

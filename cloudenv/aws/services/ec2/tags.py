@@ -4,9 +4,8 @@ from typing import Any
 
 from moto.ec2.models import validate_resource_ids
 
-from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_of
 from cloudenv.models import Json
@@ -17,17 +16,16 @@ _MAX_TAGS, _MAX_KEY, _MAX_VALUE, _MAX_RESOURCES = 50, 128, 256, 1000
 
 
 @hooks.instead("ec2", "CreateTags")
-def _create(call: Call) -> Json:
+def _create(call: Call) -> None:
     backend, given = backend_of(call), _checked(call.params["Tags"], "")
     for id in _existing(call):
         tags = {**tags_of(backend, id), **given}
         _require_room(tags)
         backend.tags[id] = tags
-    return {}
 
 
 @hooks.instead("ec2", "DeleteTags")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     """A tag given with a value goes only if it has that value. With no tag given, all of them go."""
     backend, given = backend_of(call), _checked(call.params.get("Tags", []), None)
     for id in _existing(call):
@@ -36,10 +34,9 @@ def _delete(call: Call) -> Json:
             for key, value in tags_of(backend, id).items()
             if key.startswith("aws:") or (given and (key not in given or given[key] not in (None, value)))
         }
-    return {}
 
 
-@hooks.before("ec2", *catalog.operation_names("ec2"))
+@hooks.before_every("ec2")
 def _check_on_creation(call: Call) -> None:
     _fill_specifications(call.params)
 
@@ -52,7 +49,7 @@ def _fill_specifications(params: Json) -> None:
     for specification in params.get("TagSpecifications", ()):
         tags = _checked(specification.get("Tags", []), "")
         if not tags or "ResourceType" not in specification:
-            raise AwsError("InvalidParameterValue", "A tag specification needs a ResourceType and a tag.")
+            raise invalid_value("A tag specification needs a ResourceType and a tag.")
         _require_room(tags)
         specification["Tags"] = [{"Key": key, "Value": value} for key, value in tags.items()]
 
@@ -66,19 +63,17 @@ def _checked(given: list[Json], default: str | None) -> Json:
     tags = {tag.get("Key", ""): tag.get("Value", default) for tag in given}
     for key, value in tags.items():
         if key.lower().startswith("aws:"):
-            raise AwsError(
-                "InvalidParameterValue", "Tag keys starting with 'aws:' are reserved for internal use"
-            )
+            raise invalid_value("Tag keys starting with 'aws:' are reserved for internal use")
         if not 0 < len(key) <= _MAX_KEY or len(value or "") > _MAX_VALUE:
             cause = f"A tag's key has 1 to {_MAX_KEY} characters, and its value {_MAX_VALUE} at most."
-            raise AwsError("InvalidParameterValue", cause)
+            raise invalid_value(cause)
     return tags
 
 
 def _existing(call: Call) -> list[str]:
     backend, ids = backend_of(call), list(dict.fromkeys(call.params["Resources"]))
     if not 0 < len(ids) <= _MAX_RESOURCES:
-        raise AwsError("InvalidParameterValue", f"Name from 1 to {_MAX_RESOURCES} resources.")
+        raise invalid_value(f"Name from 1 to {_MAX_RESOURCES} resources.")
     for id in ids:
         _require(backend, id)
     return ids

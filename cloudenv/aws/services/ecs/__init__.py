@@ -35,6 +35,6 @@ def _family_and_revision(arn: str) -> tuple[str, int]:
 @hooks.after("ecs", "ListClusters")
 def _leave_out_deleted(call: Call, result: Json) -> None:
     """A deleted cluster can still be described, as INACTIVE, but AWS no longer lists it."""
-    clusters = call.account.backend(EC2ContainerServiceBackend, call.region).clusters.values()
+    clusters = call.backend(EC2ContainerServiceBackend).clusters.values()
     deleted = {each.arn for each in clusters if each.status == "INACTIVE"}
     result["clusterArns"] = [arn for arn in result["clusterArns"] if arn not in deleted]

@@ -7,14 +7,14 @@ from typing import Any
 from moto.ecs.models import EC2ContainerServiceBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 
 hooks = Hooks()
 
 
 def _backend(call: Call) -> Any:
-    return call.account.backend(EC2ContainerServiceBackend, call.region)
+    return call.backend(EC2ContainerServiceBackend)
 
 
 @hooks.before("ecs", "DescribeCapacityProviders")
@@ -25,7 +25,7 @@ def _default_to_all(call: Call) -> None:
 @hooks.before("ecs", "DeleteCapacityProvider")
 def _require_provider(call: Call) -> None:
     if not _backend(call)._get_provider(call.params["capacityProvider"]):
-        raise AwsError("InvalidParameterException", "The specified capacity provider does not exist.")
+        raise invalid_parameter("The specified capacity provider does not exist.")
 
 
 @hooks.before("ecs", "RegisterContainerInstance")
@@ -33,7 +33,7 @@ def _require_an_identity(call: Call) -> None:
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         if isinstance(json.loads(call.params["instanceIdentityDocument"])["instanceId"], str):
             return
-    raise AwsError("InvalidParameterException", "instanceIdentityDocument must be JSON with an instanceId.")
+    raise invalid_parameter("instanceIdentityDocument must be JSON with an instanceId.")
 
 
 @hooks.before("ecs", "DeleteTaskSet")

@@ -1,6 +1,5 @@
 """A service's own calls. They only say what is wanted, and its controller then does it."""
 
-from datetime import UTC, datetime
 from typing import Any
 from zlib import crc32
 
@@ -8,7 +7,8 @@ from moto.ec2.models import EC2Backend
 from moto.ecs.models import EC2ContainerServiceBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ecs.sizes import require_fargate_size
 from cloudenv.aws.services.ecs.tasks import ServiceTask, count_tasks, end, running_in
@@ -40,17 +40,13 @@ _USUAL_ROLLOUT = {"minimumHealthyPercent": 100, "maximumPercent": 200}
 
 
 def _backend(call: Call) -> Any:
-    return call.account.backend(EC2ContainerServiceBackend, call.region)
+    return call.backend(EC2ContainerServiceBackend)
 
 
 def _named(call: Call) -> Any:
     name = call.params.get("service") or call.params.get("serviceName", "")
     cluster = _backend(call)._get_cluster(call.params.get("cluster", "default"))
     return _backend(call).services.get(f"{cluster.name}:{name.rpartition('/')[2]}")
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("InvalidParameterException", message)
 
 
 def _asks_for_fargate(params: Json) -> bool:
@@ -66,13 +62,13 @@ def _described(call: Call, service: Any) -> Json:
 @hooks.instead("ecs", "CreateService")
 def _create(call: Call) -> Json:
     if (old := _named(call)) and old.status == "ACTIVE":
-        raise _invalid("Creation of service was not idempotent.")
+        raise invalid_parameter("Creation of service was not idempotent.")
     ask_moto(call)
     service = _named(call)
     if _asks_for_fargate(call.params):
         service.launch_type = "FARGATE"
     service.definition, service.deployments, service.deployment_configuration = None, [], _USUAL_ROLLOUT
-    service.created_at = datetime.fromtimestamp(call.account.now, UTC)
+    service.created_at = as_date(call.account.now)
     _apply(call, service, deploying=True)
     return _described(call, service)
 
@@ -99,7 +95,7 @@ def _apply(call: Call, service: Any, *, deploying: bool) -> None:
         params["taskDefinition"] = service.definition.arn
     if "awsvpcConfiguration" in params.get("networkConfiguration", ()):
         params["networkConfiguration"] = service._validate_network(params["networkConfiguration"])
-        call.account.backend(EC2Backend, call.region).in_use = True
+        call.backend(EC2Backend).in_use = True
     for name, attribute in _SETTINGS.items():
         if name in params:
             deploying |= name in _DEPLOYED and params[name] != getattr(service, attribute)
@@ -118,7 +114,9 @@ def _apply(call: Call, service: Any, *, deploying: bool) -> None:
 def _check_wiring(call: Call, service: Any) -> None:
     has_interfaces = service.definition.network_mode == "awsvpc"
     if has_interfaces and not service.network_configuration:
-        raise _invalid("Network Configuration must be provided when networkMode 'awsvpc' is specified.")
+        raise invalid_parameter(
+            "Network Configuration must be provided when networkMode 'awsvpc' is specified."
+        )
     ports = {
         each.get("name"): [mapping.get("containerPort") for mapping in each["portMappings"]]
         for each in service.definition.container_definitions
@@ -127,20 +125,20 @@ def _check_wiring(call: Call, service: Any) -> None:
         name, port = each.get("containerName"), each.get("containerPort")
         group = call.account.inventory.at(each.get("targetGroupArn", ""))
         if group is None or group.kind != "target-group":
-            raise _invalid("Unable to assume role and validate the specified targetGroupArn.")
+            raise invalid_parameter("Unable to assume role and validate the specified targetGroupArn.")
         if name not in ports:
-            raise _invalid(f"The container {name} does not exist in the task definition.")
+            raise invalid_parameter(f"The container {name} does not exist in the task definition.")
         if port not in ports[name]:
-            raise _invalid(f"The container {name} did not have a container port {port} defined.")
+            raise invalid_parameter(f"The container {name} did not have a container port {port} defined.")
         if has_interfaces and group.config["target_type"] != "ip":
-            raise _invalid(
+            raise invalid_parameter(
                 f"The provided target group {group.arn} is incompatible with the awsvpc network mode."
             )
 
 
 def _deployment(call: Call, service: Any) -> Json:
     id = f"ecs-svc/{crc32(call.account.new_id().encode()):019d}"
-    now = datetime.fromtimestamp(call.account.now, UTC)
+    now = as_date(call.account.now)
     return {
         "id": id,
         "status": "PRIMARY",
@@ -186,7 +184,7 @@ def _check_task(call: Call) -> None:
     if _asks_for_fargate(call.params):
         require_fargate_size(definition)
     if not (_asks_for_fargate(params) or backend.container_instances.get(cluster.name)):
-        raise _invalid("No Container Instances were found in your cluster.")
+        raise invalid_parameter("No Container Instances were found in your cluster.")
 
 
 @hooks.instead("ecs", "StopTask")
@@ -198,7 +196,7 @@ def _stop_task(call: Call) -> Json:
         (each for arn, each in backend.tasks.get(cluster, {}).items() if arn.endswith(f"/{id}")), None
     )
     if task is None:
-        raise _invalid("The referenced task was not found.")
+        raise invalid_parameter("The referenced task was not found.")
     if not isinstance(task, ServiceTask):
         return ask_moto(call)
     if not task.stopped_at:

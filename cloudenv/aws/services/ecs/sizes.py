@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 
 hooks = Hooks()
@@ -65,4 +65,4 @@ def require_fargate_size(definition: Any) -> None:
     """A definition that did not ask for Fargate was registered with any size."""
     cpu, memory = definition.cpu, definition.memory
     if cpu and memory and not _fits_fargate(cpu, memory, definition.runtime_platform):
-        raise AwsError("InvalidParameterException", "Task definition does not support launch_type FARGATE.")
+        raise invalid_parameter("Task definition does not support launch_type FARGATE.")

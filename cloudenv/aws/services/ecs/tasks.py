@@ -1,13 +1,14 @@
 """Starts and stops a service's tasks, and writes its events. It is a `Runner`."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from moto.ec2.models import EC2Backend
 from moto.ecs.models import EC2ContainerServiceBackend
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.pools import MOST_REPLICAS
 from cloudenv.aws.services.ec2.networks import free_addresses
@@ -72,14 +73,10 @@ def _service(account: Account, pool: Pool) -> Any:
     return next(each for each in services if each.arn == pool.arn)
 
 
-def _now(account: Account) -> datetime:
-    return datetime.fromtimestamp(account.now, UTC)
-
-
 def say(account: Account, service: Any, text: str) -> None:
     event = {
         "id": account.new_id(),
-        "createdAt": _now(account),
+        "createdAt": as_date(account.now),
         "message": f"(service {service.name}) {text}",
     }
     service.events = [event, *service.events][:_EVENTS_KEPT]
@@ -100,7 +97,7 @@ def _new_task(account: Account, service: Any, replica: ReplicaConfig) -> Service
         f"service:{service.name}",
         service.deployments[0]["id"],
         service.launch_type,
-        _now(account),
+        as_date(account.now),
         containers,
         replica | {"id": id, "started": account.now},
     )
@@ -186,7 +183,7 @@ def stop(account: Account, pool: Pool, id: str, failed_check: str | None = None)
 def end(account: Account, service: Any, task: ServiceTask, code: str, reason: str) -> None:
     backend = service._backend
     task.last_status = task.desired_status = "STOPPED"
-    task.stop_code, task.stopped_reason, task.stopped_at = code, reason, _now(account)
+    task.stop_code, task.stopped_reason, task.stopped_at = code, reason, as_date(account.now)
     task.containers = [each | {"lastStatus": "STOPPED"} for each in task.containers]
     task.attachments = [each | {"status": "DELETED"} for each in task.attachments]
     hosts = backend.container_instances.get(service.cluster_name, {})
@@ -207,7 +204,11 @@ def follow_up(account: Account, pool: Pool, *, is_steady: bool) -> None:
         deployment = service.deployments[0]
         if deployment["rolloutState"] != "COMPLETED":
             why = f"ECS deployment {deployment['id']} completed."
-            deployment |= {"rolloutState": "COMPLETED", "rolloutStateReason": why, "updatedAt": _now(account)}
+            deployment |= {
+                "rolloutState": "COMPLETED",
+                "rolloutStateReason": why,
+                "updatedAt": as_date(account.now),
+            }
             say(account, service, f"(deployment {deployment['id']}) deployment completed.")
         say(account, service, "has reached a steady state.")
     service.is_steady = is_steady

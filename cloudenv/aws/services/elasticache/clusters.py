@@ -5,9 +5,9 @@ from typing import Any
 
 from moto.ec2.models import EC2Backend
 
-from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.security_groups import find_group
@@ -43,7 +43,7 @@ _IMMEDIATE = {
 }
 
 
-@hooks.before("elasticache", *catalog.operation_names("elasticache"))
+@hooks.before_every("elasticache")
 def _lower_names(call: Call) -> None:
     for name in call.params.keys() & {"CacheClusterId", "ReplicationGroupId", "PrimaryClusterId"}:
         call.params[name] = call.params[name].lower()
@@ -60,26 +60,25 @@ def _check_settings(call: Call) -> None:
     params = call.params
     size, subnets = params.get("CacheNodeType"), params.get("CacheSubnetGroupName")
     if not _NAME.fullmatch(params.get("CacheClusterId") or params.get("ReplicationGroupId", "")):
-        cause = "An identifier is a letter, then up to 49 letters, digits and single hyphens."
-        raise AwsError("InvalidParameterValue", cause)
+        raise invalid_value("An identifier is a letter, then up to 49 letters, digits and single hyphens.")
     if size is not None and not (size.startswith("cache.") and is_known_type(size)):
-        raise AwsError("InvalidParameterValue", f"Invalid Cache Node Type: {size[:100]}")
+        raise invalid_value(f"Invalid Cache Node Type: {size[:100]}")
     if "Engine" in params:
         params["Engine"] = params["Engine"].lower()
     if params.get("Engine", "redis") not in _MOST_NODES:
-        raise AwsError("InvalidParameterValue", f"The engine must be one of {', '.join(_MOST_NODES)}.")
+        raise invalid_value(f"The engine must be one of {', '.join(_MOST_NODES)}.")
     if not 0 <= params.get("SnapshotRetentionLimit", 0) <= 35:
-        raise AwsError("InvalidParameterValue", "SnapshotRetentionLimit must be from 0 to 35.")
+        raise invalid_value("SnapshotRetentionLimit must be from 0 to 35.")
     if subnets and subnets not in backend_of(call).cache_subnet_groups:
         raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {subnets[:255]} not found.")
     for id in params.get("SecurityGroupIds", ()):
-        find_group(call.account.backend(EC2Backend, call.region), id, "InvalidParameterValue")
+        find_group(call.backend(EC2Backend), id, "InvalidParameterValue")
 
 
 def _check_nodes(engine: str, params: Json) -> None:
     if not 1 <= params.get("NumCacheNodes", 1) <= _MOST_NODES[engine]:
         cause = f"NumCacheNodes must be at least 1 and at most {_MOST_NODES[engine]} for {engine}."
-        raise AwsError("InvalidParameterValue", cause)
+        raise invalid_value(cause)
 
 
 @hooks.before("elasticache", "CreateCacheCluster")
@@ -94,13 +93,13 @@ def _modify(call: Call) -> Json:
     cluster = find_cluster(call)
     _check_nodes(cluster.engine, call.params)
     if group_of(cluster) and call.params.keys() & _DEFERRED.keys():
-        raise AwsError("InvalidParameterCombination", "Change a group's member with ModifyReplicationGroup.")
+        raise invalid_combination("Change a group's member with ModifyReplicationGroup.")
     change(cluster, call.params)
     return described_cluster(call, cluster)
 
 
 def change(cluster: Any, params: Json) -> None:
-    asked = pending_of(cluster) | {name: params[name] for name in _DEFERRED if name in params}
+    asked = pending_of(cluster) | picked(params, _DEFERRED)
     waiting = {
         name: value for name, value in asked.items() if value != getattr(cluster, _DEFERRED[name], None)
     }
@@ -150,13 +149,13 @@ def _tidy_subnet_group(call: Call, result: Json) -> None:
 
 
 @hooks.instead("elasticache", "ModifyCacheSubnetGroup")
-def _modify_subnet_group(call: Call) -> Json:
+def _modify_subnet_group(call: Call) -> None:
     backend, params, old = backend_of(call), call.params, _find_subnet_group(call)
     name, ids = old.cache_subnet_group_name, params.get("SubnetIds") or old.subnet_ids
     ids = [
         id for id in dict.fromkeys([*old.subnet_ids, *ids]) if id in ids
     ]  # a new order would move its clusters
-    zones = call.account.backend(EC2Backend, call.region).subnets.values()
+    zones = call.backend(EC2Backend).subnets.values()
     if set(ids).difference(old.subnet_ids, *zones):
         raise AwsError("InvalidSubnet", "Some of the subnets do not exist.")
     description = params.get("CacheSubnetGroupDescription", old.cache_subnet_group_description)
@@ -164,7 +163,6 @@ def _modify_subnet_group(call: Call) -> Json:
     new = backend.create_cache_subnet_group(name, description, ids, None)
     if _is_in_use(backend, name) and (new.vpc_id != old.vpc_id or set(old.subnet_ids) - set(ids)):
         raise AwsError("SubnetInUse", f"A subnet cannot leave {name} while a cluster uses the group.")
-    return {}
 
 
 def _find_subnet_group(call: Call) -> Any:
@@ -179,12 +177,11 @@ def _is_in_use(backend: Any, subnet_group: str) -> bool:
 
 
 @hooks.instead("elasticache", "DeleteCacheSubnetGroup")
-def _delete_subnet_group(call: Call) -> Json:
+def _delete_subnet_group(call: Call) -> None:
     backend, name = backend_of(call), _find_subnet_group(call).cache_subnet_group_name
     if _is_in_use(backend, name):
         raise AwsError("CacheSubnetGroupInUse", f"Cache subnet group {name} is currently in use.")
     forget(call, backend.cache_subnet_groups, name)
-    return {}
 
 
 @hooks.before("elasticache", "AddTagsToResource", "RemoveTagsFromResource", "ListTagsForResource")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.fields import one_or_many
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import host_of
 from cloudenv.aws.services.elasticache.lookups import backend_of
@@ -16,7 +17,7 @@ _USUAL_VERSIONS = {"redis": "7.1.0", "valkey": "8.0.1", "memcached": "1.6.22"}
 
 @hooks.after("elasticache", "DescribeCacheClusters", "CreateCacheCluster", "ModifyCacheCluster")
 def _complete_clusters(call: Call, result: Json) -> None:
-    for each in result["CacheClusters"] if "CacheClusters" in result else [result["CacheCluster"]]:
+    for each in one_or_many(result, "CacheCluster", "CacheClusters"):
         _complete(call, backend_of(call).cache_clusters[each["CacheClusterId"]], each)
 
 
@@ -67,9 +68,7 @@ def _zone_of(call: Call, cluster: Any) -> str:
 
 @hooks.after("elasticache", "DescribeReplicationGroups", "CreateReplicationGroup", "ModifyReplicationGroup")
 def _complete_groups(_: Call, result: Json) -> None:
-    for group in (
-        result["ReplicationGroups"] if "ReplicationGroups" in result else [result["ReplicationGroup"]]
-    ):
+    for group in one_or_many(result, "ReplicationGroup", "ReplicationGroups"):
         for shard in group["NodeGroups"]:
             if primary := shard.get("PrimaryEndpoint"):
                 address = primary["Address"].replace("master.", "replica.", 1)

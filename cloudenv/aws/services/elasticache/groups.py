@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.elasticache.clusters import change, forget, take_final_snapshot
 from cloudenv.aws.services.elasticache.lookups import (
@@ -38,9 +38,7 @@ def _create(call: Call) -> Json:
             raise AwsError("InvalidCacheClusterState", f"{primary.cache_cluster_id} cannot lead this group.")
         params |= {"CacheNodeType": primary.cache_node_type, "Engine": primary.engine}
     if "CacheNodeType" not in params or params.get("Engine") == "memcached":
-        raise AwsError(
-            "InvalidParameterValue", "A group needs a CacheNodeType, and redis or valkey as its engine."
-        )
+        raise invalid_value("A group needs a CacheNodeType, and redis or valkey as its engine.")
     ask_moto(call)
     group = find_group(call)
     if primary:
@@ -62,9 +60,7 @@ def _settle_shape(params: Json) -> None:
         *(each.get("ReplicaCount", 0) for each in params.get("NodeGroupConfiguration", ())),
     ]
     if shards < 1 or not all(0 <= each <= _MAX_REPLICAS for each in counts):
-        raise AwsError(
-            "InvalidParameterValue", f"A group has a shard or more, each with 0 to {_MAX_REPLICAS} replicas."
-        )
+        raise invalid_value(f"A group has a shard or more, each with 0 to {_MAX_REPLICAS} replicas.")
     _require_room(shards * (1 + max(counts)))
     sharded = shards > 1 or params.get("ClusterMode") == "enabled"
     params |= {"NumNodeGroups": shards, "ClusterMode": "enabled" if sharded else "disabled"}
@@ -73,7 +69,7 @@ def _settle_shape(params: Json) -> None:
         and not replicas
         and (params.get("AutomaticFailoverEnabled") or params.get("MultiAZEnabled"))
     ):
-        raise AwsError("InvalidParameterCombination", "Automatic failover needs at least 2 cache clusters.")
+        raise invalid_combination("Automatic failover needs at least 2 cache clusters.")
 
 
 def _require_room(nodes: int) -> None:
@@ -118,7 +114,7 @@ def _update_members(call: Call, group: Any, existing: list[str]) -> None:
 def _modify(call: Call) -> Json:
     group, params = find_group(call), call.params
     if params.get("Engine", group.engine) not in (group.engine, "valkey"):
-        raise AwsError("InvalidParameterCombination", "A group's engine can only change to valkey.")
+        raise invalid_combination("A group's engine can only change to valkey.")
     if params.get("AutomaticFailoverEnabled") and len(group.member_clusters) < 2:
         raise AwsError("InvalidReplicationGroupState", "Automatic failover needs at least one replica.")
     ask_moto(call)
@@ -141,11 +137,9 @@ def _modify(call: Call) -> Json:
 def _change_replicas(call: Call) -> Json:
     group, params = find_group(call), call.params
     if not params["ApplyImmediately"]:
-        raise AwsError("InvalidParameterValue", "ApplyImmediately must be true.")
+        raise invalid_value("ApplyImmediately must be true.")
     if len(params.keys() & {"NewReplicaCount", "ReplicaConfiguration", "ReplicasToRemove"}) != 1:
-        raise AwsError(
-            "InvalidParameterCombination", "Say in exactly one way how many replicas there are to be."
-        )
+        raise invalid_combination("Say in exactly one way how many replicas there are to be.")
     existing, growing = group.member_clusters, call.operation.name == "IncreaseReplicaCount"
     by_shard = {
         each["NodeGroupId"]: each["NewReplicaCount"] for each in params.get("ReplicaConfiguration", ())
@@ -157,7 +151,7 @@ def _change_replicas(call: Call) -> Json:
         usual: int = params.get("NewReplicaCount", has)
         wanted: int = by_shard.get(shard["node_group_id"], usual)
         if wanted != has and (wanted > has) != growing:
-            raise AwsError("InvalidParameterValue", f"Shard {shard['node_group_id']} has {has} replicas.")
+            raise invalid_value(f"Shard {shard['node_group_id']} has {has} replicas.")
         _set_replicas(call, group, shard, wanted)
     _update_members(call, group, existing)
     if group.member_clusters == existing:
@@ -183,9 +177,7 @@ def _replica(shard: Json, name: str) -> Json:
 def _check_replicas(group: Any, replicas: int) -> None:
     least = int("enabled" in (group.automatic_failover, group.multi_az) and not group.cluster_enabled)
     if not least <= replicas <= _MAX_REPLICAS:
-        raise AwsError(
-            "InvalidParameterValue", f"This group takes {least} to {_MAX_REPLICAS} replicas in a shard."
-        )
+        raise invalid_value(f"This group takes {least} to {_MAX_REPLICAS} replicas in a shard.")
 
 
 def _drop_replica(group: Any, name: str) -> None:
@@ -208,7 +200,7 @@ def _create_cluster_or_replica(call: Call) -> Json:
         return result
     group, name = find_group(call), call.params["CacheClusterId"]
     if group.cluster_enabled:
-        raise AwsError("InvalidParameterValue", "Add to a sharded group with IncreaseReplicaCount.")
+        raise invalid_value("Add to a sharded group with IncreaseReplicaCount.")
     [shard] = group.node_groups
     if name in group.member_clusters:
         raise AwsError("CacheClusterAlreadyExists", f"Cache cluster {name} already exists.")

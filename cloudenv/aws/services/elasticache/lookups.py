@@ -8,11 +8,12 @@ from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator import transport
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.models import Json
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(ElastiCacheBackend, call.region)
+    return call.backend(ElastiCacheBackend)
 
 
 def find_cluster(call: Call, parameter: str = "CacheClusterId") -> Any:
@@ -31,7 +32,7 @@ def find_group(call: Call) -> Any:
 
 def past_the_rules(call: Call, operation: str, **params: Any) -> Json:
     """Another operation, past the rules. Parameters that are None are left out."""
-    given = {name: value for name, value in params.items() if value is not None}
+    given = without_none(params)
     return transport.send(catalog.find_operation("elasticache", operation), given, call.region)
 
 

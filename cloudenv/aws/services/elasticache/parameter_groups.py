@@ -3,7 +3,8 @@
 import re
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.elasticache.lookups import backend_of
@@ -30,7 +31,7 @@ def _new(call: Call, name: str, family: str, description: str) -> Json:
 
 
 def _described(group: Json) -> Json:
-    return {name: value for name, value in group.items() if name != "values"}
+    return without(group, "values")
 
 
 def _find(call: Call, name: str) -> Json:
@@ -43,7 +44,7 @@ def _find(call: Call, name: str) -> Json:
 
 def _to_change(call: Call) -> Json:
     if _DEFAULT.fullmatch(name := call.params["CacheParameterGroupName"]):
-        raise AwsError("InvalidParameterValue", "A default parameter group cannot be changed.")
+        raise invalid_value("A default parameter group cannot be changed.")
     return _find(call, name)
 
 
@@ -53,11 +54,9 @@ def _create(call: Call) -> Json:
     name, family = params["CacheParameterGroupName"].lower(), params["CacheParameterGroupFamily"]
     groups = parameter_groups_of(backend)
     if not _NAME.fullmatch(name):
-        raise AwsError(
-            "InvalidParameterValue", "A name is a letter, then letters, digits and single hyphens."
-        )
+        raise invalid_value("A name is a letter, then letters, digits and single hyphens.")
     if not _FAMILY.fullmatch(family):
-        raise AwsError("InvalidParameterValue", f"{family[:100]} is not a valid parameter group family.")
+        raise invalid_value(f"{family[:100]} is not a valid parameter group family.")
     if name in groups:
         raise AwsError("CacheParameterGroupAlreadyExists", f"Parameter group {name} already exists")
     if len(groups) >= _MOST_GROUPS:
@@ -90,7 +89,7 @@ def _describe_parameters(call: Call) -> Json:
 def _modify(call: Call) -> Json:
     group, given = _to_change(call), call.params["ParameterNameValues"]
     if not 0 < len(given) <= _MOST_AT_ONCE or not all(each.get("ParameterName") for each in given):
-        raise AwsError("InvalidParameterValue", f"Name from 1 to {_MOST_AT_ONCE} parameters.")
+        raise invalid_value(f"Name from 1 to {_MOST_AT_ONCE} parameters.")
     group["values"] |= {each["ParameterName"]: each.get("ParameterValue", "") for each in given}
     return {"CacheParameterGroupName": group["CacheParameterGroupName"]}
 
@@ -99,16 +98,14 @@ def _modify(call: Call) -> Json:
 def _reset(call: Call) -> Json:
     group, listed = _to_change(call), call.params.get("ParameterNameValues", ())
     if bool(listed) == call.params.get("ResetAllParameters", False):
-        raise AwsError(
-            "InvalidParameterCombination", "Give either ResetAllParameters or ParameterNameValues."
-        )
+        raise invalid_combination("Give either ResetAllParameters or ParameterNameValues.")
     for name in [each.get("ParameterName") for each in listed] or list(group["values"]):
         group["values"].pop(name, None)
     return {"CacheParameterGroupName": group["CacheParameterGroupName"]}
 
 
 @hooks.instead("elasticache", "DeleteCacheParameterGroup")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     group, backend = _to_change(call), backend_of(call)
     name = group["CacheParameterGroupName"]
     if any(
@@ -117,7 +114,6 @@ def _delete(call: Call) -> Json:
         cause = f"One or more cache clusters are still members of this parameter group {name}."
         raise AwsError("InvalidCacheParameterGroupState", cause)
     backend.tagging_service.delete_all_tags_for_resource(backend.parameter_groups.pop(name)["ARN"])
-    return {}
 
 
 @hooks.instead("elasticache", "ListTagsForResource")

@@ -11,7 +11,7 @@ from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ec2.security_groups import find_group
 from cloudenv.models import Json
@@ -20,17 +20,12 @@ hooks = Hooks()
 patches = Patches()
 
 _NAME = r"(?!internal-)[A-Za-z0-9]([A-Za-z0-9-]{0,30}[A-Za-z0-9])?"
-_CHANGES = [
-    name
-    for name in catalog.operation_names("elbv2")
-    if catalog.effect_of("elbv2", name) is catalog.Effect.CHANGE
-]
 # The ranges of the attributes that decide what becomes of a request.
 _RANGES = {"idle_timeout.timeout_seconds": (1, 4000), "deregistration_delay.timeout_seconds": (0, 3600)}
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(ELBv2Backend, call.region)
+    return call.backend(ELBv2Backend)
 
 
 def groups_named_by(actions: Any) -> Iterator[tuple[str, int]]:
@@ -53,7 +48,7 @@ def _repeatable_arn(original: Any, self: Any, listener_arn: str, **given: Any) -
 
 @hooks.before("elbv2", "CreateLoadBalancer")
 def _check_balancer(call: Call) -> None:
-    params, ec2 = call.params, call.account.backend(EC2Backend, call.region)
+    params, ec2 = call.params, call.backend(EC2Backend)
     require_pattern("Name", params["Name"], _NAME, "ValidationError")
     if call.resource("elb", params["Name"]):
         raise AwsError("DuplicateLoadBalancerName", "A load balancer with the same name already exists.")
@@ -66,9 +61,8 @@ def _check_balancer(call: Call) -> None:
         find_group(ec2, id, "InvalidSecurityGroup")
     if params.get("Type", "application") == "application":
         if len({known[each].availability_zone for each in ids}) < 2:
-            raise AwsError(
-                "ValidationError",
-                "At least two subnets in two different Availability Zones must be specified",
+            raise validation_error(
+                "At least two subnets in two different Availability Zones must be specified"
             )
         if not params.get("SecurityGroups"):
             params["SecurityGroups"] = [ec2.get_default_security_group(known[ids[0]].vpc_id).id]
@@ -92,9 +86,7 @@ def _check_listener(call: Call) -> None:
             raise AwsError("CertificateNotFound", f"Certificate '{arn[:200]}' not found")
     is_new = call.operation.name == "CreateListener"
     if is_new and params.get("Protocol") in ("HTTPS", "TLS") and not params.get("Certificates"):
-        raise AwsError(
-            "ValidationError", f"A certificate must be specified for {params['Protocol']} listeners"
-        )
+        raise validation_error(f"A certificate must be specified for {params['Protocol']} listeners")
     for balancer in backend_of(call).load_balancers.values():
         if balancer.arn == params.get("LoadBalancerArn") or params.get("ListenerArn") in balancer.listeners:
             others = (each for arn, each in balancer.listeners.items() if arn != params.get("ListenerArn"))
@@ -134,7 +126,7 @@ class _ZonedSubnet(NamedTuple):
     availability_zone: str
 
 
-@hooks.after("elbv2", *_CHANGES)
+@hooks.after("elbv2", *catalog.changing_operations("elbv2"))
 def _tidy(call: Call, _: Json) -> None:
     """moto holds on to EC2's own subnets, and notes only some of a target group's load balancers."""
     backend = backend_of(call)
@@ -150,13 +142,13 @@ def _tidy(call: Call, _: Json) -> None:
 @hooks.before("elbv2", "CreateRule")
 def _require_condition_and_action(call: Call) -> None:
     if not (any(call.params["Conditions"]) and any(call.params["Actions"])):
-        raise AwsError("ValidationError", "A rule needs at least one condition and one action.")
+        raise validation_error("A rule needs at least one condition and one action.")
 
 
 @hooks.before("elbv2", "DeleteLoadBalancer")
 def _refuse_if_serving_endpoints(call: Call) -> None:
     arn = call.params["LoadBalancerArn"]
-    for service in call.account.backend(EC2Backend, call.region).configurations.values():
+    for service in call.backend(EC2Backend).configurations.values():
         if arn in (*service.network_load_balancer_arns, *service.gateway_load_balancer_arns):
             raise AwsError(
                 "ResourceInUse", f"{arn} cannot be deleted: the endpoint service {service.id} uses it"

@@ -7,6 +7,7 @@ from moto.elbv2.models import ELBv2Backend
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.billing import billed
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services.elbv2 import groups_named_by
@@ -35,7 +36,7 @@ def _read(account: Account, backend: Any) -> Iterator[Resource]:
 
 def _balancer(account: Account, backend: Any, balancer: Any) -> Balancer:
     attributes = balancer.attrs
-    others = {key: each for key, each in attributes.items() if key not in (_IDLE_TIMEOUT, _PROTECTED)}
+    others = without(attributes, _IDLE_TIMEOUT, _PROTECTED)
     config: BalancerConfig = {
         "type": balancer.type,
         "public": balancer.scheme != "internal",

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple
@@ -11,14 +11,15 @@ from moto.events.models import EventPattern, EventsBackend, Replay, ReplayState
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date, as_iso
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.event_patterns import check_pattern
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
-from cloudenv.aws.services.events.buses import NOT_FOUND, backend_of, bus_of, invalid
-from cloudenv.aws.services.events.sending import TracedEvent, stamp, takes
+from cloudenv.aws.services.events.buses import NOT_FOUND, backend_of, bus_of
+from cloudenv.aws.services.events.sending import TracedEvent, takes
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer
 from cloudenv.models import Json
@@ -126,7 +127,7 @@ def _start(call: Call, result: Json) -> None:
     rules = {rule.arn for rule in backend.event_buses[found.event_bus_name].rules.values()}
     for each in sorted(set(params["Destination"].get("FilterArns", ())) - rules):
         raise invalid(f"Parameter Destination.FilterArns is not valid. Reason: the bus has no rule {each}.")
-    start, end = (stamp(params[name].timestamp()) for name in ("EventStartTime", "EventEndTime"))
+    start, end = (as_iso(params[name].timestamp()) for name in ("EventStartTime", "EventEndTime"))
     kept = _unexpired(account, found)
     wanted = (number for number, each in kept.items() if start <= each.time <= end)
     replay.waiting = sorted(wanted, key=lambda number: kept[number].time)
@@ -151,14 +152,14 @@ def _replay_some(account: Account, region: str, name: str) -> None:
         for number in replay.waiting[:_REPLAYED_IN_A_SECOND]:
             event = TracedEvent(json.loads(found.events[number].text), id=account.new_id())
             event["replay-name"], replay.reached = name, event["time"]
-            event.only_for, event.arrived = replay.destination.get("FilterArns", ()), stamp(account.now)
+            event.only_for, event.arrived = replay.destination.get("FilterArns", ()), as_iso(account.now)
             outbox.emit(outbox.PUSH, found.source_arn, event=event)
         del replay.waiting[:_REPLAYED_IN_A_SECOND]
         replay.state = ReplayState.RUNNING if replay.waiting else ReplayState.COMPLETED
     if replay.state is ReplayState.RUNNING:
         set_timer(account, replay, _REPLAY, account.now + 1, region=region, name=name)
     else:
-        replay.waiting, replay.end_time = [], datetime.fromtimestamp(account.now, UTC).replace(tzinfo=None)
+        replay.waiting, replay.end_time = [], as_date(account.now).replace(tzinfo=None)
 
 
 @hooks.instead("events", "CancelReplay")

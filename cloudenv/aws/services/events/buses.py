@@ -8,13 +8,14 @@ from moto.events.models import EventsBackend
 
 from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid, unsupported
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.messaging import EventBus, EventBusConfig, EventRuleConfig
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 
@@ -50,17 +51,11 @@ def _read(account: Account, backend: Any) -> Iterator[EventBus]:
             "tags": backend.tagger.get_tag_dict_for_resource(bus.arn),
         }
         listed = name != "default" or bool(rules)
-        yield Resource(
-            node_id("events", name, region), "events", name, bus.arn, region, config, listed=listed
-        )
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
+        yield regional("events", name, bus.arn, region, config, listed=listed)
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(EventsBackend, call.region)
+    return call.backend(EventsBackend)
 
 
 def bus_name(params: Json, field: str = "EventBusName") -> str:
@@ -95,16 +90,14 @@ def _check_settings(call: Call) -> None:
     references.require_key(call, call.params.get("KmsKeyIdentifier"), "ValidationException")
     # No delivery uses a bus's key, so losing the key would break nothing here and everything on AWS.
     if call.operation.name.endswith("EventBus") and call.params.get("KmsKeyIdentifier"):
-        raise AwsError(
-            "NotImplemented", "A bus's KmsKeyIdentifier is not supported: cloudenv does not emulate it.", 501
-        )
+        raise unsupported("A bus's KmsKeyIdentifier")
     if call.params.get("LogConfig", {}).get("Level", "OFF") != "OFF":
-        raise AwsError("NotImplemented", "LogConfig is not supported: cloudenv does not emulate it.", 501)
+        raise unsupported("LogConfig")
 
 
 @hooks.after("events", "CreateEventBus")
 def _repeat_settings(call: Call, result: Json) -> None:
-    result |= {name: call.params[name] for name in _SETTINGS if name in call.params}
+    result |= picked(call.params, _SETTINGS)
 
 
 @hooks.instead("events", "UpdateEventBus")
@@ -113,34 +106,21 @@ def _update(call: Call) -> Json:
     bus = bus_of(call, "Name")
     vars(bus).update({attribute: call.params.get(name) for name, attribute in _SETTINGS.items()})
     bus.last_modified_time = utcnow()
-    given = {name: call.params[name] for name in _SETTINGS if name in call.params}
+    given = picked(call.params, _SETTINGS)
     return {"Arn": bus.arn, "Name": bus.name, **given}
 
 
-def _tagged(call: Call) -> tuple[Any, str]:
+@hooks.instead("events", "TagResource", "UntagResource", "ListTagsForResource")
+def _tags(call: Call) -> Json:
     """moto goes by the name alone, which a bus and rules on several buses can share."""
     backend, arn = backend_of(call), call.params["ResourceARN"]
     held = (each for bus in backend.event_buses.values() for each in (bus, *bus.rules.values()))
     if not any(each.arn == arn for each in held):
         raise AwsError(NOT_FOUND, f"No rule or event bus has the ARN {arn}.")
-    return backend.tagger, arn
-
-
-@hooks.instead("events", "TagResource")
-def _tag(call: Call) -> Json:
-    tagger, arn = _tagged(call)
-    tagger.tag_resource(arn, call.params["Tags"])
+    if call.operation.name == "ListTagsForResource":
+        return dict(backend.tagger.list_tags_for_resource(arn))
+    if call.operation.name == "TagResource":
+        backend.tagger.tag_resource(arn, call.params["Tags"])
+    else:
+        backend.tagger.untag_resource_using_names(arn, call.params["TagKeys"])
     return {}
-
-
-@hooks.instead("events", "UntagResource")
-def _untag(call: Call) -> Json:
-    tagger, arn = _tagged(call)
-    tagger.untag_resource_using_names(arn, call.params["TagKeys"])
-    return {}
-
-
-@hooks.instead("events", "ListTagsForResource")
-def _list_tags(call: Call) -> Json:
-    tagger, arn = _tagged(call)
-    return dict(tagger.list_tags_for_resource(arn))

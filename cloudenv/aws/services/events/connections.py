@@ -1,17 +1,17 @@
 """Connections and API destinations. They are kept, and never called."""
 
 import json
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.core.utils import camelcase_to_underscores
 from moto.secretsmanager.models import SecretsManagerBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
-from cloudenv.aws.services.events.buses import NOT_FOUND, backend_of, invalid
+from cloudenv.aws.services.events.buses import NOT_FOUND, backend_of
 from cloudenv.aws.services.events.listings import paged
 from cloudenv.models import Json
 
@@ -35,7 +35,7 @@ def _connection(call: Call) -> Json:
 
 
 def _secrets(call: Call) -> Any:
-    return call.account.backend(SecretsManagerBackend, call.region)
+    return call.backend(SecretsManagerBackend)
 
 
 def _shown(shape: Any, value: Any) -> Any:
@@ -61,7 +61,7 @@ def _with_state(call: Call, connection: Json) -> Json:
 
 def _set(call: Call, connection: Json) -> str:
     """Returns the text of its secret."""
-    now, earlier = datetime.fromtimestamp(call.account.now, UTC), connection.get("AuthParameters", {})
+    now, earlier = as_date(call.account.now), connection.get("AuthParameters", {})
     connection |= call.params | {"LastModifiedTime": now, "LastAuthorizedTime": now}
     kind, given = _PARAMETERS_OF[connection["AuthorizationType"]], earlier | connection["AuthParameters"]
     if kind not in given:

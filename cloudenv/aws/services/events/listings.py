@@ -5,6 +5,7 @@ from datetime import UTC
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.events.buses import backend_of
@@ -40,7 +41,7 @@ def paged(params: Json, name: str, items: list[Json]) -> Json:
 @hooks.instead("events", *_LISTS)
 def _list(call: Call) -> Json:
     name = _LISTS[call.operation.name]
-    whole = {field: value for field, value in call.params.items() if field not in ("Limit", "NextToken")}
+    whole = without(call.params, "Limit", "NextToken")
     return paged(call.params, name, ask_moto(call._replace(params=whole)).get(name, []))
 
 

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, NoReturn
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_iso
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.services.events.archives import archive
-from cloudenv.aws.services.events.buses import bus_name, invalid
-from cloudenv.aws.services.events.sending import TracedEvent, envelope, stamp
+from cloudenv.aws.services.events.buses import bus_name
+from cloudenv.aws.services.events.sending import TracedEvent, envelope
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -69,8 +70,8 @@ def _put_one(call: Call, entry: Json, bus: str) -> Json:
     event = envelope(account.new_id(), entry["Source"], entry["DetailType"], detail, call.region, account.now)
     event["resources"] = entry.get("Resources", [])
     if "Time" in entry:
-        event = TracedEvent(event, time=stamp(entry["Time"].timestamp()))
-        event.arrived = stamp(account.now)
+        event = TracedEvent(event, time=as_iso(entry["Time"].timestamp()))
+        event.arrived = as_iso(account.now)
     outbox.emit(outbox.PUSH, bus, event=event)
     if not account.delivers and (found := account.inventory.at(bus)):
         archive(account, found, event)  # so that a task's setup can fill one

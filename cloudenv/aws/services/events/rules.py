@@ -9,11 +9,11 @@ from moto.events.models import EventsBackend
 from cloudenv.aws import outbox, references, timetables
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.event_patterns import check_pattern, matches
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
-from cloudenv.aws.services.events.buses import backend_of, bus_name, invalid
+from cloudenv.aws.services.events.buses import backend_of, bus_name
 from cloudenv.aws.services.events.sending import ScheduledEvent, announce, envelope
 from cloudenv.aws.timetables import Timetable
 from cloudenv.models import Json

@@ -1,7 +1,6 @@
 """Putting events on a bus. cloudenv.simulation takes them from there to the targets of its rules."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.events import notifications
@@ -10,6 +9,7 @@ from moto.logs.models import LogsBackend
 
 from cloudenv.aws import catalog, outbox
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_iso
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.event_patterns import matches
@@ -28,15 +28,11 @@ def envelope(id: str, source: str, detail_type: str, detail: Any, region: str, n
         "detail-type": detail_type,
         "source": source,
         "account": ACCOUNT_ID,
-        "time": stamp(now),
+        "time": as_iso(now),
         "region": region,
         "resources": [],
         "detail": detail,
     }
-
-
-def stamp(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class ScheduledEvent(Json):
@@ -73,7 +69,7 @@ def forward(account: Account, bus: Resource, event: Json, request: Json, caller:
         operation = catalog.find_operation("events", "PutEvents")
         account.calls_made.append(Call(account, operation, request, bus.region, caller))
     handed_on = TracedEvent(event)
-    handed_on.forwarded, handed_on.arrived = True, stamp(account.now)
+    handed_on.forwarded, handed_on.arrived = True, as_iso(account.now)
     outbox.emit(outbox.PUSH, bus.arn, event=handed_on)
 
 

@@ -1,11 +1,11 @@
 """What moto leaves out of users, groups and roles."""
 
 import json
-from datetime import UTC, datetime
 
 from cloudenv.aws import managed_policies, targets
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_pattern
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN, START_TIME
@@ -25,12 +25,11 @@ hooks = Hooks()
 
 
 @hooks.instead("iam", "PutUserPermissionsBoundary", "DeleteUserPermissionsBoundary")
-def _set_user_boundary(call: Call) -> Json:
+def _set_user_boundary(call: Call) -> None:
     user = user_of(call)
     vars(user).pop("permissions_boundary", None)
     if boundary := call.params.get("PermissionsBoundary"):
         user.permissions_boundary = {"PermissionsBoundaryType": "Policy", "PermissionsBoundaryArn": boundary}
-    return {}
 
 
 @hooks.before("iam", "CreateRole", "CreateUser", "PutRolePermissionsBoundary", "PutUserPermissionsBoundary")
@@ -65,7 +64,7 @@ def _list_trust_as_written(call: Call, result: Json) -> None:
 def _default_to_the_caller(call: Call) -> Json:
     if call.caller.kind == "root" and "UserName" not in call.params:
         if call.operation.name == "GetUser":
-            created = datetime.fromtimestamp(START_TIME, UTC)
+            created = as_date(START_TIME)
             return {"User": {"UserId": ACCOUNT_ID, "Arn": ROOT_ARN, "CreateDate": created}}
         if call.operation.name == "ListAccessKeys":
             return {"AccessKeyMetadata": [], "IsTruncated": False}

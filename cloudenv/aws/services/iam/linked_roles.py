@@ -2,13 +2,13 @@
 
 import csv
 import json
-from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from cloudenv.aws import managed_policies
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.iam.managed import load_managed
@@ -53,7 +53,7 @@ def _create(call: Call) -> Json:
     if policy in managed_policies.names():
         backend.attach_role_policy(load_managed(backend, policy), name)
     created = {"Path": role.path, "RoleName": name, "RoleId": role.id, "Arn": role.arn}
-    when = datetime.fromtimestamp(call.account.now, UTC)
+    when = as_date(call.account.now)
     return {"Role": created | {"CreateDate": when, "AssumeRolePolicyDocument": json.loads(trust)}}
 
 

@@ -7,8 +7,8 @@ from moto.iam.models import AWSManagedPolicy
 
 from cloudenv.aws import managed_policies
 from cloudenv.aws.account import Call
-from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import one_or_many
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.iam.stored import backend_of, boundaries
@@ -24,7 +24,7 @@ def load_managed(backend: Any, name: str, read: Callable[[str], Json] = managed_
     return str(policy.arn)
 
 
-@hooks.before("iam", *operation_names("iam"))
+@hooks.before_every("iam")
 def _load_named_policy(call: Call) -> None:
     for field in ("PolicyArn", "PermissionsBoundary"):
         if name := managed_policies.name_in(call.params.get(field, "")):
@@ -60,5 +60,5 @@ def _name_policies(call: Call, result: Json) -> None:
 @hooks.after("iam", "CreatePolicy", "GetPolicy", "ListPolicies")
 def _count_boundaries(call: Call, result: Json) -> None:
     counts = boundaries(call)
-    for policy in [result["Policy"]] if "Policy" in result else result["Policies"]:
+    for policy in one_or_many(result, "Policy", "Policies"):
         policy["PermissionsBoundaryUsageCount"] = counts[policy["Arn"]]

@@ -1,9 +1,9 @@
 """A user's passwords for CodeCommit and Keyspaces. Neither is emulated, so they open nothing here."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
@@ -51,7 +51,7 @@ def _create(call: Call) -> Json:
         "ServiceName": service,
         "ServiceUserName": next(name for name in names if name not in taken),
         "Status": "Active",
-        "CreateDate": datetime.fromtimestamp(call.account.now, UTC),
+        "CreateDate": as_date(call.account.now),
     }
     user.service_credentials = credentials_of(user) | {id: credential}
     return _with_a_password(call, user, credential)

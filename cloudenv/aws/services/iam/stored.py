@@ -6,7 +6,7 @@ from typing import Any
 from moto.iam.models import IAMBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.resources.security import Role, User
 
 
@@ -28,7 +28,7 @@ def user_name(call: Call) -> str:
     """By default the caller's own."""
     if name := call.params.get("UserName") or (call.caller.kind == "user" and call.caller.name):
         return str(name)
-    raise AwsError("ValidationError", "Must specify userName when calling with non-User credentials")
+    raise validation_error("Must specify userName when calling with non-User credentials")
 
 
 def user_of(call: Call) -> Any:

@@ -5,20 +5,21 @@ from typing import Any
 
 from moto.kinesis.models import KinesisBackend
 
-from cloudenv.aws import catalog, policies, references
+from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_argument
+from cloudenv.aws.fields import retagged
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.aws.services.kinesis.consumers import consumer_of
 from cloudenv.aws.services.kinesis.metrics import count_read
 from cloudenv.aws.services.kinesis.records import arrival_of, as_event, stream_records
-from cloudenv.aws.services.kinesis.shards import invalid, shard_parents, stream_of
+from cloudenv.aws.services.kinesis.shards import shard_parents, stream_of
 from cloudenv.models import Json
 from cloudenv.resources.messaging import KinesisStream, KinesisStreamConfig
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 patches = Patches()
@@ -50,7 +51,7 @@ def _read(account: Account, backend: Any, streams: Any) -> Iterator[KinesisStrea
             "tags": stream.tags,
         }
         cost = account.prices.stream(region, shards, on_demand)
-        yield Resource(node_id("kinesis", name, region), "kinesis", name, stream.arn, region, config, cost)
+        yield regional("kinesis", name, stream.arn, region, config, monthly_cost=cost)
 
 
 @hooks.before("kinesis", "PutResourcePolicy")
@@ -63,26 +64,23 @@ def _default_to_on_demand(call: Call) -> None:
     if "ShardCount" not in call.params:
         mode = call.params.setdefault("StreamModeDetails", {"StreamMode": "ON_DEMAND"})
         if mode["StreamMode"] != "ON_DEMAND":
-            raise invalid("A provisioned stream needs a ShardCount.")
+            raise invalid_argument("A provisioned stream needs a ShardCount.")
 
 
-@hooks.before("kinesis", *catalog.operation_names("kinesis"))
+@hooks.before_every("kinesis")
 def _require_stream(call: Call) -> None:
     params, members = call.params, getattr(call.operation.model.input_shape, "members", {})
     name = params.get("StreamARN") or params.get("ResourceARN")
     if name and call.account.inventory.at(name.partition("/consumer/")[0]) is None:
         raise AwsError("ResourceNotFoundException", f"Stream {name} not found.")
     if {"StreamName", "StreamARN"} <= members.keys() and not params.keys() & {"StreamName", "StreamARN"}:
-        raise invalid("Give a StreamName or a StreamARN.")
+        raise invalid_argument("Give a StreamName or a StreamARN.")
 
 
 @hooks.instead("kinesis", "TagResource", "UntagResource", "ListTagsForResource")
 def _tags(call: Call) -> Json:
-    of_a_consumer = "/consumer/" in call.params["ResourceARN"]
-    tags = vars(consumer_of(call)).setdefault("tags", {}) if of_a_consumer else stream_of(call).tags
-    tags.update(call.params.get("Tags", {}))
-    for name in call.params.get("TagKeys", ()):
-        tags.pop(name, None)
+    holder = consumer_of(call) if "/consumer/" in call.params["ResourceARN"] else stream_of(call)
+    tags = holder.tags = retagged(holder.tags, call.params)
     listed = [{"Key": name, "Value": value} for name, value in sorted(tags.items())]
     return {"Tags": listed} if call.operation.name == "ListTagsForResource" else {}
 

@@ -40,10 +40,9 @@ def _date_and_tag(call: Call, result: Json) -> None:
 
 
 @hooks.instead("kinesis", "DeregisterStreamConsumer")
-def _deregister(call: Call) -> Json:
+def _deregister(call: Call) -> None:
     """Given a stream, moto removes every consumer but the one that is named."""
     stream_of(call).delete_consumer(consumer_of(call).consumer_arn)
-    return {}
 
 
 @hooks.before("kinesis", "DeleteStream")

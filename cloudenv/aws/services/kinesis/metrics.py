@@ -1,7 +1,6 @@
 """What puts and reads add to a stream's metrics."""
 
 from collections.abc import Sequence
-from datetime import UTC
 from functools import partial
 from typing import Any
 
@@ -9,6 +8,7 @@ from moto.kinesis.models import KinesisBackend
 from moto.kinesis.utils import decompose_shard_iterator
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services import cloudwatch
@@ -42,7 +42,7 @@ def _count_puts(call: Call, result: Json) -> None:
 @hooks.after("kinesis", "GetRecords")
 def _count_get(call: Call, result: Json) -> None:
     name, shard, _ = decompose_shard_iterator(call.params["ShardIterator"])
-    records = call.account.backend(KinesisBackend, call.region).streams[name].shards[shard].records
+    records = call.backend(KinesisBackend).streams[name].shards[shard].records
     count_read(
         call.account, call.region, name, [records[int(each["SequenceNumber"])] for each in result["Records"]]
     )
@@ -51,7 +51,7 @@ def _count_get(call: Call, result: Json) -> None:
 def count_read(account: Account, region: str, stream: str, records: Sequence[Any]) -> None:
     """One GetRecords, whether a call's or a poller's."""
     record = partial(cloudwatch.record, account, region, "AWS/Kinesis", {"StreamName": stream})
-    age = account.now - records[-1].created_at.replace(tzinfo=UTC).timestamp() if records else 0
+    age = account.now - as_seconds(records[-1].created_at) if records else 0
     record("GetRecords.Records", len(records))
     record("GetRecords.Bytes", sum(len(each.data) for each in records), "Bytes")
     record("GetRecords.IteratorAgeMilliseconds", 1000 * age, "Milliseconds")

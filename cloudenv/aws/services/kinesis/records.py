@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -14,11 +13,12 @@ from cloudenv.aws import outbox, targets
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.clock import Trail
 from cloudenv.aws.constraints import require_pattern, require_range
+from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid, invalid_argument
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
-from cloudenv.aws.services.kinesis.shards import invalid, sequence_number, stream_of
+from cloudenv.aws.services.kinesis.shards import sequence_number, stream_of
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.models import Json
 from cloudenv.resources.messaging import KinesisStream
@@ -65,7 +65,7 @@ def _check_records(call: Call) -> None:
     """The model allows the ten times larger records that a stream can be set up for, which moto cannot."""
     for record in call.params.get("Records", [call.params]):
         if "PartitionKey" not in record:
-            raise AwsError("ValidationException", "A record needs a PartitionKey.")
+            raise invalid("A record needs a PartitionKey.")
         require_range("the size of a record", len(record["Data"]), 0, 2**20, "ValidationException")
         require_pattern("ExplicitHashKey", record.get("ExplicitHashKey"), r"\d{1,39}", "ValidationException")
 
@@ -74,9 +74,9 @@ def _check_records(call: Call) -> None:
 def _check_iterator(call: Call) -> None:
     """An iterator that points at expired records is moved past them. moto keeps them for ever."""
     if targets.stream_of(call.params["ShardIterator"]) is None:
-        raise invalid("Invalid ShardIterator.")
+        raise invalid_argument("Invalid ShardIterator.")
     name, id, last = decompose_shard_iterator(call.params["ShardIterator"])
-    stream = call.account.backend(KinesisBackend, call.region).streams.get(name)
+    stream = call.backend(KinesisBackend).streams.get(name)
     if stream and (shard := stream.shards.get(id)) and (expired := _expired(call.account, stream, shard)):
         call.params["ShardIterator"] = compose_shard_iterator(name, shard, max(int(last), len(expired)))
 
@@ -86,8 +86,8 @@ def _expired(account: Account, stream: Any, shard: Any) -> list[Any]:
 
 
 def _expiry(stream: Any, record: Any) -> float:
-    created: datetime = record.created_at.replace(tzinfo=UTC)
-    return float(getattr(record, "expired", 0) or created.timestamp() + 3600 * stream.retention_period_hours)
+    created = as_seconds(record.created_at)
+    return float(getattr(record, "expired", 0) or created + 3600 * stream.retention_period_hours)
 
 
 @hooks.before("kinesis", "IncreaseStreamRetentionPeriod")

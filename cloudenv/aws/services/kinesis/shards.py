@@ -11,7 +11,7 @@ from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import AwsError, invalid, invalid_argument, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
@@ -34,15 +34,11 @@ def stream_of(call: Call) -> Any:
     params = call.params
     given = params.get("StreamARN") or params.get("ResourceARN") or params.get("ConsumerARN", "")
     name = params.get("StreamName") or given.partition("/")[2].partition("/")[0]
-    stream = call.account.backend(KinesisBackend, call.region).streams.get(name)
+    stream = call.backend(KinesisBackend).streams.get(name)
     if stream is None or given.partition("/consumer/")[0] not in ("", stream.arn):
         message = f"Stream {name} under account {ACCOUNT_ID} not found."
         raise AwsError("ResourceNotFoundException", message)
     return stream
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("InvalidArgumentException", message)
 
 
 @patches.override(Stream, "get_shard_for_key")
@@ -55,7 +51,7 @@ def _open_shard_for(_: Any, self: Any, partition_key: str, explicit_hash_key: st
     for shard in self.shards.values():
         if shard.is_open and shard.starting_hash <= key <= shard.ending_hash:
             return shard
-    raise invalid("ExplicitHashKey must be below 2^128.")
+    raise invalid_argument("ExplicitHashKey must be below 2^128.")
 
 
 @patches.override(Stream, "split_shard", "merge_shards")
@@ -87,14 +83,14 @@ def _at_most_double_or_half(
 def _check_resharding(call: Call) -> None:
     params, stream = call.params, stream_of(call)
     if stream.stream_mode.get("StreamMode") == "ON_DEMAND":
-        raise AwsError("ValidationException", "An on-demand stream manages its own shards.")
+        raise invalid("An on-demand stream manages its own shards.")
     if not params.get("NewStartingHashKey", "0").isdecimal():
-        raise AwsError("ValidationException", "NewStartingHashKey must be a number.")
+        raise invalid("NewStartingHashKey must be a number.")
     names = "ShardToMerge", "AdjacentShardToMerge"
     pair = [stream.shards.get(params.get(name)) for name in names]
     if all(pair):
         if not all(each.is_open for each in pair):
-            raise invalid("A shard that was merged or split cannot be merged again.")
+            raise invalid_argument("A shard that was merged or split cannot be merged again.")
         low, high = sorted(pair, key=lambda each: each.starting_hash)  # moto takes them only in this order
         params.update(zip(names, (low.shard_id, high.shard_id), strict=True))
 
@@ -105,12 +101,12 @@ def _check_position(call: Call) -> None:
     params["StreamName"] = stream.stream_name  # moto writes it into the iterator
     kind, given = params["ShardIteratorType"], params.get("StartingSequenceNumber")
     if kind == "AT_TIMESTAMP" and "Timestamp" not in params:
-        raise invalid("AT_TIMESTAMP needs a Timestamp.")
+        raise invalid_argument("AT_TIMESTAMP needs a Timestamp.")
     if kind.endswith("SEQUENCE_NUMBER") and (shard := stream.shards.get(params["ShardId"])):
         is_number = given and given.isdecimal() and len(given) < 130
         place = int(given or 0) - int(sequence_number(shard.shard_id, 0)) if is_number else -1
         if not 0 <= place <= len(shard.records):
-            raise invalid(f"{kind} needs a StartingSequenceNumber that came from {shard.shard_id}.")
+            raise invalid_argument(f"{kind} needs a StartingSequenceNumber that came from {shard.shard_id}.")
         params["StartingSequenceNumber"] = str(place)
 
 
@@ -126,7 +122,7 @@ def _number_puts(call: Call, result: Json) -> None:
 def _number_records(call: Call, result: Json) -> None:
     """A closed shard ends by naming its children."""
     name, id, _ = decompose_shard_iterator(call.params["ShardIterator"])
-    shards = call.account.backend(KinesisBackend, call.region).streams[name].shards
+    shards = call.backend(KinesisBackend).streams[name].shards
     for each in result["Records"]:
         if shards[id].records[int(each["SequenceNumber"])].key:
             each["EncryptionType"] = "KMS"

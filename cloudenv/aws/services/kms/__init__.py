@@ -8,7 +8,7 @@ from moto.kms import models
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import unsupported
+from cloudenv.aws.errors import invalid, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.kms import stored
@@ -65,16 +65,16 @@ def _read(account: Account, backend: Any, keys: Any) -> Iterator[KmsKey]:
 def _check_kind(call: Call) -> None:
     params = call.params
     if {"KeySpec", "CustomerMasterKeySpec"} <= params.keys():
-        raise stored.invalid("Give KeySpec or CustomerMasterKeySpec, not both.")
+        raise invalid("Give KeySpec or CustomerMasterKeySpec, not both.")
     spec = params.get("KeySpec") or params.get("CustomerMasterKeySpec", stored.SYMMETRIC)
     stored.require_known_spec(spec)
     if spec == stored.SYMMETRIC:
         params.setdefault("KeyUsage", "ENCRYPT_DECRYPT")
     usages = next(each for start, each in _USAGES.items() if spec.startswith(start))
     if params.get("KeyUsage") not in usages:
-        raise stored.invalid(f"The KeyUsage of a {spec} key must be {' or '.join(usages)}.")
+        raise invalid(f"The KeyUsage of a {spec} key must be {' or '.join(usages)}.")
     if (origin := params.get("Origin", "AWS_KMS")) not in ("AWS_KMS", "EXTERNAL"):
-        raise stored.invalid(f"The origin {origin} needs a custom key store.")
+        raise invalid(f"The origin {origin} needs a custom key store.")
     if origin == "EXTERNAL" and params.get("MultiRegion"):
         raise unsupported("A multi-region key with imported material")
 
@@ -90,11 +90,6 @@ def _describe_the_new_key(call: Call, result: Json) -> None:
 @hooks.instead("kms", "DescribeKey")
 def _describe(call: Call) -> Json:
     return {"KeyMetadata": stored.metadata(stored.find(call))}
-
-
-@hooks.before("kms", "GetKeyPolicy", "PutKeyPolicy")
-def _default_policy_name(call: Call) -> None:
-    call.params.setdefault("PolicyName", "default")
 
 
 @hooks.after("kms", "GetKeyPolicy")

@@ -1,7 +1,8 @@
 """A key's other names."""
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.kms import stored
 from cloudenv.models import Json
@@ -17,12 +18,12 @@ def _check_alias(call: Call) -> None:
     if call.operation.name == "UpdateAlias" and name.startswith("alias/"):
         old, new = stored.find(call, name), stored.find(call, call.params["TargetKeyId"])
         if len({(key.key_usage, key.key_spec == stored.SYMMETRIC) for key in (old, new)}) > 1:
-            raise stored.invalid("An alias can move only to a key of the same type and usage.")
+            raise invalid("An alias can move only to a key of the same type and usage.")
 
 
 @hooks.after("kms", "CreateAlias", "UpdateAlias")
 def _note_the_time(call: Call, result: Json) -> None:
-    name, now = call.params["AliasName"], stored.moment(call.account.now)
+    name, now = call.params["AliasName"], as_date(call.account.now)
     alias = stored.find(call, name).aliases[name]
     alias.dates = {"CreationDate": now} | getattr(alias, "dates", {}) | {"LastUpdatedDate": now}
 

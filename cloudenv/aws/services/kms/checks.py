@@ -4,8 +4,9 @@ from moto.kms.responses import KmsResponse
 
 from cloudenv.aws import access, catalog, policies
 from cloudenv.aws.account import Call
+from cloudenv.aws.constraints import lower_camel, violation
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import AwsError, invalid, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.services.kms import stored
@@ -78,10 +79,7 @@ def _refuse_what_is_not_emulated(call: Call) -> None:
 def _refuse_empty_data(call: Call) -> None:
     """botocore does not check a blob's least length."""
     for name in (name for name, value in call.params.items() if value == b""):
-        where = f"Value at '{name[0].lower()}{name[1:]}' failed to satisfy constraint"
-        raise stored.invalid(
-            f"1 validation error detected: {where}: Member must have length greater than or equal to 1"
-        )
+        raise invalid(violation(lower_camel(name), "have length greater than or equal to 1"))
 
 
 @hooks.after("kms", *_taking("DryRun"))

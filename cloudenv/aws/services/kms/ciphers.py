@@ -12,7 +12,7 @@ from moto.kms.utils import generate_data_key, generate_private_key
 from cloudenv.aws import targets
 from cloudenv.aws.account import Call
 from cloudenv.aws.containment import _padding
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.kms import stored
 from cloudenv.aws.services.kms.stored import SYMMETRIC
@@ -44,7 +44,7 @@ def _check(key: Any, algorithm: str, context: Json | None) -> None:
     stored.require_enabled(key)
     stored.require_algorithm(key, "Encryption", algorithm)
     if context and algorithm != SYMMETRIC:
-        raise stored.invalid("An asymmetric key takes no encryption context.")
+        raise invalid("An asymmetric key takes no encryption context.")
 
 
 def _encrypted(key: Any, plaintext: bytes, context: Json | None, algorithm: str = SYMMETRIC) -> bytes:
@@ -55,7 +55,7 @@ def _encrypted(key: Any, plaintext: bytes, context: Json | None, algorithm: str 
         )
     public = key.private_key.private_key.public_key()
     if len(plaintext) > (most := _padding.room_in(public, algorithm)):
-        raise stored.invalid(f"{algorithm} with {key.key_spec} encrypts at most {most} bytes.")
+        raise invalid(f"{algorithm} with {key.key_spec} encrypts at most {most} bytes.")
     return _padding.encrypt(public, plaintext, algorithm)
 
 
@@ -66,7 +66,7 @@ def _decrypted(call: Call, prefix: str = "") -> tuple[bytes, Json]:
     context, name = params.get(f"{prefix}EncryptionContext"), params.get(f"{prefix}KeyId")
     key, id = name and stored.find(call, name), targets.key_of(ciphertext or b"")
     if ciphertext is None or not (key or algorithm == SYMMETRIC):
-        raise stored.invalid("Give a CiphertextBlob, and the key if it is asymmetric.")
+        raise invalid("Give a CiphertextBlob, and the key if it is asymmetric.")
     if id and key and key.id != id:
         raise AwsError("IncorrectKeyException", f"{key.arn} is not the key that made this ciphertext.")
     if id and not (key := stored.backend_of(call).keys.get(id)):
@@ -120,7 +120,7 @@ def _encrypt_again(call: Call) -> Json:
 def _data_key(call: Call) -> Json:
     params = call.params
     if ("KeySpec" in params) == ("NumberOfBytes" in params):
-        raise stored.invalid("Give either NumberOfBytes or KeySpec.")
+        raise invalid("Give either NumberOfBytes or KeySpec.")
     return _handed_out(
         call, generate_data_key(params.get("NumberOfBytes") or int(params["KeySpec"][-3:]) // 8)
     )
@@ -154,4 +154,4 @@ def _handed_out(call: Call, plaintext: bytes, prefix: str = "") -> Json:
 @hooks.before("kms", "GenerateRandom")
 def _require_a_size(call: Call) -> None:
     if "NumberOfBytes" not in call.params:
-        raise stored.invalid("NumberOfBytes is required.")
+        raise invalid("NumberOfBytes is required.")

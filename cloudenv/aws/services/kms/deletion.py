@@ -6,6 +6,7 @@ from moto.kms.models import KmsBackend
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_range
+from cloudenv.aws.dates import as_date, as_seconds
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.kms import stored
 from cloudenv.aws.timers import DAY, set_timer
@@ -31,7 +32,7 @@ def _start_waiting(account: Account, key: Any) -> None:
         stored.set_state(key, "PendingReplicaDeletion")
     else:
         stored.set_state(key, "PendingDeletion")
-        key.deletion_date = stored.moment(account.now + key.waiting_days * DAY)
+        key.deletion_date = as_date(account.now + key.waiting_days * DAY)
         _delete_when_due(account, key.region, key.id)
 
 
@@ -47,7 +48,7 @@ def _delete_when_due(account: Account, region: str, id: str) -> None:
     key = backend.keys.get(id)
     if key is None or key.deletion_date is None:
         return
-    if (due := stored.moment(key.deletion_date).timestamp()) > account.now:
+    if (due := as_seconds(key.deletion_date)) > account.now:
         set_timer(account, key, _END, due, region=region, id=id)
         return
     relatives = stored.relatives(account, key)

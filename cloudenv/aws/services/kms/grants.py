@@ -5,7 +5,9 @@ from typing import Any
 
 from cloudenv.aws import access, policies, references
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ROOT_ARN
 from cloudenv.aws.services.kms import stored
@@ -58,7 +60,7 @@ def _on_the_context(constraints: Json) -> Json:
         if exactly
         else {},
     }
-    return {operator: keys for operator, keys in condition.items() if keys}
+    return without_empty(condition)
 
 
 @hooks.before("kms", "CreateGrant")
@@ -66,12 +68,12 @@ def _check_grant(call: Call) -> None:
     """moto has no place for a service as a grantee, so it is given as a principal like any other."""
     params = call.params
     if ("GranteePrincipal" in params) == ("GranteeServicePrincipal" in params):
-        raise stored.invalid("Specify either GranteePrincipal or GranteeServicePrincipal, but not both.")
+        raise invalid("Specify either GranteePrincipal or GranteeServicePrincipal, but not both.")
     if "GranteeServicePrincipal" in params and not (
         "SourceArn" in params.get("Constraints", {})
         and params.keys() & {"RetiringPrincipal", "RetiringServicePrincipal"}
     ):
-        raise stored.invalid("A grant to a service needs a SourceArn constraint and a retiring principal.")
+        raise invalid("A grant to a service needs a SourceArn constraint and a retiring principal.")
     for party in ("Grantee", "Retiring"):
         if name := params.pop(f"{party}ServicePrincipal", params.get(f"{party}Principal")):
             params[f"{party}Principal"] = name
@@ -80,7 +82,7 @@ def _check_grant(call: Call) -> None:
     key = stored.find(call)
     unsuited = _NOT_FOR_A_SYMMETRIC_KEY.intersection(params["Operations"])
     if key.key_spec == stored.SYMMETRIC and unsuited:
-        raise stored.invalid(f"A symmetric encryption key does not support {min(unsuited)}.")
+        raise invalid(f"A symmetric encryption key does not support {min(unsuited)}.")
 
 
 @hooks.after("kms", "CreateGrant")
@@ -114,7 +116,7 @@ def _grant_to_retire(call: Call) -> Any:
                 return each
         raise AwsError("InvalidGrantTokenException", "The grant token is not valid.")
     if not {"KeyId", "GrantId"} <= params.keys():
-        raise stored.invalid("Give a GrantToken, or a KeyId and a GrantId.")
+        raise invalid("Give a GrantToken, or a KeyId and a GrantId.")
     if grant := stored.find(call).grants.get(params["GrantId"]):
         return grant
     raise AwsError("NotFoundException", f"Grant ID {params['GrantId']} not found")
@@ -129,7 +131,7 @@ def _grants(call: Call) -> dict[str, Any]:
 def _name_who_retires(call: Call) -> None:
     params = call.params
     if ("RetiringPrincipal" in params) == ("RetiringServicePrincipal" in params):
-        raise stored.invalid("Give either RetiringPrincipal or RetiringServicePrincipal.")
+        raise invalid("Give either RetiringPrincipal or RetiringServicePrincipal.")
     params.setdefault("RetiringPrincipal", params.get("RetiringServicePrincipal"))
 
 
@@ -141,6 +143,6 @@ def _complete_and_filter(call: Call, result: Json) -> None:
     for each in result["Grants"]:
         each.update(
             KeyId=stored.find(call, each["KeyId"]).arn,
-            CreationDate=stored.moment(grants[each["GrantId"]].created),
+            CreationDate=as_date(grants[each["GrantId"]].created),
             IssuingAccount=ROOT_ARN,
         )

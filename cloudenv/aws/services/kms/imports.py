@@ -10,7 +10,8 @@ from moto.kms.utils import generate_private_key
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.containment import _padding
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.kms import ciphers, stored
 from cloudenv.aws.timers import DAY
@@ -41,7 +42,7 @@ def _parameters(call: Call) -> Json:
         "KeyId": key.arn,
         "ImportToken": ciphers.seal(key.key_material, token),
         "PublicKey": pair.public_key(),
-        "ParametersValidTo": stored.moment(until),
+        "ParametersValidTo": as_date(until),
     }
 
 
@@ -90,7 +91,7 @@ def _import(call: Call) -> Json:
     params, key = call.params, _external(call)
     expires = params.get("ExpirationModel", "KEY_MATERIAL_EXPIRES") == "KEY_MATERIAL_EXPIRES"
     if expires != ("ValidTo" in params):
-        raise stored.invalid("ValidTo is needed for material that expires, and for no other.")
+        raise invalid("ValidTo is needed for material that expires, and for no other.")
     if expires:
         raise unsupported("Key material that expires")
     ring = key.ring = stored.ring_of(key)

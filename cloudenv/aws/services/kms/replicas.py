@@ -7,8 +7,9 @@ from moto.kms import models
 
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.kms import stored
@@ -31,7 +32,7 @@ def _replicate(call: Call) -> Json:
     if not primary.multi_region or stored.is_replica(primary):
         raise stored.unsuited(primary, "is not a multi-region primary key")
     if region not in catalog.regions() or region == call.region:
-        raise stored.invalid(f"{region} is not another region of this partition.")
+        raise invalid(f"{region} is not another region of this partition.")
     backend = call.account.backend(models.KmsBackend, region)
     if primary.id in backend.keys:
         raise AwsError("AlreadyExistsException", f"{primary.id} has a replica in {region} already.")
@@ -42,7 +43,7 @@ def _replicate(call: Call) -> Json:
     vars(replica).update(
         arn=replica_arn,
         region=region,
-        creation_date=stored.moment(call.account.now),
+        creation_date=as_date(call.account.now),
         description=params.get("Description", ""),
         policy=params.get("Policy") or primary.generate_default_policy(),
         multi_region_configuration=deepcopy(primary.multi_region_configuration),

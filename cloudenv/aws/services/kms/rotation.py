@@ -7,7 +7,9 @@ from typing import Any
 from moto.kms.models import KmsBackend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date, as_seconds
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.kms import stored
@@ -41,7 +43,7 @@ def _rotate(account: Account, key: Any, how: str) -> None:
 
 
 @hooks.instead("kms", "EnableKeyRotation", "DisableKeyRotation")
-def _switch(call: Call) -> Json:
+def _switch(call: Call) -> None:
     key, account = _rotatable(call), call.account
     if key.origin == "EXTERNAL":
         raise stored.unsuited(key, "has imported material, which rotates only on demand")
@@ -53,7 +55,6 @@ def _switch(call: Call) -> Json:
         ring.next_rotation = since + ring.period_days * DAY
         set_timer(account, ring, _DUE, ring.next_rotation, region=key.region, id=key.id)
     _tell_the_replicas(account, key)
-    return {}
 
 
 @hooks.handles(_DUE)
@@ -89,8 +90,8 @@ def _status(call: Call) -> Json:
     status = {"KeyRotationEnabled": is_on, "KeyId": key.arn}
     if is_on:
         ring = stored.ring_of(key)
-        due = ring.next_rotation or stored.moment(key.creation_date).timestamp() + ring.period_days * DAY
-        status |= {"RotationPeriodInDays": ring.period_days, "NextRotationDate": stored.moment(due)}
+        due = ring.next_rotation or as_seconds(key.creation_date) + ring.period_days * DAY
+        status |= {"RotationPeriodInDays": ring.period_days, "NextRotationDate": as_date(due)}
     return status
 
 
@@ -115,7 +116,7 @@ def _entry(key: Any, ring: stored.Ring, material: stored.Material) -> Json:
         "KeyMaterialDescription": material.description,
         "ImportState": key.origin == "EXTERNAL" and ("IMPORTED" if material.secret else "PENDING_IMPORT"),
         "KeyMaterialState": "PENDING_ROTATION" if material is ring.waiting else state,
-        "RotationDate": material.rotated_at and stored.moment(material.rotated_at),
+        "RotationDate": material.rotated_at and as_date(material.rotated_at),
         "RotationType": material.rotation,
     }
-    return {name: value for name, value in entry.items() if value}
+    return without_empty(entry)

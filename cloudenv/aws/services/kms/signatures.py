@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import load_der_public_key
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.containment import _padding
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.kms import stored
 from cloudenv.models import Json
@@ -31,7 +31,7 @@ def _sign_or_verify(call: Call) -> Json:
     digest = hashlib.new(f"sha{algorithm[-3:]}", message).digest()
     if kind != "RAW":
         if kind != "DIGEST" or len(message) != len(digest):
-            raise stored.invalid(f"The message is not a digest for {algorithm}.")
+            raise invalid(f"The message is not a digest for {algorithm}.")
         digest = message
     private, result = key.private_key.private_key, {"KeyId": key.arn, "SigningAlgorithm": algorithm}
     if call.operation.name == "Sign":
@@ -62,7 +62,7 @@ def _derive(call: Call) -> Json:
             ec.ECDH(), load_der_public_key(call.params["PublicKey"])
         )
     except (ValueError, TypeError, UnsupportedAlgorithm):
-        raise stored.invalid(f"PublicKey is not a DER public key on the curve {key.key_spec}.") from None
+        raise invalid(f"PublicKey is not a DER public key on the curve {key.key_spec}.") from None
     return {
         "KeyId": key.arn,
         "SharedSecret": secret,

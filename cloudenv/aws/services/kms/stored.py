@@ -2,13 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.kms.models import KmsBackend
 from moto.kms.utils import RESERVED_ALIASES, KeySpec
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date, as_seconds
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.names import arn
 from cloudenv.models import Json
@@ -54,7 +54,7 @@ def set_state(key: Any, state: str) -> None:
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(KmsBackend, call.region)
+    return call.backend(KmsBackend)
 
 
 def find(call: Call, name: str | None = None) -> Any:
@@ -116,18 +116,12 @@ def require_algorithm(key: Any, kind: str, algorithm: str) -> None:
         raise AwsError("InvalidKeyUsageException", message)
 
 
-def moment(time: float | datetime) -> datetime:
-    """moto's own times are in UTC, and do not say so."""
-    seconds = time.replace(tzinfo=UTC).timestamp() if isinstance(time, datetime) else time
-    return datetime.fromtimestamp(seconds, UTC)
-
-
 def metadata(key: Any) -> Json:
     found: Json = {
         "AWSAccountId": key.account_id,
         "KeyId": key.id,
         "Arn": key.arn,
-        "CreationDate": moment(key.creation_date),
+        "CreationDate": as_date(as_seconds(key.creation_date)),
         "Enabled": key.enabled,
         "Description": key.description,
         "KeyUsage": key.key_usage,
@@ -146,7 +140,7 @@ def metadata(key: Any) -> Json:
             "ReplicaKeys": [dict(each) for each in key.multi_region_configuration["ReplicaKeys"]],
         }
     if key.key_state == "PendingDeletion":
-        found["DeletionDate"] = moment(key.deletion_date)
+        found["DeletionDate"] = as_date(as_seconds(key.deletion_date))
     if key.key_state == "PendingReplicaDeletion":
         found["PendingDeletionWindowInDays"] = key.waiting_days
     if key.origin == "EXTERNAL" and has_material(key):
@@ -154,10 +148,6 @@ def metadata(key: Any) -> Json:
     if key.key_spec == SYMMETRIC and (materials := ring_of(key).materials):
         found["CurrentKeyMaterialId"] = materials[-1].id
     return found
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
 
 
 def unsuited(key: Any, why: str) -> AwsError:

@@ -8,7 +8,7 @@ from moto.logs.models import LogGroup, LogsBackend, LogStream
 from cloudenv.aws import references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.logs.lines import START, Lines, Position
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
@@ -25,7 +25,7 @@ _SWEEP = "logs retention"
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(LogsBackend, call.region)
+    return call.backend(LogsBackend)
 
 
 def group_of(call: Call) -> Any:
@@ -45,7 +45,7 @@ def find_group(backend: Any, name_or_arn: str) -> Any:
 def _find(_: Any, self: Any, log_group_id: str | None = None, log_group_name: str | None = None) -> Any:
     """Whatever the identifier, moto finds the last group."""
     if bool(log_group_id) == bool(log_group_name):
-        raise AwsError("ValidationException", "Give either logGroupName or logGroupIdentifier, but not both.")
+        raise invalid("Give either logGroupName or logGroupIdentifier, but not both.")
     return find_group(self, log_group_id or log_group_name or "")
 
 
@@ -107,7 +107,7 @@ def _delete_its_lines(original: Any, self: Any, log_stream_name: str) -> None:
 @hooks.before("logs", "PutRetentionPolicy")
 def _check_retention(call: Call) -> None:
     if call.params["retentionInDays"] not in _RETENTION_DAYS:
-        raise AwsError(INVALID, f"Invalid retention value. Valid values are: {list(_RETENTION_DAYS)}")
+        raise invalid_parameter(f"Invalid retention value. Valid values are: {list(_RETENTION_DAYS)}")
 
 
 @hooks.after("logs", "PutRetentionPolicy")
@@ -153,9 +153,8 @@ def _check_key(call: Call) -> None:
 
 
 @hooks.instead("logs", "AssociateKmsKey", "DisassociateKmsKey")
-def _set_key(call: Call) -> Json:
+def _set_key(call: Call) -> None:
     """A group's key is only for what arrives while it has it."""
     group = find_group(backend_of(call), call.params.get("logGroupName", ""))
     group.earlier_keys.append((lines_of(group).numbered, group.kms_key_id))
     group.kms_key_id = call.params.get("kmsKeyId")
-    return {}

@@ -1,17 +1,17 @@
 """Metric filters, which turn events into samples as they arrive."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.cloudwatch.models import CloudWatchBackend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import AwsError, invalid_parameter, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services import cloudwatch
 from cloudenv.aws.services.logs import patterns
-from cloudenv.aws.services.logs.groups import INVALID, backend_of, group_of
+from cloudenv.aws.services.logs.groups import backend_of, group_of
 from cloudenv.aws.services.logs.lines import Line
 from cloudenv.aws.services.logs.text import number_in
 from cloudenv.models import Json
@@ -53,9 +53,9 @@ def _complete(call: Call, result: Json) -> None:
 def _check(pattern: patterns.Pattern, metric: Json) -> None:
     value, dimensions = metric["metricValue"], metric.get("dimensions", {})
     if metric["metricNamespace"].startswith("AWS/"):
-        raise AwsError(INVALID, "A metricNamespace cannot start with AWS/, which is for AWS's services.")
+        raise invalid_parameter("A metricNamespace cannot start with AWS/, which is for AWS's services.")
     if dimensions and not pattern.has_fields:
-        raise AwsError(INVALID, "The specified filter pattern does not support dimensions")
+        raise invalid_parameter("The specified filter pattern does not support dimensions")
     try:
         if dimensions and "defaultValue" in metric:
             raise ValueError("dimensions and a default value cannot go together")
@@ -66,7 +66,7 @@ def _check(pattern: patterns.Pattern, metric: Json) -> None:
             if "*" in reference:
                 raise ValueError(f"{reference} may have several values")
     except ValueError as error:
-        raise AwsError(INVALID, f"Invalid metric transformation: {error}.") from None
+        raise invalid_parameter(f"Invalid metric transformation: {error}.") from None
 
 
 @hooks.after("logs", "DeleteLogGroup")
@@ -114,7 +114,7 @@ def _record(
     datum = {
         "MetricName": name,
         "Dimensions": [{"Name": key, "Value": each} for key, each in dimensions.items()],
-        "Timestamp": datetime.fromtimestamp(line[0] / 1000, UTC),
+        "Timestamp": as_date(line[0] / 1000),
         "Value": value,
         "Unit": unit,
     }

@@ -7,9 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_parameter
 from cloudenv.aws.services.logs import grammars
-from cloudenv.aws.services.logs.groups import INVALID
 from cloudenv.aws.services.logs.lines import Line
 from cloudenv.aws.services.logs.text import Regex, between_stars, json_in, number_in, unquoted
 
@@ -32,7 +31,7 @@ def read(text: str, use: str) -> "Pattern":
     try:
         return compiled(text)
     except ValueError as error:
-        raise AwsError(INVALID, f"Invalid {use} pattern: {error}.") from None
+        raise invalid_parameter(f"Invalid {use} pattern: {error}.") from None
 
 
 @lru_cache(maxsize=512)

@@ -9,7 +9,7 @@ from moto.moto_api._internal import mock_random
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.logs.groups import INVALID, NOT_FOUND, backend_of, find_group, group_of, lines_of
@@ -86,10 +86,10 @@ def _groups(call: Call) -> list[Any]:
         params[each] for each in ("logGroupName", "logGroupNames", "logGroupIdentifiers") if params.get(each)
     ]
     if len(ways) != 1:
-        raise AwsError(INVALID, "Give exactly one of logGroupName, logGroupNames and logGroupIdentifiers.")
+        raise invalid_parameter("Give exactly one of logGroupName, logGroupNames and logGroupIdentifiers.")
     names = ways if isinstance(ways[0], str) else ways[0]
     if len(names) > _MOST_GROUPS:
-        raise AwsError(INVALID, f"A query takes {_MOST_GROUPS} log groups at most.")
+        raise invalid_parameter(f"A query takes {_MOST_GROUPS} log groups at most.")
     return list(dict.fromkeys(find_group(backend_of(call), each) for each in names))
 
 
@@ -99,7 +99,7 @@ def _window(params: Json) -> tuple[tuple[int, int], tuple[int, int]]:
     start = start if start >= _SURELY_MILLISECONDS else start * 1000
     end = end + 1 if end >= _SURELY_MILLISECONDS else (end + 1) * 1000
     if end <= start:
-        raise AwsError(INVALID, "End time cannot be less than Start time.")
+        raise invalid_parameter("End time cannot be less than Start time.")
     return (start, 0), (end, 0)
 
 
@@ -142,7 +142,7 @@ def _results(call: Call) -> Json:
 @hooks.instead("logs", "StopQuery")
 def _stop(call: Call) -> Json:
     _run_named(call)
-    raise AwsError(INVALID, "Query is already ended with Complete")
+    raise invalid_parameter("Query is already ended with Complete")
 
 
 @hooks.instead("logs", "DescribeQueries")
@@ -172,7 +172,7 @@ def _record(call: Call) -> Json:
     """Only from a group that has been queried, so that a made-up pointer is no way around its permissions."""
     name, position = pointed_at(call.params["logRecordPointer"])
     if position is None or not any(name in each.groups for each in _runs(call).values()):
-        raise AwsError(INVALID, "The logRecordPointer is not a @ptr from a query's results.")
+        raise invalid_parameter("The logRecordPointer is not a @ptr from a query's results.")
     group = find_group(backend_of(call), name)
     if (line := lines_of(group).at(position)) is None:
         raise AwsError(NOT_FOUND, "The log event no longer exists.")

@@ -11,10 +11,10 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.logs import patterns
-from cloudenv.aws.services.logs.groups import INVALID, NOT_FOUND, group_of, lines_of, span_of
+from cloudenv.aws.services.logs.groups import NOT_FOUND, group_of, lines_of, span_of
 from cloudenv.aws.services.logs.lines import (
     END,
     START,
@@ -45,7 +45,7 @@ class _Search(NamedTuple):
         if token is None:
             return self
         if token[:2] not in ("f/", "b/") or (position := position_in(token[2:])) is None:
-            raise AwsError(INVALID, "The specified nextToken is invalid.")
+            raise invalid_parameter("The specified nextToken is invalid.")
         if token[0] == "b":
             return self._replace(end=min(self.end, position), backward=True)
         return self._replace(start=max(self.start, position), backward=False)
@@ -120,7 +120,7 @@ def _filter(call: Call) -> Json:
 def _chosen_streams(group: Any, params: Json) -> set[int] | None:
     names, prefix = params.get("logStreamNames"), params.get("logStreamNamePrefix")
     if names and prefix:
-        raise AwsError(INVALID, "Give either logStreamNames or logStreamNamePrefix, but not both.")
+        raise invalid_parameter("Give either logStreamNames or logStreamNamePrefix, but not both.")
     if prefix:
         charge(len(group.streams) // 4)
         return {stream.number for name, stream in group.streams.items() if name.startswith(prefix)}

@@ -2,6 +2,7 @@
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.logs.groups import INVALID, NOT_FOUND, backend_of
@@ -25,7 +26,7 @@ def _put(call: Call) -> Json:
     saved, id = _saved(call), call.params.get("queryDefinitionId") or call.account.new_id()
     if id not in saved and len(saved) >= _MOST_SAVED:
         raise AwsError("LimitExceededException", f"A region has {_MOST_SAVED} query definitions at most.")
-    query = {name: value for name, value in call.params.items() if name != "clientToken"}
+    query = without(call.params, "clientToken")
     query |= {"queryDefinitionId": id, "lastModified": int(call.account.now * 1000)}
     backend_of(call).saved_queries = saved | {id: {"queryLanguage": _USUAL_LANGUAGE, **query}}
     return {"queryDefinitionId": id}

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import invalid, invalid_parameter, unsupported
+from cloudenv.aws.fields import one_or_many, picked
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.logs.groups import INVALID, backend_of, group_of
+from cloudenv.aws.services.logs.groups import backend_of, group_of
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -21,28 +22,23 @@ def _settings(group: Any) -> Json:
 
 
 @hooks.after("logs", "CreateLogGroup")
-def _keep(call: Call, result: Json) -> None:
-    if given := {name: call.params[name] for name in _DEFAULTS if name in call.params}:
+@hooks.instead("logs", "PutLogGroupDeletionProtection")
+def _keep(call: Call, *_: Json) -> None:
+    if given := picked(call.params, _DEFAULTS):
         group = group_of(call)
         group.settings = _settings(group) | given
-
-
-@hooks.instead("logs", "PutLogGroupDeletionProtection")
-def _protect(call: Call) -> Json:
-    _keep(call, {})
-    return {}
 
 
 @hooks.before("logs", "DeleteLogGroup")
 def _require_no_protection(call: Call) -> None:
     if _settings(group_of(call))["deletionProtectionEnabled"]:
-        raise AwsError("ValidationException", "The log group has deletion protection enabled.")
+        raise invalid("The log group has deletion protection enabled.")
 
 
 @hooks.before("logs", "PutMetricFilter", "PutSubscriptionFilter")
 def _require_standard_class(call: Call) -> None:
     if _settings(group_of(call))["logGroupClass"] == "INFREQUENT_ACCESS":
-        raise AwsError("ValidationException", "This operation is only supported on the Standard log class.")
+        raise invalid("This operation is only supported on the Standard log class.")
 
 
 def _page(call: Call, names: list[str]) -> tuple[list[Any], Json]:
@@ -59,7 +55,7 @@ def _page(call: Call, names: list[str]) -> tuple[list[Any], Json]:
 def _describe(call: Call) -> Json:
     params = call.params
     if sum(name in params for name in _FILTERS) > 1:
-        raise AwsError(INVALID, f"Give only one of {', '.join(_FILTERS)}.")
+        raise invalid_parameter(f"Give only one of {', '.join(_FILTERS)}.")
     listed = set(params.get("logGroupIdentifiers", ()))
     names = [
         name
@@ -101,5 +97,5 @@ def _refuse_a_groups_policy(call: Call) -> None:
 
 @hooks.after("logs", "PutResourcePolicy", "DescribeResourcePolicies")
 def _show_scope(call: Call, result: Json) -> None:
-    for policy in [result["resourcePolicy"]] if "resourcePolicy" in result else result["resourcePolicies"]:
+    for policy in one_or_many(result, "resourcePolicy", "resourcePolicies"):
         policy["policyScope"] = "ACCOUNT"

@@ -8,11 +8,11 @@ from typing import Any
 
 from cloudenv.aws import references
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid, invalid_parameter
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.logs import patterns
-from cloudenv.aws.services.logs.groups import INVALID, group_of, lines_of
+from cloudenv.aws.services.logs.groups import group_of, lines_of
 from cloudenv.aws.services.logs.lines import Line, position_text
 from cloudenv.iam import Principal
 from cloudenv.models import Json
@@ -46,13 +46,13 @@ def _check(call: Call) -> None:
         # In AWS's words, on which clients retry while a permission is on its way.
         is_function = references.service_of(destination) == "lambda"
         failure = "execute the lambda function" if is_function else "deliver test message to specified stream"
-        raise AwsError(
-            INVALID, f"Could not {failure} {destination}: check that it exists, and its permissions."
+        raise invalid_parameter(
+            f"Could not {failure} {destination}: check that it exists, and its permissions."
         )
 
 
 @hooks.instead("logs", "PutSubscriptionFilter")
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     """moto counts a filter that is replaced against the group's limit, and forgets the distribution."""
     params, filters = call.params, group_of(call).subscription_filters
     if held := filters.get(params["filterName"]):
@@ -60,7 +60,6 @@ def _put(call: Call) -> Json:
     else:
         ask_moto(call)
     filters[params["filterName"]].distribution = params.get("distribution")
-    return {}
 
 
 @hooks.after("logs", "DescribeSubscriptionFilters")
@@ -107,6 +106,4 @@ def _request(target: Resource, data: bytes) -> tuple[str, Json]:
 def _require_a_destination(call: Call) -> None:
     arn = call.params.get("deliveryDestinationConfiguration", {}).get("destinationResourceArn", "")
     if references.service_of(arn) not in ("s3", "logs", "firehose"):
-        raise AwsError(
-            "ValidationException", "The destination must be a bucket, a log group or a delivery stream."
-        )
+        raise invalid("The destination must be a bucket, a log group or a delivery stream.")

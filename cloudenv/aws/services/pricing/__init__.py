@@ -3,7 +3,7 @@
 import json
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.pricing.products import Product, as_document, products_in
@@ -67,7 +67,7 @@ def _matches(product: Product, wanted: Json) -> bool:
             return value in own
         case "ANY_OF" | "NONE_OF":
             return bool((own in map(str.strip, value.split(","))) == (wanted["Type"] == "ANY_OF"))
-    raise AwsError("InvalidParameterException", f"Unknown type of filter {wanted['Type'][:100]!r}.")
+    raise invalid_parameter(f"Unknown type of filter {wanted['Type'][:100]!r}.")
 
 
 def _page(call: Call, name: str, items: list[Json] | list[Product]) -> Json:

@@ -9,7 +9,7 @@ from moto.rds.models import DBInstance, RDSBackend
 from cloudenv.aws.account import Call
 from cloudenv.aws.billing import refuse_unpriced
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.rds.lookups import backend_of, find_database, require_available, require_free_name
 from cloudenv.aws.services.rds.settings import check_storage
@@ -57,7 +57,7 @@ def _check_stop(call: Call) -> None:
 @hooks.before("rds", "CreateDBInstanceReadReplica")
 def _check_replica(call: Call) -> None:
     if "SourceDBInstanceIdentifier" not in call.params:
-        raise AwsError("InvalidParameterCombination", "SourceDBInstanceIdentifier is required.")
+        raise invalid_combination("SourceDBInstanceIdentifier is required.")
     source = find_database(call, "SourceDBInstanceIdentifier")
     require_available(source)
     require_free_name(call, call.params["DBInstanceIdentifier"])
@@ -67,7 +67,7 @@ def _check_replica(call: Call) -> None:
         )
     gigabytes = call.params.get("AllocatedStorage", source.allocated_storage)
     if gigabytes < source.allocated_storage:
-        raise AwsError("InvalidParameterCombination", "A replica's storage cannot be less than its source's.")
+        raise invalid_combination("A replica's storage cannot be less than its source's.")
     check_storage(call.params.get("StorageType", source.storage_type), gigabytes)
 
 
@@ -120,7 +120,7 @@ def _check_cluster_deletion(call: Call) -> None:
 def _require_snapshot_choice(call: Call) -> None:
     if call.params.get("SkipFinalSnapshot", False) == ("FinalDBSnapshotIdentifier" in call.params):
         cause = "FinalDBSnapshotIdentifier is required unless SkipFinalSnapshot is true, and not allowed if it is."
-        raise AwsError("InvalidParameterCombination", cause)
+        raise invalid_combination(cause)
 
 
 @hooks.before("rds", "DeleteDBSnapshot")

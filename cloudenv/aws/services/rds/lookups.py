@@ -10,7 +10,7 @@ from cloudenv.aws.errors import AwsError
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(RDSBackend, call.region)
+    return call.backend(RDSBackend)
 
 
 def find_database(call: Call, parameter: str = "DBInstanceIdentifier") -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.change_limits import count_change
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_combination
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.rds.lookups import backend_of, find_database, require_available, require_free_name
 from cloudenv.aws.services.rds.resources import pending_of
@@ -85,10 +85,10 @@ def _check_storage_change(database: Any, changes: Json) -> None:
     """As AWS does, growth of less than a tenth is rounded up to a tenth."""
     now = database.allocated_storage
     if database.db_cluster_identifier:
-        raise AwsError("InvalidParameterCombination", "The storage of a cluster's member is the cluster's.")
+        raise invalid_combination("The storage of a cluster's member is the cluster's.")
     if "AllocatedStorage" in changes:
         if changes["AllocatedStorage"] < now:
             cause = f"Invalid storage size: {changes['AllocatedStorage']}. It cannot be less than {now} GiB."
-            raise AwsError("InvalidParameterCombination", cause)
+            raise invalid_combination(cause)
         changes["AllocatedStorage"] = max(changes["AllocatedStorage"], ceil(now * 11 / 10))
     check_storage(changes.get("StorageType", database.storage_type), changes.get("AllocatedStorage", now))

@@ -6,7 +6,7 @@ from moto.rds.models import DBInstance
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.rds.lookups import backend_of
 from cloudenv.models import Json
@@ -46,7 +46,7 @@ def _say_who_set_them(call: Call, result: Json) -> None:
 def _reset(call: Call) -> Json:
     (key, group), listed = _named(call), call.params.get("Parameters", ())
     if bool(listed) == call.params.get("ResetAllParameters", not listed):
-        raise AwsError("InvalidParameterCombination", "Give either ResetAllParameters or Parameters.")
+        raise invalid_combination("Give either ResetAllParameters or Parameters.")
     for name in [each.get("ParameterName") for each in listed] or list(group.parameters):
         group.parameters.pop(name, None)
     return {key: group.name}

@@ -8,7 +8,7 @@ from moto.rds.models import DBCluster
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.rds.lookups import backend_of
 from cloudenv.models import Json
@@ -29,19 +29,19 @@ def _require_source(call: Call) -> None:
     if call.params.get(other):
         raise AwsError("NotImplemented", f"cloudenv does not emulate {other}. Give {usual}.", 501)
     if not call.params.get(usual):
-        raise AwsError("InvalidParameterCombination", f"One of {usual} and {other} is required.")
+        raise invalid_combination(f"One of {usual} and {other} is required.")
 
 
 @hooks.before("rds", "CreateDBProxy")
 def _require_auth(call: Call) -> None:
     if not call.params.get("Auth"):
-        raise AwsError("InvalidParameterValue", "A proxy needs at least one entry in Auth.")
+        raise invalid_value("A proxy needs at least one entry in Auth.")
 
 
 @hooks.before("rds", "StartExportTask")
 def _check_export_source(call: Call) -> None:
     if not re.fullmatch(r"arn:aws:rds:[^:]+:\d+:(cluster-)?snapshot:.+", call.params["SourceArn"]):
-        raise AwsError("InvalidParameterValue", "SourceArn must be the ARN of a snapshot.")
+        raise invalid_value("SourceArn must be the ARN of a snapshot.")
 
 
 @hooks.before("rds", "PromoteReadReplicaDBCluster")

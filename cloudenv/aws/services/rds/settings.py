@@ -1,13 +1,9 @@
 """The settings of a database, checked alike wherever it is created, restored or changed."""
 
-from typing import Any, NamedTuple
-
 from moto.ec2.models import EC2Backend
-from moto.rds.models import RDSBackend
 
-from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import invalid_combination, invalid_value
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.security_groups import find_group
@@ -36,11 +32,11 @@ _RANGES = {
 
 def check_storage(kind: str, gigabytes: int) -> None:
     if kind not in _STORAGE:
-        raise AwsError("InvalidParameterValue", f"The storage type must be one of {', '.join(_STORAGE)}.")
+        raise invalid_value(f"The storage type must be one of {', '.join(_STORAGE)}.")
     least, most = _STORAGE[kind]
     if not least <= gigabytes <= most:
         cause = f"Invalid storage size for storage type {kind}: {gigabytes}. It takes {least} to {most} GiB."
-        raise AwsError("InvalidParameterCombination", cause)
+        raise invalid_combination(cause)
 
 
 def check_speeds(engine: str, kind: str, gigabytes: int, asked: Json) -> None:
@@ -48,13 +44,11 @@ def check_speeds(engine: str, kind: str, gigabytes: int, asked: Json) -> None:
     speeds = asked.get("Iops"), asked.get("StorageThroughput")
     if (speeds[0] and kind in ("gp2", "standard")) or (speeds[1] and kind != "gp3"):
         what = "storage throughput" if speeds[1] else "IOPS"
-        raise AwsError("InvalidParameterCombination", f"You can't specify {what} for storage type {kind}.")
+        raise invalid_combination(f"You can't specify {what} for storage type {kind}.")
     least = 0 if engine.startswith("sqlserver") else _GP3_TUNABLE_FROM // (1 + engine.startswith("oracle"))
     if kind == "gp3" and gigabytes < least and any(speeds):
         cause = f"for engine {engine} and a storage size less than {least}"
-        raise AwsError(
-            "InvalidParameterCombination", f"You can't specify IOPS or storage throughput {cause}."
-        )
+        raise invalid_combination(f"You can't specify IOPS or storage throughput {cause}.")
 
 
 @hooks.before(
@@ -75,12 +69,12 @@ def _check(call: Call) -> None:
         params["Engine"] = params["Engine"].lower()  # RDS takes any letter case; moto does not
     size = params.get("DBInstanceClass", params.get("DBClusterInstanceClass"))
     if size not in (None, "db.serverless") and not (size.startswith("db.") and is_known_type(size)):
-        raise AwsError("InvalidParameterValue", f"Invalid DB Instance class: {size[:100]}")
+        raise invalid_value(f"Invalid DB Instance class: {size[:100]}")
     for name, (least, most) in _RANGES.items():
         if not least <= params.get(name, least) <= most:
-            raise AwsError("InvalidParameterValue", f"{name} must be from {least} to {most}.")
+            raise invalid_value(f"{name} must be from {least} to {most}.")
     for id in params.get("VpcSecurityGroupIds", ()):
-        find_group(call.account.backend(EC2Backend, call.region), id, "InvalidParameterValue")
+        find_group(call.backend(EC2Backend), id, "InvalidParameterValue")
 
 
 @hooks.before("rds", "ModifyDBInstance", "ModifyDBCluster")
@@ -99,18 +93,6 @@ def _count_password_changes(call: Call) -> None:
             server.password_changes = own.get("password_changes", 0) + 1
 
 
-class _GroupedSubnet(NamedTuple):
-    id: str
-    availability_zone: str
-
-
-@hooks.after("rds", "CreateDBSubnetGroup", "ModifyDBSubnetGroup")
-def _part_from_ec2(call: Call, _: Json) -> None:
-    """moto keeps EC2's own objects, so that every later use of RDS would wake EC2 and read it again."""
-    group: Any = call.account.backend(RDSBackend, call.region).subnet_groups[call.params["DBSubnetGroupName"]]
-    group._subnets = [_GroupedSubnet(each.id, each.availability_zone) for each in group._subnets]
-
-
 @hooks.before("rds", "CreateDBInstance")
 def _check_new_storage(call: Call) -> None:
     params: Json = call.params
@@ -120,12 +102,10 @@ def _check_new_storage(call: Call) -> None:
         check_speeds(params["Engine"], kind, params["AllocatedStorage"], params)
 
 
-@hooks.before("rds", *catalog.operation_names("rds"))
+@hooks.before_every("rds")
 def _check_tags(call: Call) -> None:
     """A tag's value is optional, and moto expects one."""
     for tag in call.params.get("Tags", ()):
         if not tag.get("Key") or tag["Key"].lower().startswith(("aws:", "rds:")):
-            raise AwsError(
-                "InvalidParameterValue", "A tag needs a key, which cannot start with aws: or rds:."
-            )
+            raise invalid_value("A tag needs a key, which cannot start with aws: or rds:.")
         tag.setdefault("Value", "")

@@ -14,8 +14,8 @@ from cloudenv.aws.emulator.world import Key
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.aws.services.s3 import defaults
 from cloudenv.aws.services.s3.documents import documents_of
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.aws.settings import checksum, compact
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource, document
@@ -134,7 +134,7 @@ def objects_in(account: Account, bucket: Bucket) -> dict[str, bytes]:
 )
 def _notice_objects(call: Call, result: Json) -> None:
     """Objects' ACLs and keys are part of their bucket's config, which an ordinary upload leaves as it is."""
-    params, bucket = call.params, defaults.bucket_of(call)
+    params, bucket = call.params, bucket_in(call)
     resource: Bucket | None = call.account.inventory.at(bucket.arn)
     assert resource
     config = resource.config

@@ -11,8 +11,8 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.s3.acls import LOG_DELIVERY, grants_in
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import documents_of
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.iam import Principal
 from cloudenv.models import Json
 
@@ -20,24 +20,23 @@ hooks = Hooks()
 
 
 @hooks.instead("s3", "PutBucketLogging")
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     """S3 takes a target that will not let it write, and then delivers nothing."""
-    bucket, status = bucket_of(call), deepcopy(call.params["BucketLoggingStatus"])
+    bucket, status = bucket_in(call), deepcopy(call.params["BucketLoggingStatus"])
     documents_of(bucket)["Logging"], bucket.logging = status, {}
     given = status.get("LoggingEnabled")
     if given and _takes_logs(call, _target(call, given), given["TargetPrefix"]):
         bucket.logging = given
-    return {}
 
 
 @hooks.instead("s3", "GetBucketLogging")
 def _get(call: Call) -> Json:
-    status: Json = deepcopy(documents_of(bucket_of(call)).get("Logging", {}))
+    status: Json = deepcopy(documents_of(bucket_in(call)).get("Logging", {}))
     return status
 
 
 def _target(call: Call, given: Json) -> Any:
-    name, region = given["TargetBucket"], bucket_of(call).region_name
+    name, region = given["TargetBucket"], bucket_in(call).region_name
     target: Any = call.account.backend(S3Backend, "aws").buckets.get(name)
     if target is None:
         message = "The target bucket for logging does not exist"
@@ -52,6 +51,6 @@ def _target(call: Call, given: Json) -> Any:
 
 
 def _takes_logs(call: Call, target: Any, prefix: str) -> bool:
-    writer = Principal.service("logging.s3.amazonaws.com", bucket_of(call).arn, ACCOUNT_ID)
+    writer = Principal.service("logging.s3.amazonaws.com", bucket_in(call).arn, ACCOUNT_ID)
     decision = access.decide(call.account.inventory, writer, "s3:PutObject", f"{target.arn}/{prefix}log")
     return decision.allowed or (LOG_DELIVERY, "WRITE") in grants_in(target.acl)

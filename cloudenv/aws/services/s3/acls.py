@@ -9,9 +9,9 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import notifications
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import invalid, malformed
 from cloudenv.aws.services.s3.exposure import blocked, blocks
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -146,7 +146,7 @@ def _check_ownership(call: Call) -> None:
     if rules not in ([_ENFORCED], ["BucketOwnerPreferred"], ["ObjectWriter"]):
         raise malformed(f"It takes one rule: {_ENFORCED}, BucketOwnerPreferred or ObjectWriter.")
     if rules == [_ENFORCED] and not call.account.is_being_built:
-        _require_only_the_owner(grants_in(bucket_of(call).acl))
+        _require_only_the_owner(grants_in(bucket_in(call).acl))
 
 
 @hooks.before("s3", "PutBucketAcl", "PutObjectAcl", "PutObject", "CopyObject", "CreateMultipartUpload")
@@ -156,7 +156,7 @@ def _check_acl(call: Call) -> None:
         if is_upload:
             return
         raise AwsError("MissingSecurityHeader", "The request has no ACL.", MissingHeaderName="x-amz-acl")
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     if _is_public(grants) and blocks(bucket, "block_public_acls"):
         raise blocked("access control lists (ACLs)", "BlockPublicAcls")
     is_harmless = grants == _PRIVATE and (is_upload or call.account.is_being_built)
@@ -170,7 +170,7 @@ def of_an_upload(params: Json) -> FakeAcl | None:
 
 def _holder(call: Call) -> Any:
     """The bucket, or the version of an object, whose ACL the call is about."""
-    bucket, key, id = bucket_of(call), call.params.get("Key"), call.params.get("VersionId")
+    bucket, key, id = bucket_in(call), call.params.get("Key"), call.params.get("VersionId")
     if key is None:
         return bucket
     found = notifications.version_of(bucket, key, id)
@@ -186,19 +186,18 @@ def _holder(call: Call) -> Any:
 
 
 @hooks.instead("s3", "PutBucketAcl", "PutObjectAcl")
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     holder, grants = _holder(call), asked_for(call.params) or []
     if grants != grants_in(holder.acl):
         holder.acl = _as_motos(grants)
         if "Key" in call.params:
-            notifications.announce(bucket_of(call), "ObjectAcl:Put", holder, call)
-    return {}
+            notifications.announce(bucket_in(call), "ObjectAcl:Put", holder, call)
 
 
 @hooks.instead("s3", "GetBucketAcl", "GetObjectAcl")
 def _get(call: Call) -> Json:
     """It shows the grants that are in effect, which may be fewer than those that are kept."""
-    bucket, grants = bucket_of(call), grants_in(_holder(call).acl)
+    bucket, grants = bucket_in(call), grants_in(_holder(call).acl)
     ignored = _PUBLIC if blocks(bucket, "ignore_public_acls") else ()
     shown = [
         {

@@ -8,7 +8,6 @@ from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import (
     check_filter,
     documents_of,
@@ -17,6 +16,7 @@ from cloudenv.aws.services.s3.documents import (
     malformed,
     require_distinct_ids,
 )
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -80,7 +80,7 @@ def _check_versioning(call: Call) -> None:
     status = call.params["VersioningConfiguration"].get("Status")
     if status is None:
         raise AwsError("IllegalVersioningConfigurationException", "The configuration needs a Status.")
-    if status == "Suspended" and "Replication" in documents_of(bucket_of(call)):
+    if status == "Suspended" and "Replication" in documents_of(bucket_in(call)):
         message = "Versioning cannot be suspended while the bucket has a replication configuration."
         raise AwsError("InvalidBucketState", message, 409)
 
@@ -125,7 +125,7 @@ def _check_website(call: Call) -> None:
 @hooks.before("s3", "PutBucketReplication")
 def _check_replication(call: Call) -> None:
     """A bucket that this account does not have may be another's."""
-    if not bucket_of(call).is_versioned:
+    if not bucket_in(call).is_versioned:
         raise _refused("Versioning must be 'Enabled' on the bucket to apply a replication configuration")
     rules = call.params["ReplicationConfiguration"]["Rules"]
     _require_some("Rules", rules, _MOST_RULES)

@@ -8,11 +8,12 @@ from moto.s3.models import OWNER, PublicAccessBlock, S3Backend
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.s3 import acls
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import invalid, page_after
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -34,7 +35,7 @@ def _check_bucket_and_owner(call: Call) -> None:
     """The answer to a HEAD has no body, and so no code but its status."""
     is_head = call.operation.name.startswith("Head")
     if "Bucket" in call.params and not is_head:
-        bucket_of(call)
+        bucket_in(call)
     for name in ("ExpectedBucketOwner", "ExpectedSourceBucketOwner"):
         if (owner := call.params.get(name, ACCOUNT_ID)) == ACCOUNT_ID:
             continue
@@ -77,7 +78,7 @@ def _create(call: Call) -> Json:
         if not place:
             del params["CreateBucketConfiguration"]
         ask_moto(call._replace(params=params))
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     if not old:
         bucket.place = place or None
         backend.tagger.tag_resource(bucket.arn, given.get("Tags", []))
@@ -90,13 +91,13 @@ def _create(call: Call) -> Json:
 
 @hooks.instead("s3", "GetBucketLocation")
 def _location(call: Call) -> Json:
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     return {"LocationConstraint": getattr(bucket, "place", None)}
 
 
 @hooks.after("s3", "HeadBucket")
 def _describe(call: Call, result: Json) -> None:
-    result.update(BucketArn=bucket_of(call).arn, AccessPointAlias=False)
+    result.update(BucketArn=bucket_in(call).arn, AccessPointAlias=False)
 
 
 @hooks.instead("s3", "ListBuckets")
@@ -113,7 +114,7 @@ def _list(call: Call) -> Json:
     shown, token = page_after(params, names, params.get("MaxBuckets", _MOST_LISTED))
     result = {"Buckets": [_listed(buckets[name], bool(params)) for name in shown], "Owner": {"ID": OWNER}}
     more = {"ContinuationToken": token, "Prefix": params.get("Prefix")}
-    return result | {name: value for name, value in more.items() if value}
+    return result | without_empty(more)
 
 
 def _listed(bucket: Any, with_region: bool) -> Json:
@@ -131,7 +132,7 @@ def _show_empty_values(call: Call, result: Json) -> None:
 @hooks.before("s3", "PutBucketTagging")
 def _check_new_tags(call: Call) -> None:
     if not call.account.is_being_built:
-        held = call.account.backend(S3Backend, "aws").tagger.get_tag_dict_for_resource(bucket_of(call).arn)
+        held = call.account.backend(S3Backend, "aws").tagger.get_tag_dict_for_resource(bucket_in(call).arn)
         _check_tags(call.params["Tagging"]["TagSet"], held)
 
 

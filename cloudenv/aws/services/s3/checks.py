@@ -3,21 +3,20 @@
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.services.s3.documents import invalid
 
 hooks = Hooks()
 
 _LONGEST_KEY = 1024
 
 
-def _invalid(message: str) -> AwsError:
-    return AwsError("InvalidArgument", message)
-
-
 @hooks.before("s3", "PutObject", "CopyObject", "CreateMultipartUpload")
 def _check_upload(call: Call) -> None:
     if len(call.params["Key"].encode()) > _LONGEST_KEY:
         raise AwsError("KeyTooLongError", "Your key is too long")
-    _check_encryption(call.params.get("ServerSideEncryption", ""), call.params.get("SSEKMSKeyId"))
+    algorithm = call.params.get("ServerSideEncryption", "")
+    if call.params.get("SSEKMSKeyId") and not algorithm.startswith("aws:kms"):
+        raise invalid("A KMS key is only applicable when the server-side encryption is aws:kms.")
 
 
 @hooks.before("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration")
@@ -35,9 +34,4 @@ def _check_default_encryption(call: Call) -> None:
     default = rules[0].setdefault("ApplyServerSideEncryptionByDefault", {"SSEAlgorithm": "AES256"})
     if default.get("KMSMasterKeyID") and not default["SSEAlgorithm"].startswith("aws:kms"):
         message = "A KMS key is only applicable when the algorithm is aws:kms or aws:kms:dsse."
-        raise AwsError("InvalidArgument", message, ArgumentName="ApplyServerSideEncryptionByDefault")
-
-
-def _check_encryption(algorithm: str, key: str | None) -> None:
-    if key and not algorithm.startswith("aws:kms"):
-        raise _invalid("A KMS key is only applicable when the server-side encryption is aws:kms.")
+        raise invalid(message, "ApplyServerSideEncryptionByDefault")

@@ -5,9 +5,10 @@ from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import check_filter, documents_of, malformed, page_after, with_ids
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -33,17 +34,16 @@ def _body(call: Call) -> Json:
 
 
 @hooks.instead("s3", *(f"PutBucket{kind}" for kind in _SINGLE))
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     document = deepcopy(_body(call))
     if "Rules" in document:
         document["Rules"] = with_ids(document["Rules"])
-    documents_of(bucket_of(call))[_kind(call)] = document
-    return {}
+    documents_of(bucket_in(call))[_kind(call)] = document
 
 
 @hooks.instead("s3", *(f"GetBucket{kind}" for kind in _SINGLE))
 def _get(call: Call) -> Json:
-    bucket, kind = bucket_of(call), _kind(call)
+    bucket, kind = bucket_in(call), _kind(call)
     if (document := deepcopy(documents_of(bucket).get(kind))) is None:
         message = f"The {kind.upper() if kind == 'Cors' else kind.lower()} configuration does not exist"
         raise AwsError(_SINGLE[kind], message, 404, BucketName=bucket.name)
@@ -52,18 +52,17 @@ def _get(call: Call) -> Json:
 
 
 @hooks.instead("s3", *(f"DeleteBucket{kind}" for kind in _SINGLE))
-def _delete(call: Call) -> Json:
-    documents_of(bucket_of(call)).pop(_kind(call), None)
-    return {}
+def _delete(call: Call) -> None:
+    documents_of(bucket_in(call)).pop(_kind(call), None)
 
 
 def _by_id(call: Call) -> dict[str, Any]:
-    held: dict[str, Any] = documents_of(bucket_of(call)).setdefault(_kind(call), {})
+    held: dict[str, Any] = documents_of(bucket_in(call)).setdefault(_kind(call), {})
     return held
 
 
 @hooks.instead("s3", *(f"PutBucket{kind}Configuration" for kind in _WITH_IDS))
-def _put_one(call: Call) -> Json:
+def _put_one(call: Call) -> None:
     held, id, document = _by_id(call), call.params["Id"], _body(call)
     if not id or document["Id"] != id:
         code = "IdMismatch" if _kind(call) == "Inventory" else "MalformedXML"
@@ -81,7 +80,6 @@ def _put_one(call: Call) -> Json:
     ):
         raise malformed("ARCHIVE_ACCESS takes 90 to 730 days, and DEEP_ARCHIVE_ACCESS 180 to 730.")
     held[id] = deepcopy(document)
-    return {}
 
 
 @hooks.before("s3", *(f"{verb}Bucket{kind}Configuration" for kind in _WITH_IDS for verb in ("Get", "Delete")))
@@ -96,9 +94,8 @@ def _get_one(call: Call) -> Json:
 
 
 @hooks.instead("s3", *(f"DeleteBucket{kind}Configuration" for kind in _WITH_IDS))
-def _delete_one(call: Call) -> Json:
+def _delete_one(call: Call) -> None:
     del _by_id(call)[call.params["Id"]]
-    return {}
 
 
 @hooks.instead("s3", *(f"ListBucket{kind}Configurations" for kind in _WITH_IDS))
@@ -110,4 +107,4 @@ def _list(call: Call) -> Json:
         "NextContinuationToken": token,
         f"{_kind(call)}ConfigurationList": [deepcopy(held[id]) for id in ids],
     }
-    return {"IsTruncated": bool(token), **{name: value for name, value in more.items() if value}}
+    return {"IsTruncated": bool(token), **without_empty(more)}

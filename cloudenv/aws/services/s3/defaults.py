@@ -1,28 +1,16 @@
 """Settings that every bucket has on AWS, and that tools such as Terraform read back."""
 
-from typing import Any
-
-from moto.s3.models import S3Backend
-
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 
-def bucket_of(call: Call) -> Any:
-    bucket = call.account.backend(S3Backend, "aws").buckets.get(call.params["Bucket"])
-    if bucket is None:
-        name = call.params["Bucket"][:255]
-        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name)
-    return bucket
-
-
 @hooks.instead("s3", "GetBucketEncryption")
 def _encryption(call: Call) -> Json:
-    if held := bucket_of(call).encryption:
+    if held := bucket_in(call).encryption:
         result = ask_moto(call)
         # moto keeps a list of one as its item, and then does not show it.
         if blocked := (held["Rule"].get("BlockedEncryptionTypes") or {}).get("EncryptionType"):
@@ -35,10 +23,9 @@ def _encryption(call: Call) -> Json:
 
 @hooks.instead("s3", "GetBucketRequestPayment")
 def _payer(call: Call) -> Json:
-    return {"Payer": bucket_of(call).payer}
+    return {"Payer": bucket_in(call).payer}
 
 
 @hooks.instead("s3", "PutBucketRequestPayment")
-def _set_payer(call: Call) -> Json:
-    bucket_of(call).payer = call.params["RequestPaymentConfiguration"]["Payer"]
-    return {}
+def _set_payer(call: Call) -> None:
+    bucket_in(call).payer = call.params["RequestPaymentConfiguration"]["Payer"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.settings import checksum
 from cloudenv.models import Json
 
@@ -39,9 +40,7 @@ def malformed(message: str) -> AwsError:
 
 def invalid(message: str, name: str | None = None, value: str | None = None) -> AwsError:
     details: Json = {"ArgumentName": name, "ArgumentValue": value and value[:300]}
-    return AwsError(
-        "InvalidArgument", message, **{key: each for key, each in details.items() if each is not None}
-    )
+    return AwsError("InvalidArgument", message, **without_none(details))
 
 
 def require_distinct_ids(ids: Iterable[str | None]) -> None:

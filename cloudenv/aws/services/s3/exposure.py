@@ -7,7 +7,7 @@ from cloudenv.aws import policies
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3.defaults import bucket_of
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.iam import Policy, Statement
 from cloudenv.models import Json
 
@@ -30,7 +30,7 @@ def blocked(what: str, setting: str) -> AwsError:
 
 @hooks.before("s3", "PutBucketPolicy")
 def _check_policy(call: Call) -> None:
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     policy = policies.for_resource(call, call.params["Policy"], "MalformedPolicy", _MOST_POLICY_CHARACTERS)
     for statement in policy.statements:
         if problem := _problem(statement, bucket.arn):
@@ -57,7 +57,7 @@ def _problem(statement: Statement, bucket_arn: str) -> str | None:
 
 @hooks.instead("s3", "GetBucketPolicyStatus")
 def _policy_status(call: Call) -> Json:
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     if not bucket.policy:
         raise AwsError("NoSuchBucketPolicy", "The bucket policy does not exist", 404, BucketName=bucket.name)
     return {"PolicyStatus": {"IsPublic": policies.is_public(Policy.parse(bucket.policy.decode()))}}

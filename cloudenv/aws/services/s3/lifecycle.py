@@ -16,13 +16,14 @@ from urllib.parse import quote
 from moto.s3.models import FakeDeleteMarker, FakeKey, S3Backend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3 import defaults, key_of
+from cloudenv.aws.services.s3 import key_of
 from cloudenv.aws.services.s3.documents import documents_of, with_ids
 from cloudenv.aws.services.s3.notifications import announce
-from cloudenv.aws.services.s3.objects import new_marker
+from cloudenv.aws.services.s3.objects import bucket_in, new_marker
 from cloudenv.aws.stores import Store, StoredItem
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
@@ -89,20 +90,16 @@ def _actions_in(rule: Json, sizes: str | None) -> Iterator[_LifecycleAction]:
                     stage,
                     name.startswith("Noncurrent"),
                     days,
-                    _seconds(each["Date"]) if days is None else inf,
+                    as_seconds(each["Date"]) if days is None else inf,
                     each.get("NewerNoncurrentVersions", 0),
                     rule["ID"],
                 )
 
 
-def _seconds(time: datetime) -> float:
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
-
-
 @hooks.after("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration", "DeleteBucketLifecycle")
 def _keep_rules(call: Call, result: Json) -> None:
     """moto drops their sizes and their counts of versions."""
-    bucket = defaults.bucket_of(call)
+    bucket = bucket_in(call)
     sizes = call.params.get(_SIZES, "all_storage_classes_128K")
     given = with_ids(
         [_in_lists(each) for each in call.params.get("LifecycleConfiguration", {}).get("Rules", ())]
@@ -140,7 +137,7 @@ def _prefix_of(rule: Json) -> str:
 
 @hooks.instead("s3", "GetBucketLifecycleConfiguration")
 def _show_rules(call: Call) -> Json:
-    bucket = defaults.bucket_of(call)
+    bucket = bucket_in(call)
     kept: Json = documents_of(bucket).get("Lifecycle", {})
     if not kept.get("Rules"):
         message = "The lifecycle configuration does not exist"
@@ -151,13 +148,13 @@ def _show_rules(call: Call) -> Json:
 @hooks.after("s3", "PutObject", "CopyObject", "CompleteMultipartUpload", "GetObject", "HeadObject")
 def _show_expiry(call: Call, result: Json) -> None:
     """Only of the current version, and only where it is not asked for by its id."""
-    bucket = defaults.bucket_of(call)
+    bucket = bucket_in(call)
     if not getattr(bucket, "actions", None) or "VersionId" in call.params:
         return
     version = bucket.keys[call.params["Key"]]
     actions = _applying(_covering(call.account.backend(S3Backend, "aws"), bucket, version), -1)
     ends = [
-        (each.due(_seconds(version.last_modified)), each.rule) for each in actions if each.stage == _EXPIRED
+        (each.due(as_seconds(version.last_modified)), each.rule) for each in actions if each.stage == _EXPIRED
     ]
     due, rule = min(ends, key=lambda each: each[0], default=(inf, ""))
     if due < _LAST_DATE:
@@ -167,7 +164,7 @@ def _show_expiry(call: Call, result: Json) -> None:
 
 @hooks.after("s3", "CreateMultipartUpload")
 def _note_start(call: Call, result: Json) -> None:
-    defaults.bucket_of(call).multiparts[result["UploadId"]].began = call.account.now
+    bucket_in(call).multiparts[result["UploadId"]].began = call.account.now
 
 
 def _abort_uploads(account: Account, bucket: Any) -> None:
@@ -201,7 +198,7 @@ def _ages(versions: list[Any]) -> Iterator[tuple[Any, float, int]]:
     """Each version, when it became what it is, and how many newer ones are noncurrent: -1 for the current."""
     successors = [*versions[1:], versions[-1]]
     for number, (version, successor) in enumerate(zip(versions, successors, strict=True)):
-        yield version, _seconds(successor.last_modified), len(versions) - number - 2
+        yield version, as_seconds(successor.last_modified), len(versions) - number - 2
 
 
 def _applying(actions: list[_LifecycleAction], newer: int) -> Iterator[_LifecycleAction]:

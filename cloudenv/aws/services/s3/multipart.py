@@ -1,7 +1,6 @@
 """Uploads in parts."""
 
 import re
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
@@ -9,6 +8,7 @@ from urllib.parse import quote
 from moto.s3.models import OWNER, FakeMultipart
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
@@ -88,7 +88,7 @@ def _create(call: Call) -> Json:
     upload: Any = FakeMultipart(key, {}, ACCOUNT_ID, bucket.region_name)
     upload.algorithm, upload.checksum_type = _checksum_asked_for(call.params)
     upload.settings, upload.replaces = settings, _stamp(bucket, key)
-    upload.initiated = datetime.fromtimestamp(int(call.account.now), UTC)
+    upload.initiated = as_date(int(call.account.now))
     upload.initiator = {"ID": OWNER if caller.kind == "root" else caller.arn, "DisplayName": caller.name}
     bucket.multiparts[upload.id] = upload
     encryption = object_encryption.fields(call, bucket, settings.encryption)
@@ -191,12 +191,11 @@ def _list_parts(call: Call) -> Json:
 
 
 @hooks.instead("s3", "AbortMultipartUpload")
-def _abort(call: Call) -> Json:
+def _abort(call: Call) -> None:
     if "IfMatchInitiatedTime" in call.params:
         raise objects.unsupported("x-amz-if-match-initiated-time")
     bucket, upload = _upload(call)
     del bucket.multiparts[upload.id]
-    return {}
 
 
 @hooks.instead("s3", "CompleteMultipartUpload")

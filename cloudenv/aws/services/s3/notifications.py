@@ -2,7 +2,6 @@
 
 import re
 from copy import deepcopy
-from datetime import UTC, datetime
 from hashlib import md5
 from itertools import combinations
 from typing import Any
@@ -13,11 +12,12 @@ from moto.s3.models import FakeKey, NotificationConfiguration
 
 from cloudenv.aws import access, outbox
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.s3.defaults import bucket_of
 from cloudenv.aws.services.s3.documents import documents_of, invalid, malformed, require_distinct_ids
+from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -95,9 +95,9 @@ def _same_event(one: str, other: str) -> bool:
 
 
 @hooks.instead("s3", "PutBucketNotificationConfiguration")
-def _put(call: Call) -> Json:
+def _put(call: Call) -> None:
     """moto names the configurations. It takes only filter rules that have a value and a name in lower case."""
-    bucket, given = bucket_of(call), call.params["NotificationConfiguration"]
+    bucket, given = bucket_in(call), call.params["NotificationConfiguration"]
     kept, plain = deepcopy({name: each for name, each in given.items() if each != []}), deepcopy(given)
     for _, entry in _entries(plain):
         rules = [{**rule, "Name": rule["Name"].lower()} for rule in _rules(entry) if rule["Value"]]
@@ -115,12 +115,11 @@ def _put(call: Call) -> Json:
             for rule in _rules(entry):
                 rule["Name"] = rule["Name"].capitalize()
     documents_of(bucket)["Notification"] = kept
-    return {}
 
 
 @hooks.instead("s3", "GetBucketNotificationConfiguration")
 def _get(call: Call) -> Json:
-    kept: Json = deepcopy(documents_of(bucket_of(call)).get("Notification", {}))
+    kept: Json = deepcopy(documents_of(bucket_in(call)).get("Notification", {}))
     return kept
 
 
@@ -133,12 +132,12 @@ def version_of(bucket: Any, key: str, id: str | None = None) -> Any:
 
 @hooks.before("s3", *_EVENTS)
 def _note_the_key(call: Call) -> None:
-    bucket_of(call).key_in_hand = call.params["Key"]
+    bucket_in(call).key_in_hand = call.params["Key"]
 
 
 @hooks.after("s3", *_EVENTS)
 def _announce_change(call: Call, result: Json) -> None:
-    bucket, operation = bucket_of(call), call.operation.name
+    bucket, operation = bucket_in(call), call.operation.name
     bucket.key_in_hand = None
     if isinstance(version := version_of(bucket, call.params["Key"], call.params.get("VersionId")), FakeKey):
         announce(bucket, _EVENTS[operation], version, call)
@@ -151,7 +150,7 @@ def _announce_change(call: Call, result: Json) -> None:
 @hooks.after("s3", "DeleteObject", "DeleteObjects")
 def _announce_deletion(call: Call, result: Json) -> None:
     """S3 announces it even where there was nothing to delete."""
-    bucket = bucket_of(call)
+    bucket = bucket_in(call)
     if bucket.versioning_status and not bucket.notification_configuration:
         return
     failed = {(each.get("Key"), each.get("VersionId")) for each in result.get("Errors", ())}
@@ -181,7 +180,7 @@ def _emit(bucket: Any, event: Json, call: Call | None) -> None:
         now = ambient.world().now
         bucket.sequence = max(getattr(bucket, "sequence", 0) + 1, int(now * 1e6))
         event["sequencer"] = f"{bucket.sequence:018X}"
-        event["time"] = datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        event["time"] = as_date(now).isoformat(timespec="milliseconds")[:-6] + "Z"
         event |= _requester(call) if call else {}
     outbox.emit(outbox.PUSH, bucket.arn, event=event)
 

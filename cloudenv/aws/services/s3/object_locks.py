@@ -1,9 +1,10 @@
 """Object Lock: a bucket's default retention, and each version's retention and legal hold."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import objects
@@ -74,7 +75,7 @@ def with_default(lock: Lock, bucket: Any, now: float) -> Lock:
     if lock.mode or not bucket.has_default_lock:
         return lock
     days = (bucket.default_lock_days or 0) + 365 * (bucket.default_lock_years or 0)
-    return Lock(bucket.default_lock_mode, datetime.fromtimestamp(int(now) + days * DAY, UTC), lock.legal_hold)
+    return Lock(bucket.default_lock_mode, as_date(int(now) + days * DAY), lock.legal_hold)
 
 
 def _locked_object(call: Call) -> Any:
@@ -93,16 +94,15 @@ def _get(call: Call) -> Json:
 
 
 @hooks.instead("s3", "PutObjectLegalHold")
-def _hold(call: Call) -> Json:
+def _hold(call: Call) -> None:
     status = call.params.get("LegalHold", {}).get("Status")
     if status not in ("ON", "OFF"):
         raise _malformed()
     _locked_object(call).lock_legal_status = status
-    return {}
 
 
 @hooks.instead("s3", "PutObjectRetention")
-def _retain(call: Call) -> Json:
+def _retain(call: Call) -> None:
     """Anybody may extend a retention. Any other change takes a bypass, which compliance mode has none of."""
     stored, given = _locked_object(call), call.params.get("Retention", {})
     _refuse_event_holds(given)
@@ -115,11 +115,10 @@ def _retain(call: Call) -> Json:
     if binds and (mode != old.mode or until < old.until):
         raise protected()
     apply(Lock(mode, until, old.legal_hold), stored)
-    return {}
 
 
 @hooks.instead("s3", "PutObjectLockConfiguration")
-def _configure(call: Call) -> Json:
+def _configure(call: Call) -> None:
     bucket, given = objects.bucket_in(call), call.params.get("ObjectLockConfiguration")
     if given is None:
         raise AwsError("MissingRequestBodyError", "Request Body is empty")
@@ -137,7 +136,6 @@ def _configure(call: Call) -> Json:
         raise AwsError("InvalidBucketState", message, 409)
     bucket.object_lock_enabled, bucket.default_lock_mode = True, default.get("Mode")
     bucket.default_lock_days, bucket.default_lock_years = default.get("Days"), default.get("Years")
-    return {}
 
 
 @hooks.instead("s3", "GetObjectLockConfiguration")

@@ -1,7 +1,7 @@
 """Finding an object or one of its versions. moto only stores them: the calls on objects are answered here."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -9,9 +9,11 @@ from moto.s3.models import FakeDeleteMarker, FakeKey, S3Backend
 
 from cloudenv.aws import access
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date, as_seconds
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.models import Json
 
 patches = Patches()
@@ -29,7 +31,7 @@ def bucket_in(call: Call, name: str | None = None) -> Any:
     name = call.params["Bucket"] if name is None else name
     bucket = backend_of(call.account).buckets.get(name)
     if bucket is None:
-        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name)
+        raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name[:255])
     return bucket
 
 
@@ -46,7 +48,7 @@ def no_such_key(key: str, **details: str) -> AwsError:
 
 
 def present(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
+    return without_none(fields)
 
 
 def current(bucket: Any, key: str) -> Any:
@@ -114,7 +116,7 @@ def version_field(bucket: Any, stored: Any) -> Json:
 
 
 def modified(stored: Any) -> datetime:
-    return datetime.fromtimestamp(int(stored.last_modified.replace(tzinfo=UTC).timestamp()), UTC)
+    return as_date(int(as_seconds(stored.last_modified)))
 
 
 @patches.override(S3Backend, "put_object")

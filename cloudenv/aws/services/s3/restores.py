@@ -1,11 +1,11 @@
 """Archived objects, and the temporary copies that make them readable."""
 
-from datetime import UTC, datetime
 from email.utils import format_datetime
 from math import ceil
 from typing import Any
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import notifications, objects
@@ -31,7 +31,7 @@ def status(stored: Any, now: float) -> Json:
         return {}
     if now < ready:
         return {"IsRestoreInProgress": True}
-    return {"IsRestoreInProgress": False, "RestoreExpiryDate": datetime.fromtimestamp(expiry, UTC)}
+    return {"IsRestoreInProgress": False, "RestoreExpiryDate": as_date(expiry)}
 
 
 def header(stored: Any, now: float) -> str | None:
@@ -52,7 +52,7 @@ def _wrong_class(stored: Any) -> AwsError:
 
 
 @hooks.instead("s3", "RestoreObject")
-def _restore(call: Call) -> Json:
+def _restore(call: Call) -> None:
     """Asking again moves the expiry of a copy that is there, or speeds up one that is on its way."""
     bucket, stored = objects.named_in(call)
     request, now = call.params.get("RestoreRequest", {}), call.account.now
@@ -72,11 +72,10 @@ def _restore(call: Call) -> Json:
         raise AwsError("RestoreAlreadyInProgress", "Object restore is already in progress", 409)
     ready = now if in_progress is False else now + seconds
     stored.restored = ready, (ceil(ready / DAY) + request["Days"]) * DAY
-    stored.set_expiry(datetime.fromtimestamp(stored.restored[1], UTC))
+    stored.set_expiry(as_date(stored.restored[1]))
     stored.status = "RESTORED"  # or moto would announce that when it next looks at the object
     if ready > now:
         call.account.clock.schedule(_DONE, {"name": bucket.name, "key": stored.name, "ready": ready}, seconds)
-    return {}
 
 
 @hooks.handles(_DONE)

@@ -9,14 +9,14 @@ from moto.scheduler.models import EventBridgeSchedulerBackend
 from cloudenv.aws import outbox, references, timetables
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import arn, node_id
-from cloudenv.aws.services.scheduler.targets import check_target, invalid
+from cloudenv.aws.names import arn, regional
+from cloudenv.aws.services.scheduler.targets import check_target
 from cloudenv.aws.settings import compact
 from cloudenv.aws.timetables import Timetable
 from cloudenv.models import Json
-from cloudenv.resources.resource import Resource
 from cloudenv.resources.schedules import Schedule, ScheduleConfig
 
 hooks = Hooks()
@@ -38,7 +38,7 @@ def _read(account: Account, backend: Any) -> Iterator[Schedule]:
                 "end": each.end_date,
                 "deletes_itself": each.action_after_completion == "DELETE",
                 "role": each.target["RoleArn"],
-                "target": {name: value for name, value in each.target.items() if name != "RoleArn"},
+                "target": without(each.target, "RoleArn"),
                 "key": each.kms_key_arn,
                 "tags": {},  # only a group has any
                 "settings": compact(
@@ -47,7 +47,7 @@ def _read(account: Account, backend: Any) -> Iterator[Schedule]:
                 ),
             }
             name = f"{group.name}/{each.name}"
-            yield Resource(node_id("scheduler", name, region), "scheduler", name, each.arn, region, config)
+            yield regional("scheduler", name, each.arn, region, config)
 
 
 def group_arn(group: str, region: str) -> str:
@@ -148,7 +148,7 @@ def _check_deletion(call: Call) -> None:
     _require_group(call, name := call.params["Name"])
     if name == "default":
         raise invalid("The default schedule group cannot be deleted.")
-    backend = call.account.backend(EventBridgeSchedulerBackend, call.region)
+    backend = call.backend(EventBridgeSchedulerBackend)
     backend.tagger.delete_all_tags_for_resource(group_arn(name, call.region))
 
 

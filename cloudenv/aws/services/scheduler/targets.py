@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cloudenv.aws import catalog, java_sdk, payloads, references
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.models import Json
 from cloudenv.resources.schedules import UNIVERSAL
@@ -25,10 +25,6 @@ class TargetCall(NamedTuple):
     service: str
     operation: str
     payload: Json
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
 
 
 def check_target(target: Json) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 
 from moto.secretsmanager.models import FakeSecret, SecretsManagerBackend
 
-from cloudenv.aws import catalog, policies, references
+from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.key_use import require_use
 from cloudenv.aws.names import arn, node_id
@@ -79,7 +79,7 @@ def _passwords_in(secret: Any) -> Iterator[tuple[str, str]]:
             yield id, digest_of(value["password"])
 
 
-@hooks.before("secretsmanager", *catalog.operation_names("secretsmanager"))
+@hooks.before_every("secretsmanager")
 def _check_name(call: Call) -> None:
     name = call.params.get("Name") or call.params.get("SecretId", "arn:")
     if "Name" in call.params or not name.startswith("arn:"):
@@ -108,7 +108,7 @@ def _check_value(call: Call) -> None:
     if "Type" in params:
         raise AwsError("NotImplemented", "A managed external secret is not supported.", 501)
     if {"SecretString", "SecretBinary"} <= params.keys():
-        raise AwsError("InvalidParameterException", "You can't specify both a binary and a string value.")
+        raise invalid_parameter("You can't specify both a binary and a string value.")
     references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")
     # boto3 makes one up, and moto takes two calls without one for the same request.
     params.setdefault("ClientRequestToken", call.account.new_id())
@@ -154,7 +154,7 @@ def _clear_the_description(call: Call, result: Json) -> None:
 
 @hooks.after("secretsmanager", "DeleteSecret")
 def _start_the_recovery_window(call: Call, result: Json) -> None:
-    secret: Any = call.account.backend(SecretsManagerBackend, call.region).secrets.get(result["ARN"])
+    secret: Any = call.backend(SecretsManagerBackend).secrets.get(result["ARN"])
     if secret and secret.deleted_date:
         set_timer(call.account, secret, _END, secret.deleted_date, region=call.region, name=secret.name)
 

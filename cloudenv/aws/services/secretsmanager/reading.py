@@ -4,7 +4,9 @@ from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.catalog import find_operation
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid_parameter
+from cloudenv.aws.fields import picked, without_empty
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.secretsmanager import stored
@@ -34,17 +36,16 @@ def _note_the_day(call: Call, result: Json) -> None:
 
 
 def _page(call: Call, name: str, items: list[Any], size: int = 100) -> Json:
-    try:
-        return page(call.params, name, items, call.params.get("MaxResults", size))
-    except AwsError as error:
-        raise AwsError("InvalidNextTokenException", error.message) from None
+    return page(
+        call.params, name, items, call.params.get("MaxResults", size), code="InvalidNextTokenException"
+    )
 
 
 def _complete(described: Json, secret: Any) -> None:
     if days := _read_on(secret).values():
-        described["LastAccessedDate"] = stored.moment(max(days))
+        described["LastAccessedDate"] = as_date(max(days))
     for name in described.keys() & {"VersionIdsToStages", "SecretVersionsToStages"}:
-        described[name] = {id: labels for id, labels in described[name].items() if labels}
+        described[name] = without_empty(described[name])
     source = getattr(secret, "source", secret)
     if source.replicas:
         described["PrimaryRegion"] = source.region
@@ -62,7 +63,7 @@ def _describe(call: Call, result: Json) -> None:
 
 def _matching(call: Call) -> list[Json]:
     secrets = {each.arn: each for each in stored.secrets_of(call).values()}
-    asked = {name: call.params[name] for name in ("Filters", "IncludePlannedDeletion") if name in call.params}
+    asked = picked(call.params, ("Filters", "IncludePlannedDeletion"))
     listing = call._replace(
         operation=find_operation("secretsmanager", "ListSecrets"), params=asked | {"MaxResults": len(secrets)}
     )
@@ -75,7 +76,7 @@ def _matching(call: Call) -> list[Json]:
 @hooks.instead("secretsmanager", "ListSecrets")
 def _list(call: Call) -> Json:
     found, by = _matching(call), _SORTED_BY[call.params.get("SortBy", "created-date")]
-    found.sort(key=lambda each: each.get(by, stored.moment(0)))
+    found.sort(key=lambda each: each.get(by, as_date(0)))
     return _page(call, "SecretList", found[::-1] if call.params.get("SortOrder") == "desc" else found)
 
 
@@ -84,7 +85,7 @@ def _read_each(call: Call) -> Json:
     """Each is read as the caller, so that its own policy and key have their say."""
     params = call.params
     if ("SecretIdList" in params) == ("Filters" in params) or {"SecretIdList", "MaxResults"} <= params.keys():
-        raise AwsError("InvalidParameterException", "Give either SecretIdList, or Filters and MaxResults.")
+        raise invalid_parameter("Give either SecretIdList, or Filters and MaxResults.")
     found = _page(call, "ids", params.get("SecretIdList") or [each["ARN"] for each in _matching(call)], 20)
     values, errors = [], []
     for id in found.pop("ids"):
@@ -104,8 +105,8 @@ def _list_versions(call: Call) -> Json:
         {
             "VersionId": id,
             **({"VersionStages": list(each["version_stages"])} if each["version_stages"] else {}),
-            **({"LastAccessedDate": stored.moment(read_on[id])} if id in read_on else {}),
-            "CreatedDate": stored.moment(each["createdate"]),
+            **({"LastAccessedDate": as_date(read_on[id])} if id in read_on else {}),
+            "CreatedDate": as_date(each["createdate"]),
             "KmsKeyIds": ["DefaultEncryptionKey" if "alias/aws/" in key else key],
         }
         for id, each in secret.versions.items()

@@ -9,7 +9,7 @@ from cloudenv.aws import references
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.secretsmanager import stored
 from cloudenv.aws.timers import DAY
@@ -32,9 +32,7 @@ def _set_up_rotation(call: Call) -> Json:
         message = f"{function} does not exist, or its policy does not let {service.name} invoke it."
         raise AwsError("AccessDeniedException", message)
     if rules and {"AutomaticallyAfterDays", "ScheduleExpression"} <= rules.keys():
-        raise AwsError(
-            "InvalidParameterException", "Give AutomaticallyAfterDays or ScheduleExpression, not both."
-        )
+        raise invalid_parameter("Give AutomaticallyAfterDays or ScheduleExpression, not both.")
     labels = (each["version_stages"] for each in secret.versions.values())
     at_once = params.get("RotateImmediately", True)
     if at_once and any("AWSPENDING" in each and "AWSCURRENT" not in each for each in labels):

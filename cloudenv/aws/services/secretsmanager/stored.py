@@ -1,12 +1,11 @@
 """Finds the secret that a call names."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.secretsmanager.models import ReplicaSecret, SecretsManagerBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 
 
 def secrets_of(call: Call, region: str | None = None) -> Any:
@@ -23,9 +22,5 @@ def find(call: Call) -> Any:
 def primary(call: Call) -> Any:
     if isinstance(secret := find(call), ReplicaSecret):
         message = "Operation not permitted on a replica secret. Call must be made in primary secret's region."
-        raise AwsError("InvalidParameterException", message)
+        raise invalid_parameter(message)
     return secret
-
-
-def moment(time: float) -> datetime:
-    return datetime.fromtimestamp(time, UTC)

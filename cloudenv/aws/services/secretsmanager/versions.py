@@ -6,7 +6,7 @@ from moto.secretsmanager.models import FakeSecret
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.secretsmanager import stored
 from cloudenv.models import Json
@@ -63,18 +63,18 @@ def _move_a_label(call: Call) -> Json:
     old, new = call.params.get("RemoveFromVersionId"), call.params.get("MoveToVersionId")
     holder = _holder(secret, label)
     if not (old or new):
-        raise _invalid("Give RemoveFromVersionId, MoveToVersionId or both.")
+        raise invalid_parameter("Give RemoveFromVersionId, MoveToVersionId or both.")
     if unknown := [id for id in (old, new) if id and id not in secret.versions]:
-        raise _invalid(f"Not a valid version: {unknown[0]}")
+        raise invalid_parameter(f"Not a valid version: {unknown[0]}")
     if old and old != holder:
-        raise _invalid(f"Version stage {label} not found in version {old}")
+        raise invalid_parameter(f"Version stage {label} not found in version {old}")
     if not old and holder not in (None, new):
-        raise _invalid(
+        raise invalid_parameter(
             f"The parameter RemoveFromVersionId can't be empty. Staging label {label} is currently attached to "
             f"version {holder}, so you must explicitly reference that version in RemoveFromVersionId."
         )
     if label == "AWSCURRENT" and not new:
-        raise _invalid("AWSCURRENT can be moved to another version, but not removed.")
+        raise invalid_parameter("AWSCURRENT can be moved to another version, but not removed.")
     _move(secret, label, new)
     secret.last_changed_date = int(call.account.now)
     return {"ARN": secret.arn, "Name": secret.name}
@@ -84,7 +84,3 @@ def _move_a_label(call: Call) -> Json:
 def _count_labels(call: Call, result: Json) -> None:
     if sum(len(each["version_stages"]) for each in stored.find(call).versions.values()) > _MOST_LABELS:
         raise AwsError("LimitExceededException", f"A secret can have at most {_MOST_LABELS} labels.")
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("InvalidParameterException", message)

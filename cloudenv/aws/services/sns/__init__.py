@@ -10,11 +10,11 @@ from moto.sqs.models import SQSBackend
 from cloudenv.aws.account import Account
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
+from cloudenv.aws.names import regional
 from cloudenv.aws.services.sns.filters import accepts as accepts
 from cloudenv.aws.settings import compact
 from cloudenv.resources.messaging import SubscriptionConfig, Topic, TopicConfig
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 
@@ -65,4 +65,4 @@ def _read(account: Account, backend: Any, topics: Any) -> Iterator[Topic]:
                 **{key: value for key, value in vars(topic).items() if _SETTINGS.fullmatch(key)}
             ),
         }
-        yield Resource(node_id("sns", topic.name, region), "sns", topic.name, arn, region, config)
+        yield regional("sns", topic.name, arn, region, config)

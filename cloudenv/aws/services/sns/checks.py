@@ -6,7 +6,6 @@ from typing import Any
 from moto.sns.models import SNSBackend
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
@@ -32,7 +31,7 @@ def invalid(reason: str) -> AwsError:
     return AwsError("InvalidParameter", f"Invalid parameter: {reason}")
 
 
-@hooks.before("sns", *operation_names("sns"))
+@hooks.before_every("sns")
 def _check_names(call: Call) -> None:
     params = call.params
     for name in (each for each in _ARNS if each in params):
@@ -46,7 +45,7 @@ def _check_names(call: Call) -> None:
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(SNSBackend, call.region)
+    return call.backend(SNSBackend)
 
 
 def topic_at(call: Call, arn: str) -> Any:

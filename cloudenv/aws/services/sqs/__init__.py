@@ -9,12 +9,12 @@ from moto.sqs.models import SQSBackend
 from cloudenv.aws.account import Account
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id, queue_url
+from cloudenv.aws.names import node_id, queue_url, regional
 from cloudenv.aws.services.sqs.checks import queue_name
 from cloudenv.aws.settings import compact
 from cloudenv.aws.stores import Store, StoredItem, as_bytes
 from cloudenv.resources.messaging import Queue, QueueConfig
-from cloudenv.resources.resource import Resource, document
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 
@@ -51,7 +51,7 @@ def _read(account: Account, backend: Any, queues: Any) -> Iterator[Queue]:
                 fifo_scopes=queue.fifo_queue and f"{queue.deduplication_scope} {queue.fifo_throughput_limit}",
             ),
         }
-        yield Resource(node_id("sqs", name, region), "sqs", name, queue.queue_arn, region, config)
+        yield regional("sqs", name, queue.queue_arn, region, config)
 
 
 @hooks.stores(SQSBackend)

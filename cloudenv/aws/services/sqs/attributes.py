@@ -8,10 +8,9 @@ from moto.sqs.models import Queue, SQSBackend
 
 from cloudenv.aws import policies
 from cloudenv.aws.account import Call
-from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.services.sqs import checks, traffic
@@ -40,7 +39,7 @@ _FIFO_CHOICES = {
 _MOST_POLICY_CHARACTERS = 8192
 
 
-@hooks.before("sqs", *operation_names("sqs"))
+@hooks.before_every("sqs")
 def _require_own_queue(call: Call) -> None:
     """moto goes by the last part of the URL alone."""
     owner = call.params.get("QueueUrl", "").rpartition("/")[0].rpartition("/")[2]
@@ -54,7 +53,7 @@ def _check_attributes(call: Call) -> None:
     name = call.params["QueueName"] if creating else checks.queue_name(call.params)
     fifo = name.endswith(".fifo")
     if creating and fifo != (attributes.get("FifoQueue", "").lower() == "true"):
-        raise AwsError(checks.INVALID, "A queue's name ends in .fifo exactly when FifoQueue is true.")
+        raise invalid_value("A queue's name ends in .fifo exactly when FifoQueue is true.")
     choices = {"SqsManagedSseEnabled": ("true", "false"), **(_FIFO_CHOICES if fifo else {})}
     for key, value in attributes.items():
         if key in _RANGES:
@@ -105,7 +104,7 @@ def _object(attributes: Json, key: str) -> Json:
 
 
 def _invalid(key: str, reason: str) -> AwsError:
-    return AwsError(checks.INVALID, f"Value for parameter {key} is invalid. Reason: {reason}.")
+    return invalid_value(f"Value for parameter {key} is invalid. Reason: {reason}.")
 
 
 patches.cached(

@@ -10,6 +10,7 @@ from cloudenv.aws import message_rules
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.aws.services.sqs import checks
@@ -23,7 +24,7 @@ _MOST_BYTES = 2**20
 
 def _opened(call: Call) -> tuple[Any, Any]:
     """The backend and the queue, if the batch as a whole is in order."""
-    backend, queue = call.account.backend(SQSBackend, call.region), checks.queue_of(call)
+    backend, queue = call.backend(SQSBackend), checks.queue_of(call)
     message_rules.check_batch(call.operation.name, call.params["Entries"], _PREFIX)
     return backend, queue
 
@@ -66,7 +67,7 @@ def _send(call: Call) -> Json:
             "MD5OfMessageAttributes": message.message_attributes and message.attribute_md5,
             "SequenceNumber": message.sequence_number,
         }
-        return {name: value for name, value in sent.items() if value}
+        return without_empty(sent)
 
     return _for_each(call, send)
 

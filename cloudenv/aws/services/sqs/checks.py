@@ -8,7 +8,7 @@ from cloudenv.aws import message_rules
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.models import Json
@@ -32,7 +32,7 @@ def queue_name(params: Json) -> str:
 
 def queue_of(call: Call) -> Any:
     """moto's, without the messages that have expired."""
-    return call.account.backend(SQSBackend, call.region).get_queue(queue_name(call.params))
+    return call.backend(SQSBackend).get_queue(queue_name(call.params))
 
 
 @hooks.before("sqs", "ReceiveMessage", "ChangeMessageVisibility")
@@ -46,16 +46,16 @@ def check_ordering(queue: Any, message: Json, missing: str = "MissingParameter")
     deduplication = message.get("MessageDeduplicationId")
     if not queue.fifo_queue:
         if deduplication:
-            raise AwsError(INVALID, "MessageDeduplicationId is not valid for this queue type.")
+            raise invalid_value("MessageDeduplicationId is not valid for this queue type.")
     elif not message.get("MessageGroupId"):
         raise AwsError(missing, "The request must contain the parameter MessageGroupId.")
     elif not (deduplication or queue.content_based_deduplication):
-        raise AwsError(
-            INVALID, "The queue should have ContentBasedDeduplication or be given a MessageDeduplicationId."
+        raise invalid_value(
+            "The queue should have ContentBasedDeduplication or be given a MessageDeduplicationId."
         )
     elif delay := message.get("DelaySeconds"):
         reason = "The request include parameter that is not valid for this queue type."
-        raise AwsError(INVALID, f"Value {delay} for parameter DelaySeconds is invalid. Reason: {reason}")
+        raise invalid_value(f"Value {delay} for parameter DelaySeconds is invalid. Reason: {reason}")
 
 
 def check_content(queue: Any, message: Json) -> None:
@@ -66,10 +66,10 @@ def check_content(queue: Any, message: Json) -> None:
     if message_rules.FORBIDDEN.search(body):
         raise AwsError("InvalidMessageContents", "The message body has a character that SQS does not allow.")
     if message_size(body, message) > queue.maximum_message_size:
-        raise AwsError(INVALID, f"Message must be shorter than {queue.maximum_message_size} bytes.")
+        raise invalid_value(f"Message must be shorter than {queue.maximum_message_size} bytes.")
     require_range("DelaySeconds", message["DelaySeconds"], 0, LONGEST_DELAY, INVALID)
     if len(attributes) > _MOST_ATTRIBUTES:
-        raise AwsError(INVALID, "A message takes at most 10 attributes.")
+        raise invalid_value("A message takes at most 10 attributes.")
     if any(name.lower().startswith(("aws.", "amazon.")) for name in attributes):
-        raise AwsError(INVALID, "The attribute names that start with AWS. or Amazon. are reserved.")
+        raise invalid_value("The attribute names that start with AWS. or Amazon. are reserved.")
     message_rules.check_attributes(attributes, INVALID)

@@ -12,7 +12,7 @@ from cloudenv.aws import outbox, references, targets
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.sqs import traffic
 from cloudenv.aws.services.sqs.checks import INVALID, NO_QUEUE
@@ -74,13 +74,13 @@ def _start(call: Call) -> Json:
     require_range("MaxNumberOfMessagesPerSecond", rate, 1, _FASTEST, INVALID)
     letters = _queue(call, "SourceArn")
     if not (sources := traffic.sources_of(backend, letters)):
-        raise AwsError(INVALID, "Source queue must be configured as a Dead Letter Queue.")
+        raise invalid_value("Source queue must be configured as a Dead Letter Queue.")
     chosen = _queue(call, "DestinationArn") if params.get("DestinationArn") else None
     if chosen and (chosen is letters or chosen.fifo_queue != letters.fifo_queue):
-        raise AwsError(INVALID, "The destination must be another queue of the same type.")
+        raise invalid_value("The destination must be another queue of the same type.")
     _require(account, call.caller, letters, *_ON_THE_SOURCE)
     if _running(letters):
-        raise AwsError(INVALID, "There is already a task running, and a source queue can have only one.")
+        raise invalid_value("There is already a task running, and a source queue can have only one.")
     charge(len(letters._messages))
     waiting = deque(each.id for each in letters._messages if _is_waiting(account, each))
     shown = {
@@ -166,7 +166,7 @@ def _list(call: Call) -> Json:
 def _cancel(call: Call) -> Json:
     handle = call.params["TaskHandle"]
     if not (source := targets.source_of(handle)):
-        raise AwsError(INVALID, "TaskHandle is not one that StartMessageMoveTask gave.")
+        raise invalid_value("TaskHandle is not one that StartMessageMoveTask gave.")
     letters = _queue_at(call.account, call.region, source)
     if (task := _running(letters, handle)) is None:
         raise AwsError("ResourceNotFoundException", "There is no running task with that handle.", 404)

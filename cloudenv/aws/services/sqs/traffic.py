@@ -14,7 +14,7 @@ from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.message_rules import MOST_IN_A_BATCH
 from cloudenv.aws.names import arn
@@ -129,7 +129,7 @@ def _send(
 @hooks.after("sqs", "SendMessage", "SendMessageBatch")
 def _name_the_sender(call: Call, result: Json) -> None:
     """A service keeps moto's id, which is that of a user of AWS's own."""
-    queue = call.account.backend(SQSBackend, call.region).queues[checks.queue_name(call.params)]
+    queue = call.backend(SQSBackend).queues[checks.queue_name(call.params)]
     for each in result.get("Successful", [result]) if call.caller.kind != "service" else ():
         if message := queue._messages.get(each.get("MessageId")):
             message.sender_id = sts.user_id(call.account, call.caller)
@@ -199,7 +199,7 @@ def _name_the_source_of_dead_letters(call: Call, result: Json) -> None:
     params, attribute = call.params, "DeadLetterQueueSourceArn"
     asked = {*params.get("AttributeNames", ()), *params.get("MessageSystemAttributeNames", ())}
     if asked & {"All", attribute}:
-        queue = call.account.backend(SQSBackend, call.region).queues[checks.queue_name(params)]
+        queue = call.backend(SQSBackend).queues[checks.queue_name(params)]
         for each in result.get("Messages", ()):
             if source := getattr(queue._messages.get(each["MessageId"]), "came_from", None):
                 each.setdefault("Attributes", {})[attribute] = arn("sqs", source, call.region)
@@ -275,7 +275,7 @@ def _delete(_: Any, self: Any, receipt_handle: str) -> None:
     """We own messages: moto scans the whole queue for the receipt."""
     if message := _received(self, receipt_handle):
         if self.fifo_queue and (message.visible_at < _now() or receipt_handle != message.receipt_handle):
-            raise AwsError(checks.INVALID, "The receipt handle has expired, as its visibility timeout has.")
+            raise invalid_value("The receipt handle has expired, as its visibility timeout has.")
         self._messages.remove(message)
         if self.fifo_queue:  # the rest of its group can go now
             outbox.emit(outbox.POLL, self.queue_arn, quietly=True)
@@ -288,8 +288,6 @@ def _change_visibility(
     """We own messages: moto scans the whole queue for the receipt, and tells no poller."""
     queue = self.get_queue(queue_name)
     if (message := _received(queue, receipt_handle)) is None:
-        raise AwsError(
-            checks.INVALID, "The message that the receipt handle is for is no longer in the queue."
-        )
+        raise invalid_value("The message that the receipt handle is for is no longer in the queue.")
     hide(queue, message, int(visibility_timeout))
     outbox.emit(outbox.POLL, queue.queue_arn, quietly=True)

@@ -3,19 +3,16 @@
 import re
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.stepfunctions import records
-from cloudenv.aws.services.stepfunctions.records import StoredMachine, date, invalid
+from cloudenv.aws.services.stepfunctions.records import StoredMachine
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 _MOST_ALIASES = 100
-
-
-def _not_found(arn: str) -> AwsError:
-    return AwsError("ResourceNotFound", f"Resource not found: '{arn}'", resourceName=arn)
 
 
 def _routed_to(call: Call) -> StoredMachine:
@@ -30,7 +27,7 @@ def _routed_to(call: Call) -> StoredMachine:
         raise invalid("Sum of routing configuration weights must equal 100.")
     machine = records.machine_at(call.account, call.region, machines.pop())
     if machine is None or not machine.published.keys() >= set(versions):
-        raise _not_found(", ".join(versions))
+        raise records.not_found(", ".join(versions))
     return machine
 
 
@@ -45,7 +42,7 @@ def _holder(call: Call) -> StoredMachine | None:
 
 @hooks.instead("stepfunctions", "CreateStateMachineAlias")
 def _create(call: Call) -> Json:
-    name, now = call.params["name"], date(call.account.now)
+    name, now = call.params["name"], as_date(call.account.now)
     if name.isdecimal() or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         raise invalid("An alias's name has letters, digits, '_', '-' and '.', and is not a number.")
     machine = _routed_to(call)
@@ -62,17 +59,17 @@ def _create(call: Call) -> Json:
 def _describe(call: Call) -> Json:
     arn = call.params["stateMachineAliasArn"]
     if (machine := _holder(call)) is None:
-        raise _not_found(arn)
+        raise records.not_found(arn)
     return machine.routings[arn] | {"stateMachineAliasArn": arn}
 
 
 @hooks.instead("stepfunctions", "UpdateStateMachineAlias")
 def _update(call: Call) -> Json:
-    arn, result = call.params["stateMachineAliasArn"], {"updateDate": date(call.account.now)}
+    arn, result = call.params["stateMachineAliasArn"], {"updateDate": as_date(call.account.now)}
     if len(call.params) == 1:
         raise invalid("Either the description or the routing configuration must be given.")
     if (machine := _holder(call)) is None:
-        raise _not_found(arn)
+        raise records.not_found(arn)
     if "routingConfiguration" in call.params and _routed_to(call) is not machine:
         raise invalid("An alias routes only to versions of its own state machine.")
     machine.routings[arn] |= call.params | result
@@ -80,10 +77,9 @@ def _update(call: Call) -> Json:
 
 
 @hooks.instead("stepfunctions", "DeleteStateMachineAlias")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     if machine := _holder(call):
         del machine.routings[call.params["stateMachineAliasArn"]]
-    return {}
 
 
 @hooks.instead("stepfunctions", "ListStateMachineAliases")

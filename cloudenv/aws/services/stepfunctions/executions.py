@@ -2,17 +2,20 @@
 
 from math import inf
 
-from cloudenv.aws import encryption, outbox
+from cloudenv.aws import outbox
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.references import require_key
 from cloudenv.aws.services.stepfunctions import records
 from cloudenv.aws.services.stepfunctions.language.interpreter import begin
 from cloudenv.aws.services.stepfunctions.language.run import ExecutionRun, HistoryEvent
 from cloudenv.aws.services.stepfunctions.language.values import fits, is_json
 from cloudenv.aws.services.stepfunctions.machines import described
-from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine, date, required_execution
+from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine, required_execution
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -58,11 +61,7 @@ def start(call: Call, machine: StoredMachine) -> Execution:
         raise AwsError("ExecutionAlreadyExists", f"Execution Already Exists: '{arn}'")
     through = _way_in(machine, params["stateMachineArn"])
     settings = machine.published[through["stateMachineVersionArn"]].settings if through else machine.settings
-    key = settings["encryptionConfiguration"].get("kmsKeyId")
-    if key and (
-        error := encryption.refuse_key(account.inventory, key, call.region, "KmsInvalidStateException")
-    ):
-        raise error
+    require_key(call, settings["encryptionConfiguration"].get("kmsKeyId"), "KmsInvalidStateException")
     run = ExecutionRun(arn, name, machine.arn, settings["definition"], settings["roleArn"], text, account.now)
     begin(run, _EXPRESS_SECONDS if express else inf, **through)
     machine.runs[arn] = Execution(run, settings, through, params.get("traceHeader"), {"input": text})
@@ -73,18 +72,16 @@ def start(call: Call, machine: StoredMachine) -> Execution:
 def _start(call: Call) -> Json:
     run = start(call, records.required_machine(call, qualified=True)).run
     carry_on(run)
-    return {"executionArn": run.arn, "startDate": date(run.started)}
+    return {"executionArn": run.arn, "startDate": as_date(run.started)}
 
 
 @hooks.instead("stepfunctions", "StopExecution")
 def _stop(call: Call) -> Json:
     run, now = required_execution(call).run, call.account.now
     if run.stopped is None:
-        run.end(
-            now, "ABORTED", 0, {name: each for name, each in call.params.items() if name != "executionArn"}
-        )
+        run.end(now, "ABORTED", 0, without(call.params, "executionArn"))
         carry_on(run)
-    return {"stopDate": date(run.stopped or now)}
+    return {"stopDate": as_date(run.stopped or now)}
 
 
 def description(execution: Execution, *, with_data: bool = True) -> Json:
@@ -94,8 +91,8 @@ def description(execution: Execution, *, with_data: bool = True) -> Json:
         "stateMachineArn": run.machine,
         "name": run.name,
         "status": run.status,
-        "startDate": date(run.started),
-        "stopDate": run.stopped and date(run.stopped),
+        "startDate": as_date(run.started),
+        "stopDate": run.stopped and as_date(run.stopped),
         "input": run.input,
         "traceHeader": execution.trace,
         "redriveCount": 0,
@@ -132,11 +129,11 @@ def _describe_machine(call: Call) -> Json:
 def _list(call: Call) -> Json:
     params = call.params
     if ("mapRunArn" in params) == ("stateMachineArn" in params):
-        raise records.invalid("Either a stateMachineArn or a mapRunArn must be given.")
+        raise invalid("Either a stateMachineArn or a mapRunArn must be given.")
     if "mapRunArn" in params:
         _no_map_run(call)
     if "redriveFilter" in params or params.get("statusFilter") == "PENDING_REDRIVE":
-        raise records.invalid("Only a map run's executions can be filtered by redrives.")
+        raise invalid("Only a map run's executions can be filtered by redrives.")
     if (machine := records.required_machine(call, qualified=True)).type == "EXPRESS":
         raise wrong_type()
     found = [
@@ -156,12 +153,17 @@ def _list(call: Call) -> Json:
 def details_of(event: HistoryEvent, *, with_data: bool) -> Json:
     details = event.details or {}
     if not with_data:
-        return {name: each for name, each in details.items() if name not in _DATA}
+        return without(details, *_DATA)
     return details | {f"{name}Details": {"truncated": False} for name in _DATA if name in details}
 
 
 def _shown(id: int, event: HistoryEvent, *, with_data: bool) -> Json:
-    shown = {"timestamp": date(event.time), "type": event.type, "id": id, "previousEventId": event.previous}
+    shown = {
+        "timestamp": as_date(event.time),
+        "type": event.type,
+        "id": id,
+        "previousEventId": event.previous,
+    }
     if event.details is not None:
         name = (
             event.type[event.type.index("State") :]
@@ -191,4 +193,4 @@ def _list_map_runs(call: Call) -> Json:
 def _no_map_run(call: Call) -> Json:
     """Only a distributed Map has one, and none is ever started."""
     records.split(arn := call.params["mapRunArn"], "mapRun")
-    raise AwsError("ResourceNotFound", f"Resource not found: '{arn}'", resourceName=arn)
+    raise records.not_found(arn)

@@ -5,25 +5,21 @@ from uuid import NAMESPACE_URL, uuid5
 
 from moto.logs.models import LogsBackend
 
-from cloudenv.aws import encryption
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
+from cloudenv.aws.fields import picked, without, without_empty
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
+from cloudenv.aws.references import require_key
 from cloudenv.aws.services.stepfunctions import records, tags
 from cloudenv.aws.services.stepfunctions.language.definitions import variables_read
 from cloudenv.aws.services.stepfunctions.language.gaps import gaps_in
 from cloudenv.aws.services.stepfunctions.language.validation import problems
 from cloudenv.aws.services.stepfunctions.language.values import UNSUPPORTED
-from cloudenv.aws.services.stepfunctions.records import (
-    StoredMachine,
-    Version,
-    date,
-    invalid,
-    required_machine,
-)
+from cloudenv.aws.services.stepfunctions.records import StoredMachine, Version, required_machine
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -48,8 +44,7 @@ def checked_encryption(call: Call) -> Json:
     key, code = given.get("kmsKeyId"), "InvalidEncryptionConfiguration"
     if (given["type"] == "AWS_OWNED_KEY") == bool(key):
         raise AwsError(code, "Invalid Encryption Configuration: a kmsKeyId goes with a customer's key.")
-    if key and (error := encryption.refuse_key(call.account.inventory, key, call.region, code)):
-        raise error
+    require_key(call, key, code)
     return {"kmsDataKeyReusePeriodSeconds": 300} | given if key else given
 
 
@@ -72,7 +67,7 @@ def _refuse_gaps(call: Call) -> None:
 
 def _settings_given(call: Call, kind: str) -> Json:
     params = call.params
-    given: Json = {name: params[name] for name in ("definition", "roleArn") if name in params}
+    given: Json = picked(params, ("definition", "roleArn"))
     given |= {name: usual | params[name] for name, usual in _DEFAULTS.items() if name in params}
     require_pattern("roleArn", params.get("roleArn"), r"arn:[\w-]+:iam::\d{12}:role/.+", "InvalidArn")
     if "definition" in given:
@@ -104,7 +99,10 @@ def _publish(call: Call, machine: StoredMachine, description: str | None) -> str
     if len(machine.published) >= _MOST_VERSIONS:
         raise AwsError("ServiceQuotaExceededException", f"A machine may have {_MOST_VERSIONS} versions.", 402)
     machine.latest_version_number += 1
-    about = {"creationDate": date(call.account.now), **({"description": description} if description else {})}
+    about = {
+        "creationDate": as_date(call.account.now),
+        **({"description": description} if description else {}),
+    }
     machine.published[name := f"{machine.arn}:{machine.latest_version_number}"] = Version(
         machine.settings, about
     )
@@ -124,7 +122,7 @@ def _create(call: Call) -> Json:
     name, kind = arn("states", f"stateMachine:{params['name']}", call.region), params.get("type", "STANDARD")
     settings = _DEFAULTS | _settings_given(call, kind)
     if (machine := records.machine_at(call.account, call.region, name)) is None:
-        machine = StoredMachine(backend, name, kind, settings | {"updateDate": date(now)}, now)
+        machine = StoredMachine(backend, name, kind, settings | {"updateDate": as_date(now)}, now)
         backend.state_machines.append(machine)
         tags.add(call, name)
     # Another role or other tags make no difference, and are ignored.
@@ -141,7 +139,7 @@ def _create(call: Call) -> Json:
 def _update(call: Call) -> Json:
     if records.split(name := call.params["stateMachineArn"], "stateMachine")[1]:
         raise records.no_machine(name)
-    machine, now = required_machine(call), date(call.account.now)
+    machine, now = required_machine(call), as_date(call.account.now)
     if not (given := _settings_given(call, machine.type)):
         raise AwsError(
             "MissingRequiredParameter", "The definition, the role or a configuration must be given."
@@ -175,7 +173,7 @@ def _describe(call: Call) -> Json:
     if name in machine.routings:
         raise AwsError("InvalidArn", f"Invalid Arn: '{name}' is that of an alias.")
     settings, about = machine.published.get(name, (machine.settings, {}))
-    shown = {key: each for key, each in described(call, settings).items() if key != "updateDate"}
+    shown = without(described(call, settings), "updateDate")
     return _summary(machine) | shown | about | {"stateMachineArn": name, "status": "ACTIVE"}
 
 
@@ -186,14 +184,13 @@ def _list(call: Call) -> Json:
 
 
 @hooks.instead("stepfunctions", "DeleteStateMachine")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     name, qualifier = records.split(call.params["stateMachineArn"], "stateMachine")
     if qualifier:
         raise invalid("A version or an alias is deleted by its own operation.")
     if machine := records.machine_at(call.account, call.region, name):
         records.backend_of(call).state_machines.remove(machine)
         records.backend_of(call).tagger.delete_all_tags_for_resource(name)
-    return {}
 
 
 @hooks.instead("stepfunctions", "PublishStateMachineVersion")
@@ -216,7 +213,7 @@ def _list_versions(call: Call) -> Json:
 
 
 @hooks.instead("stepfunctions", "DeleteStateMachineVersion")
-def _delete_version(call: Call) -> Json:
+def _delete_version(call: Call) -> None:
     plain, number = records.split(name := call.params["stateMachineVersionArn"], "stateMachine")
     if not (number and number.isdecimal()):
         raise invalid(f"{name} is not the ARN of a version.")
@@ -225,7 +222,6 @@ def _delete_version(call: Call) -> Json:
             if any(each["stateMachineVersionArn"] == name for each in alias["routingConfiguration"]):
                 raise AwsError("ConflictException", f"The alias {alias['name']} routes to that version.", 409)
         machine.published.pop(name, None)
-    return {}
 
 
 @hooks.instead("stepfunctions", "ValidateStateMachineDefinition")
@@ -233,9 +229,7 @@ def _validate(call: Call) -> Json:
     params, most = call.params, call.params.get("maxResults") or 100
     charge(len(params["definition"]))
     found = islice(problems(params["definition"], express=params.get("type") == "EXPRESS"), most + 1)
-    listed = [
-        {"severity": "ERROR"} | {key: text for key, text in each._asdict().items() if text} for each in found
-    ]
+    listed = [{"severity": "ERROR"} | without_empty(each._asdict()) for each in found]
     if not listed:
         _refuse_gaps(call)
     return {

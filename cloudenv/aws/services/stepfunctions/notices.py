@@ -7,11 +7,12 @@ from uuid import NAMESPACE_URL, uuid5
 
 from cloudenv.aws import event_patterns
 from cloudenv.aws.account import Account
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.names import node_id
 from cloudenv.aws.services import events, logs
 from cloudenv.aws.services.stepfunctions.executions import description, details_of
 from cloudenv.aws.services.stepfunctions.machines import log_group_of
-from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine, date
+from cloudenv.aws.services.stepfunctions.records import Execution, StoredMachine
 from cloudenv.models import Json
 
 _WRONG = ("Failed", "Aborted", "TimedOut", "FailStateEntered")
@@ -58,7 +59,7 @@ def _log(account: Account, region: str, machine: StoredMachine, execution: Execu
         if level == "ALL" or (event.type.endswith(_WRONG) and (level == "ERROR" or "Execution" in event.type))
     ]
     if lines and (group := log_group_of(account, region, logging)):
-        stream = f"states/{machine.name}/{date(account.now):%Y-%m-%d-%H}/00000000"
+        stream = f"states/{machine.name}/{as_date(account.now):%Y-%m-%d-%H}/00000000"
         logs.append(
             account, region, group, stream, [json.dumps(each, separators=(",", ":")) for each in lines]
         )

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from moto.stepfunctions.models import StateMachine, StepFunctionBackend
 
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.services.stepfunctions.language.run import ExecutionRun
 from cloudenv.aws.services.stepfunctions.language.validation import NAME
 from cloudenv.models import Json
@@ -38,18 +38,10 @@ class StoredMachine(StateMachine):  # type: ignore[misc]
 
     def __init__(self, backend: Any, arn: str, kind: str, settings: Json, now: float) -> None:
         super().__init__(arn, arn.rpartition(":")[2], "", "", backend, sm_type=kind)
-        self.settings, self.created = settings, date(now)
+        self.settings, self.created = settings, as_date(now)
         self.published: dict[str, Version] = {}  # by ARN, as are the next two
         self.routings: dict[str, Json] = {}  # its aliases
         self.runs: dict[str, Execution] = {}
-
-
-def date(time: float) -> datetime:
-    return datetime.fromtimestamp(time, UTC)
-
-
-def invalid(message: str) -> AwsError:
-    return AwsError("ValidationException", message)
 
 
 def check_name(name: str) -> None:
@@ -58,7 +50,7 @@ def check_name(name: str) -> None:
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(StepFunctionBackend, call.region)
+    return call.backend(StepFunctionBackend)
 
 
 def split(arn: str, kind: str) -> tuple[str, str | None]:
@@ -76,6 +68,10 @@ def machines_in(account: Account, region: str) -> list[StoredMachine]:
 
 def machine_at(account: Account, region: str, arn: str) -> StoredMachine | None:
     return next((each for each in machines_in(account, region) if each.arn == arn), None)
+
+
+def not_found(arn: str) -> AwsError:
+    return AwsError("ResourceNotFound", f"Resource not found: '{arn}'", resourceName=arn)
 
 
 def no_machine(arn: str) -> AwsError:

@@ -2,12 +2,12 @@
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from math import inf
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.errors import AwsError, unsupported, validation_error
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.pages import page, place_in
@@ -37,7 +37,7 @@ _ITEM = "Timestamp", "AlarmName", "AlarmType", "HistoryItemType", "HistorySummar
 
 
 @hooks.instead("cloudwatch", "PutMetricAlarm")
-def _put_metric_alarm(call: Call) -> Json:
+def _put_metric_alarm(call: Call) -> None:
     settings: Json = {"Dimensions": []} | call.params
     check_settings(settings)
     if "Threshold" in settings:
@@ -47,34 +47,30 @@ def _put_metric_alarm(call: Call) -> Json:
         watch = watch_of(alarm.settings)
         metrics, interval = watch.metrics, watch.interval
     _rota(call).add(call.account.clock, (call.region, alarm.name), metrics, interval)
-    return {}
 
 
 @hooks.instead("cloudwatch", "PutCompositeAlarm")
-def _put_composite_alarm(call: Call) -> Json:
+def _put_composite_alarm(call: Call) -> None:
     params, alarms = call.params, _alarms(call)
     if "ActionsSuppressor" in params:
-        raise AwsError(
-            "NotImplemented", "ActionsSuppressor is not supported: cloudenv does not emulate it.", 501
-        )
+        raise unsupported("ActionsSuppressor")
     name, rule = (
         params["AlarmName"],
         rules.parse(params["AlarmRule"], arn("cloudwatch", "alarm:", call.region)),
     )
     if len(rule.children) > _MOST_CHILDREN:
-        raise _invalid(f"An AlarmRule may name {_MOST_CHILDREN} alarms at most.")
+        raise validation_error(f"An AlarmRule may name {_MOST_CHILDREN} alarms at most.")
     if unknown := [each for each in rule.children if each not in alarms.by_name]:
-        raise _invalid(f"The AlarmRule names alarms that do not exist: {', '.join(unknown)[:500]}.")
+        raise validation_error(f"The AlarmRule names alarms that do not exist: {', '.join(unknown)[:500]}.")
     try:
         TopologicalSorter(alarms.composites() | {name: rule.children}).prepare()
     except CycleError:
-        raise _invalid(f"The alarm {name} would depend on itself.") from None
+        raise validation_error(f"The alarm {name} would depend on itself.") from None
     what = "updated and its new" if name in alarms.by_name else "created and its"
     alarm = _put(call, params, rule)
     state = alarms.by_its_rule(alarm, [alarms.by_name[each] for each in rule.children])
     reason = f"{alarm.alarm_arn} was {what} alarm rule evaluates to {state.value}"
     alarms.set_state(alarm, state._replace(reason=reason))
-    return {}
 
 
 def _put(call: Call, given: Json, rule: rules.Rule | None) -> Alarm:
@@ -86,7 +82,7 @@ def _put(call: Call, given: Json, rule: rules.Rule | None) -> Alarm:
         alarm = alarms.by_name[name] = Alarm(call.region, name, call.account.now)
         alarms.backend.tagger.tag_resource(alarm.alarm_arn, tags or [])
     elif bool((alarm := alarms.by_name[name]).composed_of) != bool(rule):
-        raise _invalid(f"{name} is a {alarm.type}, and an alarm's type cannot be changed.")
+        raise validation_error(f"{name} is a {alarm.type}, and an alarm's type cannot be changed.")
     alarm.composed_of, alarm.failure = rule, None
     _configure(call, alarm, settings)
     return alarm
@@ -107,32 +103,32 @@ def _note(call: Call, alarm: Alarm, change: str, more: Json) -> None:
 
 
 @hooks.instead("cloudwatch", "EnableAlarmActions", "DisableAlarmActions")
-def _switch_actions(call: Call) -> Json:
+def _switch_actions(call: Call) -> None:
     enabled = call.operation.name == "EnableAlarmActions"
     for alarm in _named(call):
         if alarm.settings["ActionsEnabled"] != enabled:
             _configure(call, alarm, alarm.settings | {"ActionsEnabled": enabled})
-    return {}
 
 
 @hooks.instead("cloudwatch", "DeleteAlarms")
-def _delete(call: Call) -> Json:
+def _delete(call: Call) -> None:
     alarms, doomed = _alarms(call), {each.name: each for each in _named(call)}
     if sum(each.type == COMPOSITE_ALARM for each in doomed.values()) > 1:
-        raise _invalid("One call may delete one composite alarm at most.")
+        raise validation_error("One call may delete one composite alarm at most.")
     for parent, children in alarms.composites().items():
         if parent not in doomed and (used := [each for each in children if each in doomed]):
-            raise _invalid(f"{used[0]} cannot be deleted, since the composite alarm {parent} depends on it.")
+            raise validation_error(
+                f"{used[0]} cannot be deleted, since the composite alarm {parent} depends on it."
+            )
     for name, alarm in doomed.items():
         del alarms.by_name[name]
         alarms.backend.tagger.delete_all_tags_for_resource(alarm.alarm_arn)
         _rota(call).remove((call.region, name))
         _note(call, alarm, "Delete", {})
-    return {}
 
 
 @hooks.instead("cloudwatch", "SetAlarmState")
-def _set_state(call: Call) -> Json:
+def _set_state(call: Call) -> None:
     """It lasts until the next evaluation, which for a composite alarm is when a child changes."""
     params, alarms, data = call.params, _alarms(call), call.params.get("StateReasonData")
     try:
@@ -142,19 +138,18 @@ def _set_state(call: Call) -> Json:
     if (alarm := alarms.by_name.get(params["AlarmName"])) is None:
         raise AwsError("ResourceNotFound", f"There is no alarm named {params['AlarmName']}.", 404)
     if params["StateValue"] not in ACTIONS:
-        raise _invalid(f"StateValue must be one of {', '.join(ACTIONS)}.")
+        raise validation_error(f"StateValue must be one of {', '.join(ACTIONS)}.")
     alarms.set_state(alarm, State(params["StateValue"], params["StateReason"], call.account.now, data))
     if alarm.type == METRIC_ALARM:
         alarm.failure = None
         _rota(call).wake(call.account.clock, [(call.region, alarm.name)])
-    return {}
 
 
 @hooks.instead("cloudwatch", "DescribeAlarms")
 def _describe(call: Call) -> Json:
     params, by_name = call.params, _alarms(call).by_name
     if params.get("AlarmNames") and "AlarmNamePrefix" in params:
-        raise _invalid("AlarmNames and AlarmNamePrefix cannot be given together.")
+        raise validation_error("AlarmNames and AlarmNamePrefix cannot be given together.")
     names, types = params.get("AlarmNames") or by_name, params.get("AlarmTypes") or [METRIC_ALARM]
     if "ChildrenOfAlarmName" in params:
         parent = by_name.get(params["ChildrenOfAlarmName"])
@@ -207,7 +202,7 @@ def _describe_history(call: Call) -> Json:
     step = 1 if params.get("ScanBy") == "TimestampAscending" else -1
     reached = step * place_in(params) if params.get("NextToken") else -inf
     found = [
-        (place, (datetime.fromtimestamp(time, UTC), name, alarm_type, item_type, *rest))
+        (place, (as_date(time), name, alarm_type, item_type, *rest))
         for place, (time, name, alarm_type, item_type, *rest) in enumerate(_alarms(call).history())
         if start <= time <= end
         and step * place >= reached
@@ -233,7 +228,3 @@ def _named(call: Call) -> list[Alarm]:
     """As on AWS, a name that no alarm has is passed over."""
     by_name = _alarms(call).by_name
     return [by_name[name] for name in call.params["AlarmNames"] if name in by_name]
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("ValidationError", message)

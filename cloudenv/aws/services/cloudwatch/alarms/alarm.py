@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from moto.cloudwatch import models
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.clock import Trail
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.cloudwatch.alarms.rules import Rule
@@ -54,11 +54,11 @@ class Alarm(models.Alarm):  # type: ignore[misc]
         return self.composed_of.children if self.composed_of else ()
 
     def describe(self) -> Json:
-        state, changed = self.state, datetime.fromtimestamp(self.state.time, UTC)
+        state, changed = self.state, as_date(self.state.time)
         return {
             **self.settings,
             "AlarmArn": self.alarm_arn,
-            "AlarmConfigurationUpdatedTimestamp": datetime.fromtimestamp(self.configured_at, UTC),
+            "AlarmConfigurationUpdatedTimestamp": as_date(self.configured_at),
             "StateValue": state.value,
             "StateReason": self.failure or state.reason,
             **({"StateReasonData": state.data} if state.data else {}),
@@ -93,7 +93,7 @@ class Alarms:
         changed, composites = {alarm.name}, self.composites()
         for name in TopologicalSorter(composites).static_order():
             if causes := [self.by_name[each] for each in composites.get(name, ()) if each in changed]:
-                when = datetime.fromtimestamp(state.time, UTC).strftime("%A %d %B, %Y %H:%M:%S UTC")
+                when = as_date(state.time).strftime("%A %d %B, %Y %H:%M:%S UTC")
                 reason = f"{causes[0].alarm_arn} transitioned to {causes[0].state.value} at {when}"
                 parent = self.by_name[name]
                 if self._change(parent, self.by_its_rule(parent, causes)._replace(reason=reason)):
@@ -131,7 +131,7 @@ class Alarms:
 
 
 def stamp(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "+0000")
+    return as_date(time).isoformat(timespec="milliseconds").replace("+00:00", "+0000")
 
 
 def compact_json(value: Any) -> str:

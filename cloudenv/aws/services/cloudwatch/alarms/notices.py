@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from cloudenv.aws import catalog
+from cloudenv.aws.fields import picked, without_empty
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.services.cloudwatch.alarms.alarm import (
     ACTIONS,
@@ -120,7 +121,7 @@ class Notice(NamedTuple):
             }
         periods = (each["MetricStat"]["Period"] for each in queries_of(settings) if "MetricStat" in each)
         trigger["Period"] = next(periods, None)
-        trigger |= {name: settings[name] for name in _COMPARED if name in settings}
+        trigger |= picked(settings, _COMPARED)
         trigger |= {name: settings.get(name, "") for name in _LEFT_BLANK}
         return trigger | ({"Metrics": settings["Metrics"]} if "Metrics" in settings else {})
 
@@ -135,4 +136,4 @@ def _in_an_event(query: Json) -> Json:
 
 
 def _those_set(**fields: object) -> Json:
-    return {name: value for name, value in fields.items() if value}
+    return without_empty(fields)

@@ -1,9 +1,9 @@
 """An evaluation as a StateReason and its data, in CloudWatch's words."""
 
-from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
 
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.services.cloudwatch.alarms.alarm import (
     ALARM,
     INSUFFICIENT_DATA,
@@ -43,7 +43,7 @@ def _crossed(evaluation: Evaluation, state: str, crossing: Series, least: int) -
         periods = _counted(watch.periods, "period")
         return f"{_datapoints(received)} {_were(received)} received for {periods}{filled}"
     listed = ", ".join(
-        f"{_number(value)} ({datetime.fromtimestamp(at, UTC):%d/%m/%y %H:%M:%S})"
+        f"{_number(value)} ({as_date(at):%d/%m/%y %H:%M:%S})"
         for at, value in islice(crossing.items(), _MOST_IN_WORDS)
     )
     count, minimum = _datapoints(len(crossing)), ""

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import validation_error
 
 _GRAMMAR = r"""
     ?start: all | start "OR" all -> either
@@ -71,6 +71,6 @@ def parse(text: str, start_of_arns: str) -> Rule:
         parsed: _Steps = _parser().parse(text)
     except UnexpectedInput as error:
         cause = f"The AlarmRule cannot be read at character {error.column}. {_KNOWN}"
-        raise AwsError("ValidationError", cause) from None
+        raise validation_error(cause) from None
     steps = [(word, name.removeprefix(start_of_arns) or name) for word, name in parsed]
     return Rule(steps, tuple(dict.fromkeys(name for _, name in steps if name)))

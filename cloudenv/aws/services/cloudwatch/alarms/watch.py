@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import validation_error
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.cloudwatch.expressions import Queries
 from cloudenv.aws.services.cloudwatch.reading import check_queries, metric_of
@@ -79,18 +79,20 @@ def watch_of(settings: Json) -> MetricWatch:
 def _watch_of(text: str) -> MetricWatch:
     settings = json.loads(text)
     if lacking := sorted(_NOT_EMULATED & settings.keys()):
-        raise _invalid(f"{lacking[0]} is not emulated.")
+        raise validation_error(f"{lacking[0]} is not emulated.")
     given = queries_of(settings)
     queries = Queries(given)
     for asked in queries.metrics.values():
         if asked["Stat"] not in PLAIN:
             percentile(asked["Stat"])
     if len(lengths := _periods_in(given)) != 1 or not queries.metrics:
-        raise _invalid("It needs metrics that all have one period.")
+        raise validation_error("It needs metrics that all have one period.")
     if queries.selections or queries.arrays or queries.tells_the_time:
-        raise _invalid("Metrics Insights, arrays and functions of the time are not emulated in an alarm.")
+        raise validation_error(
+            "Metrics Insights, arrays and functions of the time are not emulated in an alarm."
+        )
     if any(each.get("AccountId", ACCOUNT_ID) != ACCOUNT_ID for each in given):
-        raise _invalid("Other accounts' metrics are not emulated.")
+        raise validation_error("Other accounts' metrics are not emulated.")
     metrics, periods = list(map(metric_of, queries.metrics.values())), settings["EvaluationPeriods"]
     usual = "ignore" if metrics[0].namespace == "AWS/DynamoDB" else "missing"
     return MetricWatch(
@@ -121,9 +123,9 @@ def check_settings(settings: Json) -> None:
     """Refuses what AWS does."""
     for name, choices in _CHOICES.items():
         if settings.get(name, choices[0]) not in choices:
-            raise _invalid(f"{name} must be one of {', '.join(choices)}.")
+            raise validation_error(f"{name} must be one of {', '.join(choices)}.")
     if sum(name in settings for name in ("MetricName", "Metrics", "EvaluationCriteria")) != 1:
-        raise _invalid("Give one of MetricName, Metrics and EvaluationCriteria.")
+        raise validation_error("Give one of MetricName, Metrics and EvaluationCriteria.")
     if "EvaluationCriteria" in settings:
         return
     limit = "ThresholdMetricId" if settings.get("ComparisonOperator") in _WITH_A_BAND else "Threshold"
@@ -131,22 +133,22 @@ def check_settings(settings: Json) -> None:
     if "MetricName" in settings:
         _require(settings, "Namespace", "Period")
         if ("Statistic" in settings) == ("ExtendedStatistic" in settings):
-            raise _invalid("Give either Statistic or ExtendedStatistic.")
+            raise validation_error("Give either Statistic or ExtendedStatistic.")
     elif others := [name for name in sorted(_OF_ONE_METRIC) if settings.get(name)]:
-        raise _invalid(f"{others[0]} cannot be given with Metrics.")
+        raise validation_error(f"{others[0]} cannot be given with Metrics.")
     queries, periods = queries_of(settings), settings["EvaluationPeriods"]
     check_queries(queries, _MAX_QUERIES)
     if limit == "Threshold" and len(_returned(queries)) != 1:
-        raise _invalid("Exactly one element of the metrics list should return data.")
+        raise validation_error("Exactly one element of the metrics list should return data.")
     if not isfinite(settings.get("Threshold", 0)):
-        raise _invalid("Threshold must be a finite number.")
+        raise validation_error("Threshold must be a finite number.")
     if settings.get("DatapointsToAlarm", 0) > periods:
-        raise _invalid("DatapointsToAlarm must be less than or equal to EvaluationPeriods.")
+        raise validation_error("DatapointsToAlarm must be less than or equal to EvaluationPeriods.")
     for period in _periods_in(queries):
         if period not in (10, 20, 30) and period % MINUTE:
-            raise _invalid("Period must be 10, 20, 30 or a multiple of 60.")
+            raise validation_error("Period must be 10, 20, 30 or a multiple of 60.")
         if period * periods > (most := DAY if period < HOUR else 7 * DAY):
-            raise _invalid(f"With this Period, EvaluationPeriods * Period must be at most {most}.")
+            raise validation_error(f"With this Period, EvaluationPeriods * Period must be at most {most}.")
 
 
 def _periods_in(queries: list[Json]) -> set[int]:
@@ -159,8 +161,4 @@ def _returned(queries: list[Json]) -> list[str]:
 
 def _require(settings: Json, *names: str) -> None:
     if missing := [name for name in names if name not in settings]:
-        raise _invalid(f"{missing[0]} is required.")
-
-
-def _invalid(message: str) -> AwsError:
-    return AwsError("ValidationError", message)
+        raise validation_error(f"{missing[0]} is required.")

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.logs.insights.values import Time, from_json
 from cloudenv.aws.services.logs.lines import Line, Position, position_in, position_text
@@ -67,7 +68,7 @@ class LogRecord(Row):
 
     def discovered(self) -> Row:
         found = {name: self[name] for name in _OF_EVERY_EVENT} | self._of_lambda() | self._of_json()
-        return {name: value for name, value in found.items() if value is not None}
+        return without_none(found)
 
     @property
     def _is_a_functions(self) -> bool:

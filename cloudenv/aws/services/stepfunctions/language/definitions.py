@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from cloudenv.aws.fields import without
 from cloudenv.aws.services.stepfunctions.language.integrations import CALLBACK
 from cloudenv.aws.services.stepfunctions.language.jsonata import is_expression
 from cloudenv.aws.services.stepfunctions.language.values import parsed
@@ -88,7 +89,7 @@ def variables_read(text: str) -> dict[str, list[str]]:
 
 def expressions_in(state: Json) -> Iterator[str]:
     """Its paths, functions and JSONata, but not those of its branches."""
-    fields = {name: each for name, each in state.items() if name not in _NOT_EVALUATED}
+    fields = without(state, *_NOT_EVALUATED)
     return _expressions(fields, "", state.get("QueryLanguage") == "JSONata")
 
 

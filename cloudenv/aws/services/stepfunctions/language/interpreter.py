@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.services.stepfunctions.language import choices, tasks
 from cloudenv.aws.services.stepfunctions.language.definitions import branches_of, definition_in
 from cloudenv.aws.services.stepfunctions.language.gaps import gaps_in
@@ -203,9 +204,7 @@ class Interpreter(ABC):
         if about:
             details = about | {"region": run.arn.split(":")[3], "parameters": text}
         limits = {"timeoutInSeconds": timeout, "heartbeatInSeconds": heartbeat if waits else None}
-        self._note(
-            strand, f"{family}Scheduled", details | {name: each for name, each in limits.items() if each}
-        )
+        self._note(strand, f"{family}Scheduled", details | without_empty(limits))
         if not activity:
             self._note(strand, f"{family}Started", about or None)
             try:

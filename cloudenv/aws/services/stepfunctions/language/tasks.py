@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from cloudenv.aws.fields import picked
 from cloudenv.aws.services.stepfunctions.language import integrations
 from cloudenv.aws.services.stepfunctions.language.definitions import (
     function_in,
@@ -56,7 +57,7 @@ def invocation_of(scope: StateScope, arguments: Any, text: str) -> TaskCall | No
     if (kind := arguments.get("InvocationType", "RequestResponse")) not in ("RequestResponse", "Event"):
         raise unsupported(f"The InvocationType {kind}")
     payload = arguments["Payload"] if "Payload" in arguments else scope.input()
-    options = {name: arguments[name] for name in ("InvocationType", "LogType") if name in arguments}
+    options = picked(arguments, ("InvocationType", "LogType"))
     return TaskCall(function, "{}" if payload is None else written(payload), options, timeout)
 
 
@@ -69,11 +70,7 @@ def result_of(resource: str, response: Json, request_id: str) -> Any:
     if is_function(resource):
         return payload
     return {
-        **{
-            name: response[name]
-            for name in ("ExecutedVersion", "LogResult", "StatusCode")
-            if name in response
-        },
+        **picked(response, ("ExecutedVersion", "LogResult", "StatusCode")),
         "Payload": payload,
         **integrations.metadata(text, request_id, response["StatusCode"]),
     }

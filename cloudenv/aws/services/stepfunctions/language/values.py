@@ -3,9 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from math import isfinite
 from typing import Any
+
+from cloudenv.aws.dates import as_date
 
 MOST_BYTES = 256 * 1024
 RUNTIME, TIMEOUT, TOO_LARGE = "States.Runtime", "States.Timeout", "States.DataLimitExceeded"
@@ -80,4 +82,4 @@ def time_in(value: Any) -> float | None:
 
 
 def stamp(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return as_date(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")
