@@ -28,7 +28,7 @@ _REQUEST = re.compile(
     r"|json\.loads\(self\.body.*\)"
 )
 _NAMES = re.compile(r"[A-Za-z][\w.-]*( [A-Z][\w.-]*)*")  # one name, or a table's row of them
-_SHARED = ("cloudenv.simulation", "cloudenv.aws.pages", "cloudenv.iam.simulation")
+_SHARED = ("cloudenv.simulation", "cloudenv.aws.fields", "cloudenv.aws.pages", "cloudenv.iam.simulation")
 _MUTATORS = {"add", "append", "clear", "discard", "extend", "pop", "remove", "setattr", "update"}
 _MUTATORS |= {"tag_resource", "untag_resource_using_names"}  # of the tagger that all services share
 _PAGING = ("limit", "marker", "maxitems", "maxrecords", "maxresults", "nexttoken")

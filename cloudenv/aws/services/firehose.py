@@ -103,11 +103,6 @@ def _with_a_place_for_the_status(
     original(self, stream_name, *args, **kwargs)
 
 
-@hooks.before("firehose", "StartDeliveryStreamEncryption")
-def _default_key(call: Call) -> None:
-    call.params.setdefault("DeliveryStreamEncryptionConfigurationInput", {"KeyType": "AWS_OWNED_CMK"})
-
-
 @patches.override(FirehoseBackend, "update_destination")
 def _update_both_views(original: Any, self: Any, name: str, *args: Any, **kwargs: Any) -> None:
     """A bucket is described twice, as S3 and as ExtendedS3, and moto loses the fields that are not given."""

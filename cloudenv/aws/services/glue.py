@@ -24,10 +24,6 @@ _OF_A_JOB = {
 }
 
 
-def _backend(call: Call) -> Any:
-    return call.backend(GlueBackend)
-
-
 def _required(records: Json, name: str) -> Any:
     if name not in records:
         raise AwsError("EntityNotFoundException", f"{name} was not found.")
@@ -44,7 +40,7 @@ def _require_a_pair(call: Call) -> None:
 def _create_job(call: Call) -> Json:
     result = ask_moto(call)
     kept = {name: call.params.get(name, usual) for name, usual in _OF_A_JOB.items()}
-    _backend(call).jobs[result["Name"]].extras = without_none(kept)
+    call.backend(GlueBackend).jobs[result["Name"]].extras = without_none(kept)
     return result
 
 
@@ -52,13 +48,13 @@ def _create_job(call: Call) -> Json:
 def _show_jobs_in_full(call: Call, result: Json) -> None:
     for job in one_or_many(result, "Job", "Jobs"):
         del job["ExecutionClass"]
-        job |= _backend(call).jobs[job["Name"]].extras
+        job |= call.backend(GlueBackend).jobs[job["Name"]].extras
 
 
 @hooks.instead("glue", "UpdateJob")
 def _update_job(call: Call) -> Json:
     """The whole definition is replaced."""
-    jobs, name, definition = _backend(call).jobs, call.params["JobName"], call.params["JobUpdate"]
+    jobs, name, definition = call.backend(GlueBackend).jobs, call.params["JobName"], call.params["JobUpdate"]
     old = _required(jobs, name)
     if not definition.keys() >= {"Role", "Command"}:
         raise AwsError("InvalidInputException", "A job needs a Role and a Command.")
@@ -71,7 +67,7 @@ def _update_job(call: Call) -> Json:
 
 @hooks.instead("glue", "UpdateCrawler")
 def _update_crawler(call: Call) -> None:
-    crawler = _required(_backend(call).crawlers, call.params["Name"])
+    crawler = _required(call.backend(GlueBackend).crawlers, call.params["Name"])
     if crawler.status != "READY":
         raise AwsError("CrawlerRunningException", "A crawler cannot be updated while it runs.")
     vars(crawler).update({camelcase_to_underscores(name): each for name, each in call.params.items()})
@@ -80,7 +76,8 @@ def _update_crawler(call: Call) -> None:
 
 @hooks.instead("glue", "UpdateTrigger")
 def _update_trigger(call: Call) -> Json:
-    trigger, given = _required(_backend(call).triggers, call.params["Name"]), call.params.pop("TriggerUpdate")
+    trigger = _required(call.backend(GlueBackend).triggers, call.params["Name"])
+    given = call.params.pop("TriggerUpdate")
     for name in given.keys() & {"Description", "Schedule", "EventBatchingCondition"}:
         setattr(trigger, camelcase_to_underscores(name), given[name])
     if "Actions" in given:
@@ -93,13 +90,13 @@ def _update_trigger(call: Call) -> Json:
 @hooks.after("glue", "GetConnection", "GetConnections")
 def _show_connections_in_full(call: Call, result: Json) -> None:
     for each in one_or_many(result, "Connection", "ConnectionList"):
-        given = _backend(call).connections[each["Name"]].connection_input
+        given = call.backend(GlueBackend).connections[each["Name"]].connection_input
         each |= {name: given[name][:] for name in ("ConnectionType", "MatchCriteria") if name in given}
 
 
 @hooks.instead("glue", "UpdateConnection")
 def _update_connection(call: Call) -> None:
-    backend, name = _backend(call), call.params["Name"]
+    backend, name = call.backend(GlueBackend), call.params["Name"]
     old = _required(backend.connections, name)
     new = FakeConnection(backend, old.catalog_id, call.params["ConnectionInput"] | {"Name": name}, {})
     backend.connections[name], new.created_time = new, old.created_time
@@ -107,6 +104,6 @@ def _update_connection(call: Call) -> None:
 
 @hooks.instead("glue", "DeleteConnection")
 def _delete_connection(call: Call) -> None:
-    backend, name = _backend(call), call.params["ConnectionName"]
+    backend, name = call.backend(GlueBackend), call.params["ConnectionName"]
     backend.tagger.delete_all_tags_for_resource(_required(backend.connections, name).arn)
     del backend.connections[name]

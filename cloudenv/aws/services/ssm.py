@@ -205,11 +205,6 @@ def _complete_the_history(call: Call, result: Json) -> None:
         each.update(picked(described, ("LastModifiedUser", "Policies")))
 
 
-@hooks.before("ssm", "GetPatchBaselineForPatchGroup")
-def _default_to_windows(call: Call) -> None:
-    call.params.setdefault("OperatingSystem", "WINDOWS")
-
-
 def _is_linear(pattern: str) -> bool:
     """Any other pattern from an agent could take for ever to match, and so is not enforced."""
     if pattern.count("(") > 1 or len(re.findall(r"[*+?{]", pattern)) > 1 or re.search(r"\)[*+{]", pattern):

@@ -52,21 +52,17 @@ def _decoded(part: Any, name: str = "") -> Any:
     return b64decode(part).decode(errors="replace") if name == "SearchString" else part
 
 
-def _backend(call: Call) -> Any:
-    return call.backend(WAFV2Backend)
-
-
 @hooks.before("wafv2", "AssociateWebACL")
 def _take_the_place_of_any_other(call: Call) -> None:
     """A resource has one web ACL at most, and moto would add a second."""
-    _backend(call).disassociate_web_acl(call.params["ResourceArn"])
+    call.backend(WAFV2Backend).disassociate_web_acl(call.params["ResourceArn"])
 
 
 @hooks.after("wafv2", "UpdateWebACL")
 def _drop_the_rules_left_out(call: Call, _: Json) -> None:
     """moto takes no rules to mean no change."""
     if not call.params.get("Rules"):
-        _backend(call).get_web_acl(None, call.params["Name"], call.params["Id"]).rules = []
+        call.backend(WAFV2Backend).get_web_acl(None, call.params["Name"], call.params["Id"]).rules = []
 
 
 @hooks.before("wafv2", "DeleteWebACL")
@@ -77,7 +73,7 @@ def _refuse_one_in_use(call: Call) -> None:
 
 
 def _acl_at(call: Call, arn: str) -> Any:
-    if (acl := _backend(call).wacls.get(arn)) is None:
+    if (acl := call.backend(WAFV2Backend).wacls.get(arn)) is None:
         raise AwsError("WAFNonexistentItemException", f"There is no web ACL {arn[:200]}.")
     return acl
 

@@ -53,10 +53,8 @@ def _apart_from_ec2(original: Any, self: Any, instance: Any, **given: Any) -> No
 @patches.override(InstanceState, "launch_template")
 def _as_launched(original: Any, self: Any) -> Any:
     """moto gives the template's default version, whichever the instance came from."""
-    template, version = (
-        original(self),
-        vars(self).get("replica", {}).get("launched_from", "").partition(":")[2],
-    )
+    template = original(self)
+    version = vars(self).get("replica", {}).get("launched_from", "").partition(":")[2]
     return template | {"Version": version} if template and version else template
 
 
@@ -79,10 +77,8 @@ def _check_group(call: Call) -> None:
     group = backend.autoscaling_groups.get(params["AutoScalingGroupName"])
     if group and call.operation.name.startswith("Create"):
         raise AwsError("AlreadyExists", f"AutoScalingGroup by this name already exists - {group.name}")
-    least, most = (
-        params.get("MinSize", group and group.min_size),
-        params.get("MaxSize", group and group.max_size),
-    )
+    least = params.get("MinSize", group and group.min_size)
+    most = params.get("MaxSize", group and group.max_size)
     if least is None or most is None:
         return
     if not 0 <= least <= (desired := params.get("DesiredCapacity", least)) <= most:

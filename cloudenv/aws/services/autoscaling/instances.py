@@ -95,10 +95,8 @@ def report_failure(account: Account, pool: Pool, replica: ReplicaConfig, error: 
 
 def stop(account: Account, pool: Pool, id: str, failed_check: str | None = None) -> None:
     group = _group(account, pool)
-    state, instance = (
-        next(each for each in group.instance_states if each.instance_id == id),
-        group.ec2_backend.instances[id],
-    )
+    state = next(each for each in group.instance_states if each.instance_id == id)
+    instance = group.ec2_backend.instances[id]
     if not instance.is_running():
         cause = "an EC2 health check indicating it has been terminated or stopped"
     elif failed_check or state.health_status != "Healthy":

@@ -33,8 +33,6 @@ def in_months(time: float) -> float:
 
 
 def periods(interval: Json, granularity: str) -> Iterator[BillingPeriod]:
-    if granularity not in _MAX_DAYS:
-        raise invalid(f"Granularity must be one of {', '.join(_MAX_DAYS)}.")
     start, end = _moment(interval["Start"]), _moment(interval["End"])
     if not timedelta() < end - start <= timedelta(_MAX_DAYS[granularity]):
         raise invalid(f"End must be after Start, by {_MAX_DAYS[granularity]} days at most.")

@@ -45,11 +45,9 @@ def _filter(expression: Json, allowance: Iterator[int]) -> Callable[[BillLine], 
     if kind == "Not":
         part = _filter(given, allowance)
         return lambda each: not part(each)
-    key, values, options = (
-        given.get("Key", ""),
-        set(given.get("Values", ())),
-        set(given.get("MatchOptions", ())),
-    )
+    key = given.get("Key", "")
+    values = set(given.get("Values", ()))
+    options = set(given.get("MatchOptions", ()))
     if not options <= {"EQUALS", "CASE_SENSITIVE", "ABSENT"}:
         raise invalid("MatchOptions may be EQUALS, CASE_SENSITIVE and ABSENT.")
     if kind == "Dimensions":

@@ -21,7 +21,7 @@ from cloudenv.models import Json
 hooks = Hooks()
 patches = Patches()
 
-_MAX_DATA, _MAX_VALUES, _MAX_DIMENSIONS = 1000, 150, 30
+_MAX_DATA, _MAX_VALUES = 1000, 150
 _MAX_MAGNITUDE = 2.0**360
 _MAX_AGE, _MAX_AHEAD = 14 * 86_400, 2 * 3600
 
@@ -103,13 +103,12 @@ def _put(call: Call) -> None:
         )
     if not 1 <= len(data) <= _MAX_DATA:
         raise invalid_value(f"MetricData must have from 1 to {_MAX_DATA} members.")
-    units = call.operation.model.input_shape.members["MetricData"].member.members["Unit"].enum
     for datum in data:
-        _check(datum, call.account.now, units)
+        _check(datum, call.account.now)
     call.backend(CloudWatchBackend).put_metric_data(namespace, data)
 
 
-def _check(datum: Json, now: float, units: list[str]) -> None:
+def _check(datum: Json, now: float) -> None:
     values, counts, whole = datum.get("Values", ()), datum.get("Counts", ()), datum.get("StatisticValues", {})
     if ("Value" in datum) == bool(values or whole):
         raise invalid_combination("Give one of Value, Values and StatisticValues.")
@@ -122,10 +121,6 @@ def _check(datum: Json, now: float, units: list[str]) -> None:
         whole and (whole["SampleCount"] <= 0 or whole["Minimum"] > whole["Maximum"])
     ):
         raise invalid_value("A count cannot be negative, nor a Minimum above its Maximum.")
-    if len(datum.get("Dimensions", ())) > _MAX_DIMENSIONS:
-        raise invalid_value(f"A metric has {_MAX_DIMENSIONS} dimensions at most.")
-    if datum.get("Unit", "None") not in units:
-        raise invalid_value(f"Unit must be one of {', '.join(units)}.")
     if "Timestamp" in datum and not now - _MAX_AGE <= datum["Timestamp"].timestamp() <= now + _MAX_AHEAD:
         moment = as_date(now).isoformat(timespec="seconds")
         raise invalid_value(f"Timestamp must be from two weeks before now, {moment}, to two hours after.")

@@ -17,17 +17,12 @@ hooks = Hooks()
 
 _METRICS_PER_PAGE = 500
 _MAX_POINTS = 1440
-_MAX_STATISTICS = _MAX_FILTERS = 10
 _RECENT = 3 * 3600
 
 
 @hooks.instead("cloudwatch", "ListMetrics")
 def _list(call: Call) -> Json:
     params = call.params
-    if len(params.get("Dimensions", ())) > _MAX_FILTERS:
-        raise invalid_value(f"Dimensions takes {_MAX_FILTERS} members at most.")
-    if params.get("RecentlyActive", "PT3H") != "PT3H":
-        raise invalid_value("RecentlyActive can only be PT3H.")
     sources = MetricSources(call.account, call.region)
 
     def wanted(metric: MetricName) -> bool:
@@ -63,9 +58,6 @@ def _get_statistics(call: Call) -> Json:
     names, extended = params.get("Statistics", ()), params.get("ExtendedStatistics", ())
     if not names and not extended:
         raise invalid_combination("Give Statistics or ExtendedStatistics.")
-    if not set(names) <= PLAIN.keys() or len(extended) > _MAX_STATISTICS:
-        cause = f"Statistics are {', '.join(PLAIN)}. Up to {_MAX_STATISTICS} percentiles go in ExtendedStatistics."
-        raise invalid_value(cause)
     percentiles = {name: percentile(name) for name in extended}
     check_period(period)
     start, end = window_of(call)

@@ -1,7 +1,6 @@
 """Metric streams, which are kept and charged for, and send nothing."""
 
 from copy import deepcopy
-from typing import Any
 
 from moto.cloudwatch.models import CloudWatchBackend
 
@@ -17,13 +16,9 @@ hooks = Hooks()
 _LISTED = ("Arn", "CreationDate", "FirehoseArn", "LastUpdateDate", "Name", "OutputFormat", "State")
 
 
-def _backend(call: Call) -> Any:
-    return call.backend(CloudWatchBackend)
-
-
 def _streams(call: Call) -> dict[str, Json]:
     """By ARN."""
-    streams: dict[str, Json] = vars(_backend(call)).setdefault("metric_streams", {})
+    streams: dict[str, Json] = vars(call.backend(CloudWatchBackend)).setdefault("metric_streams", {})
     return streams
 
 
@@ -39,7 +34,7 @@ def _put(call: Call) -> Json:
         raise invalid_combination("IncludeFilters and ExcludeFilters cannot both be given.")
     tags, old = call.params.pop("Tags", []), _streams(call).get(own, {})
     if not old:
-        _backend(call).tagger.tag_resource(own, tags)
+        call.backend(CloudWatchBackend).tagger.tag_resource(own, tags)
     kept = {"CreationDate": old.get("CreationDate", now), "State": "running"}
     _streams(call)[own] = call.params | kept | {"Arn": own, "LastUpdateDate": now}
     return {"Arn": own}
@@ -60,7 +55,7 @@ def _list(call: Call) -> Json:
 @hooks.instead("cloudwatch", "DeleteMetricStream")
 def _delete(call: Call) -> None:
     _streams(call).pop(own := _arn(call, call.params["Name"]), None)
-    _backend(call).tagger.delete_all_tags_for_resource(own)
+    call.backend(CloudWatchBackend).tagger.delete_all_tags_for_resource(own)
 
 
 @hooks.instead("cloudwatch", "TagResource")
@@ -68,5 +63,5 @@ def _tag(call: Call) -> Json:
     """moto tags only alarms."""
     if call.params["ResourceARN"] not in _streams(call):
         return ask_moto(call)
-    _backend(call).tagger.tag_resource(call.params["ResourceARN"], call.params["Tags"])
+    call.backend(CloudWatchBackend).tagger.tag_resource(call.params["ResourceARN"], call.params["Tags"])
     return {}

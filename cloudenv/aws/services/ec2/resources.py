@@ -92,10 +92,8 @@ class Region:
         backend, prefix = self._backend, id.partition("-")[0]
         readers: dict[str, Callable[[Any], Resource | None]]
         if prefix == "i":
-            found, readers = (
-                backend.instances.get(id),
-                {"ec2": self._instance, "public-ip": self._lent_address},
-            )
+            found = backend.instances.get(id)
+            readers = {"ec2": self._instance, "public-ip": self._lent_address}
         elif prefix == "vol":
             found, readers = backend.volumes.get(id), {"volume": self._volume}
         elif prefix == "snap":

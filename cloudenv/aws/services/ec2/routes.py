@@ -78,12 +78,6 @@ def _keep_main_table(call: Call) -> None:
         )
 
 
-@hooks.before("ec2", "CreateVpcEndpoint")
-def _default_to_gateway(call: Call) -> None:
-    """moto cannot delete an endpoint that was given no type."""
-    call.params.setdefault("VpcEndpointType", "Gateway")
-
-
 @hooks.after("ec2", "ModifyVpcEndpoint")
 def _follow_endpoint(call: Call, _: Json) -> None:
     """moto changes a gateway endpoint's list of tables but not their routes, and ignores its private DNS."""

@@ -192,11 +192,9 @@ def _check_fleet_bids(call: Call, _: Json) -> None:
 def _request(call: Call) -> Json:
     """A launch like any other, unless the bid is too low: then the request stays open."""
     backend, params, wanted = backend_of(call), call.params, call.params.get("LaunchSpecification", {})
-    count, kind, bid = (
-        params.get("InstanceCount", 1),
-        params.get("Type", "one-time"),
-        _bid(params.get("SpotPrice")),
-    )
+    count = params.get("InstanceCount", 1)
+    kind = params.get("Type", "one-time")
+    bid = _bid(params.get("SpotPrice"))
     room(backend, count)
     image, size = launchable(backend, wanted.get("ImageId")), wanted.get("InstanceType", DEFAULT_TYPE)
     check_type(size, image.architecture)
@@ -238,10 +236,8 @@ def _cancel(call: Call) -> Json:
 
 
 def _named(call: Call) -> list[SpotRequest]:
-    requests, ids = (
-        backend_of(call).spot_requests,
-        dict.fromkeys(call.params.get("SpotInstanceRequestIds", ())),
-    )
+    requests = backend_of(call).spot_requests
+    ids = dict.fromkeys(call.params.get("SpotInstanceRequestIds", ()))
     if unknown := [id for id in ids if id not in requests]:
         cause = f"The spot instance request ID '{unknown[0][:100]}' does not exist"
         raise AwsError("InvalidSpotInstanceRequestID.NotFound", cause)

@@ -142,11 +142,9 @@ def _attach_interface(account: Account, region: str, task: ServiceTask) -> None:
     interface = ec2.create_network_interface(subnet, address, group_ids=groups, description=task.task_arn)
     interface.status, interface.requester_managed = "in-use", True
     subnet.request_ip(address, interface)
-    task.interface, task.availability_zone, task.replica["address"] = (
-        interface.id,
-        subnet.availability_zone,
-        address,
-    )
+    task.interface = interface.id
+    task.availability_zone = subnet.availability_zone
+    task.replica["address"] = address
     details = {"subnetId": subnet.id, "networkInterfaceId": interface.id, "privateIPv4Address": address}
     listed = [{"name": name, "value": value} for name, value in details.items()]
     task.attachments = [{"type": "ElasticNetworkInterface", "status": "ATTACHED", "details": listed}]

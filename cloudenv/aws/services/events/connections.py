@@ -22,7 +22,6 @@ _PARAMETERS_OF = {
     "BASIC": "BasicAuthParameters",
     "OAUTH_CLIENT_CREDENTIALS": "OAuthParameters",
 }
-_USUAL_RATE = 300
 _SECONDS_FOR_A_TOKEN = 5
 
 
@@ -85,11 +84,6 @@ def _require_a_new_name(call: Call) -> None:
     backend, name = backend_of(call), call.params["Name"]
     if name in (backend.connections if call.operation.name == "CreateConnection" else backend.destinations):
         raise AwsError("ResourceAlreadyExistsException", f"'{name}' already exists.")
-
-
-@hooks.before("events", "CreateApiDestination")
-def _default_the_rate(call: Call) -> None:
-    call.params.setdefault("InvocationRateLimitPerSecond", _USUAL_RATE)
 
 
 @hooks.after("events", "ListApiDestinations")

@@ -8,7 +8,6 @@ from moto.scheduler.models import EventBridgeSchedulerBackend
 
 from cloudenv.aws import outbox, references, timetables
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks
@@ -21,7 +20,6 @@ from cloudenv.resources.schedules import Schedule, ScheduleConfig
 
 hooks = Hooks()
 
-_NAME = r"[\w.-]+"
 _EARLIEST_START = 300  # seconds ago
 
 
@@ -101,7 +99,6 @@ def _require_group(call: Call, name: str) -> None:
 @hooks.before("scheduler", "CreateSchedule", "UpdateSchedule")
 def _check_schedule(call: Call) -> None:
     params, now = call.params, call.account.now
-    require_pattern("Name", params["Name"], _NAME, "ValidationException")
     _require_group(call, group := params.get("GroupName", "default"))
     expression, zone = params["ScheduleExpression"], params.get("ScheduleExpressionTimezone", "UTC")
     try:
@@ -138,8 +135,7 @@ def _start(call: Call, result: Json) -> None:
 
 @hooks.before("scheduler", "CreateScheduleGroup")
 def _check_new_group(call: Call) -> None:
-    require_pattern("Name", name := call.params["Name"], _NAME, "ValidationException")
-    if name in _groups(call.account, call.region):
+    if (name := call.params["Name"]) in _groups(call.account, call.region):
         raise AwsError("ConflictException", f"Schedule group {name} already exists.", 409)
 
 

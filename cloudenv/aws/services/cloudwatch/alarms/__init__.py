@@ -54,10 +54,8 @@ def _put_composite_alarm(call: Call) -> None:
     params, alarms = call.params, _alarms(call)
     if "ActionsSuppressor" in params:
         raise unsupported("ActionsSuppressor")
-    name, rule = (
-        params["AlarmName"],
-        rules.parse(params["AlarmRule"], arn("cloudwatch", "alarm:", call.region)),
-    )
+    name = params["AlarmName"]
+    rule = rules.parse(params["AlarmRule"], arn("cloudwatch", "alarm:", call.region))
     if len(rule.children) > _MOST_CHILDREN:
         raise validation_error(f"An AlarmRule may name {_MOST_CHILDREN} alarms at most.")
     if unknown := [each for each in rule.children if each not in alarms.by_name]:
@@ -137,8 +135,6 @@ def _set_state(call: Call) -> None:
         raise AwsError("InvalidFormat", "StateReasonData must be JSON.") from None
     if (alarm := alarms.by_name.get(params["AlarmName"])) is None:
         raise AwsError("ResourceNotFound", f"There is no alarm named {params['AlarmName']}.", 404)
-    if params["StateValue"] not in ACTIONS:
-        raise validation_error(f"StateValue must be one of {', '.join(ACTIONS)}.")
     alarms.set_state(alarm, State(params["StateValue"], params["StateReason"], call.account.now, data))
     if alarm.type == METRIC_ALARM:
         alarm.failure = None

@@ -28,8 +28,6 @@ _WITH_A_BAND = (
     "GreaterThanUpperThreshold",
 )
 _CHOICES = {
-    "ComparisonOperator": (*COMPARISONS, *_WITH_A_BAND),
-    "Statistic": tuple(PLAIN),
     "TreatMissingData": ("breaching", "notBreaching", "ignore", "missing"),
     "EvaluateLowSampleCountPercentile": ("evaluate", "ignore"),
 }
