@@ -3,13 +3,14 @@
 from base64 import b64decode
 from collections import deque
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from moto.wafv2.models import WAFV2Backend
 
 from cloudenv.aws.account import Account, Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import node_id
 from cloudenv.models import Json
@@ -25,9 +26,7 @@ _MOST_SAMPLES, _SAMPLED_FOR = 500, 3 * 3600
 def _read(account: Account, backend: Any) -> Iterator[Resource]:
     region, tags_of = backend.region_name, backend.tagging_service.get_tag_dict_for_resource
     for arn, acl in backend.wacls.items():
-        rules = (
-            {name: part for name, part in each.to_dict().items() if part is not None} for each in acl.rules
-        )
+        rules = (without_none(each.to_dict()) for each in acl.rules)
         config: WebAclConfig = {
             "allows_by_default": "Block" not in acl.default_action,
             "web_rules": sorted(map(_decoded, rules), key=lambda each: each["Priority"]),
@@ -53,21 +52,17 @@ def _decoded(part: Any, name: str = "") -> Any:
     return b64decode(part).decode(errors="replace") if name == "SearchString" else part
 
 
-def _backend(call: Call) -> Any:
-    return call.account.backend(WAFV2Backend, call.region)
-
-
 @hooks.before("wafv2", "AssociateWebACL")
 def _take_the_place_of_any_other(call: Call) -> None:
     """A resource has one web ACL at most, and moto would add a second."""
-    _backend(call).disassociate_web_acl(call.params["ResourceArn"])
+    call.backend(WAFV2Backend).disassociate_web_acl(call.params["ResourceArn"])
 
 
 @hooks.after("wafv2", "UpdateWebACL")
 def _drop_the_rules_left_out(call: Call, _: Json) -> None:
     """moto takes no rules to mean no change."""
     if not call.params.get("Rules"):
-        _backend(call).get_web_acl(None, call.params["Name"], call.params["Id"]).rules = []
+        call.backend(WAFV2Backend).get_web_acl(None, call.params["Name"], call.params["Id"]).rules = []
 
 
 @hooks.before("wafv2", "DeleteWebACL")
@@ -78,7 +73,7 @@ def _refuse_one_in_use(call: Call) -> None:
 
 
 def _acl_at(call: Call, arn: str) -> Any:
-    if (acl := _backend(call).wacls.get(arn)) is None:
+    if (acl := call.backend(WAFV2Backend).wacls.get(arn)) is None:
         raise AwsError("WAFNonexistentItemException", f"There is no web ACL {arn[:200]}.")
     return acl
 
@@ -105,11 +100,11 @@ def _sampled_requests(call: Call) -> Json:
     params, window = call.params, call.params["TimeWindow"]
     start = max(window["StartTime"].timestamp(), call.account.now - _SAMPLED_FOR)
     found = [
-        {"Request": request, "Weight": 1, "Timestamp": datetime.fromtimestamp(time, UTC), "Action": action}
+        {"Request": request, "Weight": 1, "Timestamp": as_date(time), "Action": action}
         for time, metric, action, request in vars(_acl_at(call, params["WebAclArn"])).get("samples", ())
         if metric == params["RuleMetricName"] and start <= time <= window["EndTime"].timestamp()
     ]
-    covered = window | {"StartTime": datetime.fromtimestamp(start, UTC)}
+    covered = window | {"StartTime": as_date(start)}
     return {
         "SampledRequests": found[: params["MaxItems"]],
         "PopulationSize": len(found),
