@@ -20,14 +20,21 @@ _EVIDENCE = {
     "cognito-identity": "Get(Id$|Credentials|OpenId)",
     "dynamodb": "GetItem|BatchGetItem|Query|Scan",
     "ec2": "GetConsole",
+    "ecs": "(Describe|List)Tasks",
     "elasticache": "DescribeEvents",
+    "glue": "Get(Job|Workflow)Run|ListCrawls",
     "iam": "Simulate|GetCredentialReport",
     "kinesis": "GetRecords|GetShardIterator",
     "logs": "GetLog|FilterLogEvents|GetQueryResults",
     "pricing": "",
     "rds": "DescribeEvents|DescribeDBLogFiles",
+    "route53": "GetHealthCheckStatus",
     "s3": "GetObject$|ListObject|Select",
+    "ses": "GetSendStatistics",
+    "sqs": "ListMessageMoveTasks",
+    "ssm": "GetCommandInvocation|ListCommand",
     "stepfunctions": ".*(Execution|MapRun)",
+    "wafv2": "GetSampledRequests",
 }
 _ALSO = ("ValidateStateMachineDefinition",)  # which each plan asks for
 

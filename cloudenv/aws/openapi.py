@@ -8,8 +8,9 @@ from typing import Any
 from moto.apigateway.utils import deserialize_body
 from yaml import YAMLError
 
-from cloudenv.aws import access
+from cloudenv.aws import access, payloads
 from cloudenv.aws.account import Call
+from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.models import Json
@@ -85,14 +86,33 @@ def given(**params: Any) -> Json:
     return {name: value for name, value in params.items() if value is not None}
 
 
-def make(call: Call, operation: str, params: Json) -> Json:
-    """One of the calls that a document stands for. Its author must be allowed to pass any role in it."""
+def _require_leave_to_pass_roles(call: Call, params: Json) -> None:
     for name, role in params.items():
         if role and name.lower().endswith(("credentials", "credentialsarn")):
             context = access.ordinary_context(call.region, call.account.now)
             context = {**context, "iam:PassedToService": "apigateway.amazonaws.com"}
             if refusal := access.refuse(call.account.inventory, call.caller, "iam:PassRole", role, context):
                 raise refusal
+
+
+def as_if_made(call: Call, operation: str, params: Json) -> Json:
+    """The arguments of a call whose work the caller does itself, since a large document stands for thousands.
+
+    They are checked and paid for, and the score sees the call.
+    """
+    _require_leave_to_pass_roles(call, params)
+    characters = len(str(params := given(**params)))
+    charge(characters // 10, stored=2 * characters)
+    found = find_operation(call.operation.service, operation)
+    arguments = payloads.arguments(found, params)
+    if call.account.calls_made is not None:
+        call.account.calls_made.append(call._replace(operation=found, params=arguments))
+    return arguments
+
+
+def make(call: Call, operation: str, params: Json) -> Json:
+    """One of the calls that a document stands for. Its author must be allowed to pass any role in it."""
+    _require_leave_to_pass_roles(call, params)
     return call.account.call(
         call.operation.service,
         operation,

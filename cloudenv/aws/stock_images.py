@@ -7,6 +7,8 @@ STOCK = {
     "al2023-ami-2023.7.20260601.0-kernel-6.1-arm64": "arm64",
     "amzn2-ami-hvm-2.0.20260601.0-x86_64-gp2": "x86_64",
     "amzn2-ami-hvm-2.0.20260601.0-arm64-gp2": "arm64",
+    "ubuntu/images/hvm-ssd/ubuntu-jammy-22.04-amd64-server-20260601": "x86_64",
+    "ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-amd64-server-20260601": "x86_64",
 }
 
 

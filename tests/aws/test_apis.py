@@ -217,3 +217,54 @@ def test_only_a_managed_policy_needs_a_version(shop):
     given = {"PolicyName": "old", "PolicyDocument": json.dumps({"Statement": [statement]})}
     assert shop.error("iam PutRolePolicy", RoleName="bare", **given) is None
     assert shop.error("iam CreatePolicy", **given) == "MalformedPolicyDocument"
+
+
+def document_of(paths, **integration):
+    method = {"responses": {"200": {}}, f"{OWN}integration": integration}
+    return json.dumps(SWAGGER | {"paths": {path: {"get": method} for path in paths}})
+
+
+def test_a_document_of_600_methods_is_within_the_work_limit(aws):
+    answers = {"default": {"statusCode": "200"}}
+    body = document_of((f"/p{each}" for each in range(600)), type="mock", responses=answers)
+    id = aws("apigateway ImportRestApi", body=body)["id"]
+    last = aws("apigateway GetResources", restApiId=id, limit=500)["items"][-1]["id"]
+    method = {"restApiId": id, "resourceId": last, "httpMethod": "GET"}
+    assert list(aws("apigateway GetIntegration", **method)["integrationResponses"]) == ["200"]
+
+
+@pytest.mark.parametrize(
+    ("path", "integration"),
+    [
+        ("/a b", {"type": "mock"}),
+        ("/a", {"type": "mock", "timeoutInMillis": 1}),
+        ("/a", {"type": "http", "httpMethod": "get", "uri": "nowhere"}),
+    ],
+)
+def test_a_document_is_refused_as_its_calls_would_be(aws, path, integration):
+    assert aws.error("apigateway ImportRestApi", body=document_of([path], **integration)) == BAD
+
+
+def test_the_score_sees_each_integration_of_a_document(aws):
+    aws.account.calls_made = made = []
+    aws("apigateway ImportRestApi", body=document_of(["/a"], **INTEGRATION))
+    assert [each.params["uri"] for each in made if each.operation.name == "PutIntegration"] == [
+        INTEGRATION["uri"]
+    ]
+
+
+def test_a_custom_domain_is_available_and_has_a_target(aws):
+    aws(
+        "apigatewayv2 CreateDomainName",
+        DomainName="a.example.com",
+        DomainNameConfigurations=[{"EndpointType": "REGIONAL"}],
+    )
+    [shown] = aws("apigatewayv2 GetDomainName", DomainName="a.example.com")["DomainNameConfigurations"]
+    assert (shown["DomainNameStatus"], shown["HostedZoneId"]) == ("AVAILABLE", "Z1UJRXOUMOOFQ8")
+    assert shown["ApiGatewayDomainName"].endswith(".execute-api.us-east-1.amazonaws.com")
+
+
+def test_an_email_identity_has_its_tags_under_its_arn(aws):
+    tags = [{"Key": "team", "Value": "a"}]
+    aws("sesv2 CreateEmailIdentity", EmailIdentity="example.com", Tags=tags)
+    assert aws("sesv2 ListTagsForResource", ResourceArn=arn("ses", "identity/example.com"))["Tags"] == tags

@@ -455,3 +455,65 @@ def test_a_fleet_is_billed_on_its_own_terms_until_it_is_deleted(billed):
     assert billed.cost() == round(69.12 + spot + 2 * ROOT_AND_ADDRESS, 2)
     billed("ec2 DeleteFleets", FleetIds=[fleet["FleetId"]], TerminateInstances=True)
     assert billed.cost() == 0
+
+
+def test_a_change_to_gp3_with_the_old_types_iops_gets_the_baseline(aws):
+    id = volume(aws, VolumeType="gp2")
+    change = aws("ec2 ModifyVolume", VolumeId=id, VolumeType="gp3", Iops=300)["VolumeModification"]
+    assert (change["TargetIops"], aws.cost(f"volume:{id}")) == (3000, 8)
+    assert aws.error("ec2 ModifyVolume", VolumeId=id, Iops=300) == "InvalidParameterValue"
+
+
+def test_a_listing_refuses_an_id_that_names_nothing(aws):
+    for listing, parameter, code in (
+        ("CustomerGateways", "CustomerGatewayIds", "InvalidCustomerGatewayID.NotFound"),
+        ("KeyPairs", "KeyPairIds", "InvalidKeyPair.NotFound"),
+        ("LaunchTemplates", "LaunchTemplateIds", "InvalidLaunchTemplateId.NotFound"),
+        ("LaunchTemplates", "LaunchTemplateNames", "InvalidLaunchTemplateName.NotFoundException"),
+        ("ManagedPrefixLists", "PrefixListIds", "InvalidPrefixListID.NotFound"),
+        ("NatGateways", "NatGatewayIds", "NatGatewayNotFound"),
+        ("VpcPeeringConnections", "VpcPeeringConnectionIds", "InvalidVpcPeeringConnectionID.NotFound"),
+        ("VpnGateways", "VpnGatewayIds", "InvalidVpnGatewayID.NotFound"),
+    ):
+        assert aws.error(f"ec2 Describe{listing}", **{parameter: ["x-0123"]}) == code
+    id = aws("ec2 DescribePrefixLists")["PrefixLists"][0]["PrefixListId"]
+    assert len(aws("ec2 DescribePrefixLists", PrefixListIds=[id])["PrefixLists"]) == 1
+
+
+def test_ubuntu_is_found_as_canonical_publishes_it(aws):
+    named = [{"Name": "name", "Values": ["ubuntu/images/hvm-ssd*/ubuntu-noble-24.04-amd64-server-*"]}]
+    [image] = aws("ec2 DescribeImages", Owners=["099720109477"], Filters=named)["Images"]
+    assert aws.launch(ImageId=image["ImageId"])
+
+
+def test_a_lifecycle_hook_shows_only_whom_it_was_told_to_tell(aws):
+    group = {"AutoScalingGroupName": "web"}
+    aws(
+        "autoscaling CreateLaunchConfiguration",
+        LaunchConfigurationName="web",
+        ImageId=IMAGE,
+        InstanceType="t3.micro",
+    )
+    aws(
+        "autoscaling CreateAutoScalingGroup",
+        **group,
+        LaunchConfigurationName="web",
+        MinSize=0,
+        MaxSize=0,
+        AvailabilityZones=["us-east-1a"],
+    )
+    aws("autoscaling PutLifecycleHook", **group, LifecycleHookName="drain", NotificationMetadata="note")
+    [hook] = aws("autoscaling DescribeLifecycleHooks", **group)["LifecycleHooks"]
+    assert hook["NotificationMetadata"] == "note"
+    assert not hook.keys() & {"RoleARN", "NotificationTargetARN"}
+
+
+def test_dhcp_options_keep_the_tags_that_they_are_made_with(aws):
+    tags = [{"Key": "team", "Value": "a"}]
+    made = aws(
+        "ec2 CreateDhcpOptions",
+        DhcpConfigurations=[{"Key": "domain-name", "Values": ["a.local"]}],
+        TagSpecifications=[{"ResourceType": "dhcp-options", "Tags": tags}],
+    )["DhcpOptions"]
+    [shown] = aws("ec2 DescribeDhcpOptions", DhcpOptionsIds=[made["DhcpOptionsId"]])["DhcpOptions"]
+    assert made["Tags"] == shown["Tags"] == tags

@@ -324,7 +324,6 @@ resource "aws_network_interface_attachment" "spare" {
 resource "aws_ebs_volume" "data" {
   availability_zone = aws_subnet.private[0].availability_zone
   type              = local.revised ? "gp3" : "gp2"
-  iops              = local.revised ? 3000 : null
   size              = 50 * var.revision
   tags              = local.tags
 }

@@ -1,9 +1,12 @@
 """S3 Control, for a bucket's tags. It holds none of its own."""
 
+from functools import partial
+
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
+from cloudenv.aws.services.s3 import bucket_tags
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -15,34 +18,19 @@ _CODES = {"NoSuchBucket": "NoSuchResource", "BadRequest": "TooManyTags"}
 
 @hooks.instead("s3control", "ListTagsForResource")
 def _list_tags(call: Call) -> Json:
-    return {"Tags": _tags(call)}
+    return {"Tags": bucket_tags.read(partial(_on_the_bucket, call))}
 
 
 @hooks.instead("s3control", "TagResource", "UntagResource")
 def _change_tags(call: Call) -> Json:
-    """S3 can only replace all of a bucket's tags."""
-    added = call.params.get("Tags", [])
-    named = {*call.params.get("TagKeys", ()), *(each["Key"] for each in added)}
-    others = [each for each in _tags(call) if each["Key"] not in named]
-    if any(key.startswith("aws:") for key in named):
+    added, removed = call.params.get("Tags", []), call.params.get("TagKeys", ())
+    if any(key.startswith("aws:") for key in (*removed, *(each["Key"] for each in added))):
         raise AwsError("InvalidTag", "System tags cannot be added, updated or removed by requester")
-    if tags := others + added:
-        _on_the_bucket(call, "PutBucketTagging", Tagging={"TagSet": tags})
-    else:
-        _on_the_bucket(call, "DeleteBucketTagging")
+    bucket_tags.change(partial(_on_the_bucket, call), added, removed)
     return {}
 
 
-def _tags(call: Call) -> list[Json]:
-    try:
-        return list(_on_the_bucket(call, "GetBucketTagging")["TagSet"])
-    except AwsError as error:
-        if error.code != "NoSuchTagSet":
-            raise
-        return []
-
-
-def _on_the_bucket(call: Call, operation: str, **more: Json) -> Json:
+def _on_the_bucket(call: Call, operation: str, more: Json) -> Json:
     """By S3's own call, which the score follows. It is the root's, since the caller needs no permission for it."""
     arn = call.params["ResourceArn"]
     if call.params["AccountId"] != ACCOUNT_ID:

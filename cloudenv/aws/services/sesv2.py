@@ -23,3 +23,9 @@ def _show_only_what_is_set(call: Call, result: Json) -> None:
     result["SendingOptions"] = {"SendingEnabled": sending}
     for name in [name for name, value in result.items() if value == {}]:
         del result[name]
+
+
+@hooks.before("sesv2", "ListTagsForResource", "TagResource", "UntagResource")
+def _find_an_identitys_tags(call: Call) -> None:
+    """moto keeps them under an ARN of its own making."""
+    call.params["ResourceArn"] = call.params["ResourceArn"].replace(":identity/", ":email-identity/", 1)

@@ -89,6 +89,19 @@ ANSWER_CHANGES = (
         "ssm GetParameter.*",
         _showed("'Value': '(kms:|ami-)"),
     ),
+    Change(
+        5,
+        "A lifecycle hook now shows the target and the role that it was given.",
+        in_result("LifecycleHooks"),
+        "autoscaling DescribeLifecycleHooks",
+    ),
+    Change(
+        5,
+        "Ubuntu is now among the stock images.",
+        in_result("Images NextToken"),
+        "ec2 DescribeImages",
+        lambda step: "ubuntu/images/" in str(outcome_of(step.ours, "result")),
+    ),
     Change(5, "Errors now have AWS's codes.", ("operation_result.error",), _ANY, _is_refused_otherwise),
     Change(
         5,

@@ -11,9 +11,10 @@ apigateway:
     UpdateIntegrationResponse UpdateMethod UpdateMethodResponse UpdateModel UpdateResource UpdateVpcLink
 apigatewayv2:
   new: >-
-    DeploymentId IpAddressType
+    ApiGatewayDomainName DeploymentId DomainNameStatus HostedZoneId IpAddressType
   corrected: >-
-    ApiEndpoint DefaultRouteSettings Items.ApiEndpoint Items.DefaultRouteSettings
+    ApiEndpoint DefaultRouteSettings Items.ApiEndpoint Items.DefaultRouteSettings Items.MutualTlsAuthentication
+    MutualTlsAuthentication
   operations: >-
     CreateDeployment DeleteAccessLogSettings DeleteDeployment DeleteRouteSettings GetAuthorizers GetDeployment
     GetDeployments GetModels GetRouteResponses ImportApi UpdateDeployment UpdateStage
@@ -53,6 +54,7 @@ ec2:
     AvailabilityMode Description EnableDns64 EnaSupport ImdsSupport NetworkBorderGroup OptInStatus SriovNetSupport
     VpcEndpointType
   corrected: >-
+    DhcpOptions.Tags
     Images.BlockDeviceMappings Images.BootMode Images.Description Images.RootDeviceName Images.VirtualizationType
     InstanceCreditSpecifications.CpuCredits InstanceMetadataOptions LaunchTemplates.Tags
     LaunchTemplateVersions.LaunchTemplateData.TagSpecifications Subnet.Ipv6CidrBlockAssociationSet
@@ -174,7 +176,7 @@ secretsmanager:
     ValidateResourcePolicy
 sesv2:
   corrected: >-
-    DeliveryOptions ReputationOptions SendingOptions SuppressionOptions TrackingOptions VdmOptions
+    DeliveryOptions ReputationOptions SendingOptions SuppressionOptions Tags TrackingOptions VdmOptions
 sns:
   new: >-
     SequenceNumber SubscriptionPrincipal

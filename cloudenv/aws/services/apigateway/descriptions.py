@@ -16,7 +16,12 @@ from cloudenv.models import Json
 hooks = Hooks()
 patches = Patches()
 
-_OF_AN_INTEGRATION = ("cacheKeyParameters", "connectionId", "integrationTarget", "responseTransferMode")
+DROPPED_FROM_AN_INTEGRATION = (
+    "cacheKeyParameters",
+    "connectionId",
+    "integrationTarget",
+    "responseTransferMode",
+)
 _OF_AN_API = ("binaryMediaTypes", "version")
 
 
@@ -29,7 +34,7 @@ def _keep(call: Call, result: Json, stored: Any, fields: tuple[str, ...]) -> Non
 
 @hooks.after("apigateway", "PutIntegration")
 def _keep_the_integrations(call: Call, result: Json) -> None:
-    _keep(call, result, stored_method(call).method_integration, _OF_AN_INTEGRATION)
+    _keep(call, result, stored_method(call).method_integration, DROPPED_FROM_AN_INTEGRATION)
 
 
 @hooks.after("apigateway", "CreateRestApi")
@@ -40,7 +45,9 @@ def _keep_the_apis(call: Call, result: Json) -> None:
 @patches.override(Integration, "to_json")
 def _in_full(original: Any, self: Any) -> Any:
     """moto has no place for some of an integration's settings."""
-    return original(self) | {field: getattr(self, attribute_for(field), None) for field in _OF_AN_INTEGRATION}
+    return original(self) | {
+        field: getattr(self, attribute_for(field), None) for field in DROPPED_FROM_AN_INTEGRATION
+    }
 
 
 @hooks.after("apigateway", "CreateRestApi", "GetRestApi", "GetRestApis", "UpdateRestApi")

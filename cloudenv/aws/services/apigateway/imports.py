@@ -4,11 +4,16 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from cloudenv.aws import openapi, payloads
+from moto.apigateway.exceptions import ApiGatewayException
+from moto.apigateway.models import APIGatewayBackend
+
+from cloudenv.aws import openapi
 from cloudenv.aws.account import Call
-from cloudenv.aws.catalog import find_operation
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.openapi import OWN
+from cloudenv.aws.services.apigateway.descriptions import DROPPED_FROM_AN_INTEGRATION
+from cloudenv.aws.services.apigateway.patching import attribute_for
 from cloudenv.aws.services.apigateway.stages import stored_api
 from cloudenv.aws.services.apigateway.updates import check_values
 from cloudenv.models import Json
@@ -21,6 +26,16 @@ _AS_WRITTEN = (
     "connectionId", "timeoutInMillis", "tlsConfig", "integrationTarget",
 )  # fmt: skip
 _IN_CAPITALS = ("type", "passthroughBehavior", "contentHandling", "connectionType", "responseTransferMode")
+# Each in the order in which moto takes them.
+_OF_A_METHOD = (
+    "restApiId", "resourceId", "httpMethod", "authorizationType", "apiKeyRequired", "requestParameters",
+    "requestModels", "operationName", "authorizerId", "authorizationScopes", "requestValidatorId",
+)  # fmt: skip
+_OF_AN_INTEGRATION = (
+    "restApiId", "resourceId", "httpMethod", "type", "uri", "integrationHttpMethod", "credentials",
+    "requestTemplates", "passthroughBehavior", "tlsConfig", "cacheNamespace", "timeoutInMillis",
+    "requestParameters", "contentHandling", "connectionType",
+)  # fmt: skip
 _OF_A_RESPONSE = (
     "statusCode",
     "selectionPattern",
@@ -41,21 +56,26 @@ def _import(call: Call) -> Json:
             kind = call.params.get("parameters", {}).get("endpointConfigurationTypes", "EDGE")
             new = {"name": document["info"]["title"], "endpointConfiguration": {"types": [kind]}}
             call = call._replace(params={"restApiId": openapi.make(call, "CreateRestApi", new)["id"]})
-        _Import(call, document).run(overwrites=is_new or call.params.get("mode") == "overwrite")
+        try:
+            _Import(call, document).run(overwrites=is_new or call.params.get("mode") == "overwrite")
+        except ApiGatewayException as error:
+            raise AwsError(error.error_type, error.message, error.code) from None
     return openapi.make(call, "GetRestApi", {"restApiId": call.params["restApiId"]})
 
 
 class _Import:
     def __init__(self, call: Call, document: Json) -> None:
         self.call, self.document, self.api = call, document, stored_api(call)
+        self.backend: Any = call.account.backend(APIGatewayBackend, call.region)
 
     def make(self, operation: str, **params: Any) -> Json:
         return openapi.make(self.call, operation, {"restApiId": self.api.id, **params})
 
     def checked(self, operation: str, **params: Any) -> Callable[[str], Any]:
-        """Looks up the arguments of a call that is not made. Responses are many, and a call for each costs too much."""
-        given = openapi.given(restApiId=self.api.id, **params)
-        return payloads.arguments(find_operation("apigateway", operation), given).get
+        """Looks up the arguments of a call that each path or method needs, and that would cost too much to make."""
+        given = openapi.as_if_made(self.call, operation, {"restApiId": self.api.id, **params})
+        check_values(self.call, given)
+        return given.get
 
     def stored(self, method: Json) -> Any:
         return self.api.resources[method["resourceId"]].resource_methods[method["httpMethod"]]
@@ -113,7 +133,8 @@ class _Import:
             id = self.api.root_resource_id
             for part in filter(None, path.split("/")):
                 if (id, part) not in known:
-                    known[id, part] = self.make("CreateResource", parentId=id, pathPart=part)["id"]
+                    self.checked("CreateResource", parentId=id, pathPart=part)
+                    known[id, part] = self.backend.create_resource(self.api.id, id, part).id
                 id = known[id, part]
             found[path] = id
         return found
@@ -167,7 +188,7 @@ class _Import:
         }
         body = next((each for each in operation["parameters"] if each["in"] == "body"), None)
         validator = operation.get(f"{OWN}request-validator", self.document.get(f"{OWN}request-validator"))
-        self.make(
+        given = self.checked(
             "PutMethod",
             **method | settings,
             operationName=operation.get("operationId"),
@@ -175,6 +196,7 @@ class _Import:
             requestModels=self._models_of(body or operation.get("requestBody", {})),
             requestValidatorId=self.validators.get(validator or ""),
         )
+        self.backend.put_method(*map(given, _OF_A_METHOD))
         for code, response in operation.get("responses", {}).items():
             if code.isdigit():
                 headers = openapi.resolved(self.document, response).get("headers", ())
@@ -203,7 +225,11 @@ class _Import:
         check_values(self.call, {"httpMethod": verb})
         settings = {name: integration.get(name) for name in _AS_WRITTEN}
         settings |= {name: integration[name].upper() for name in _IN_CAPITALS if name in integration}
-        self.make("PutIntegration", **method | settings, integrationHttpMethod=verb)
+        given = self.checked("PutIntegration", **method | settings, integrationHttpMethod=verb)
+        stored = self.backend.put_integration(*map(given, _OF_AN_INTEGRATION))
+        for field in DROPPED_FROM_AN_INTEGRATION:
+            if given(field) is not None:
+                setattr(stored, attribute_for(field), given(field))
         for pattern, response in integration.get("responses", {}).items():
             given = self.checked(
                 "PutIntegrationResponse",
@@ -211,7 +237,7 @@ class _Import:
                 selectionPattern="" if pattern == "default" else pattern,
                 contentHandling=response.get("contentHandling"),
             )
-            self.stored(method).method_integration.create_integration_response(*map(given, _OF_A_RESPONSE))
+            stored.create_integration_response(*map(given, _OF_A_RESPONSE))
 
 
 def _as_a_response(written: Json) -> Json:

@@ -1,5 +1,6 @@
 """HTTP and WebSocket APIs. They are stored, and serve no request."""
 
+from hashlib import sha256
 from typing import Any
 
 from moto.apigatewayv2.models import ApiGatewayV2Backend
@@ -11,6 +12,8 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.models import Json
 
 hooks = Hooks()
+
+_ZONE = "Z1UJRXOUMOOFQ8"  # AWS has one for each region, and this is us-east-1's
 
 
 def backend_of(call: Call) -> Any:
@@ -72,3 +75,16 @@ def _delete_its_mappings(call: Call) -> None:
     """moto deletes them from the dict that it is going through."""
     backend, name = backend_of(call), call.params["DomainName"]
     backend.api_mappings = {id: each for id, each in backend.api_mappings.items() if each.domain_name != name}
+
+
+@hooks.after("apigatewayv2", "CreateDomainName", "GetDomainName", "GetDomainNames")
+def _show_where_a_domain_leads(call: Call, result: Json) -> None:
+    """moto gives back only what it was given, so a client waits for a status and has no target for its record."""
+    for domain in result.get("Items", [result]):
+        label = sha256(domain["DomainName"].encode()).hexdigest()[:10]
+        for each in domain.get("DomainNameConfigurations", ()):
+            each.setdefault("IpAddressType", "ipv4")
+            each["ApiGatewayDomainName"] = f"d-{label}.execute-api.{call.region}.amazonaws.com"
+            each["HostedZoneId"], each["DomainNameStatus"] = _ZONE, "AVAILABLE"
+        if not domain.get("MutualTlsAuthentication"):
+            domain.pop("MutualTlsAuthentication", None)

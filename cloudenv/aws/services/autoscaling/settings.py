@@ -1,5 +1,7 @@
 """A group's settings that are kept and described, and that its controller does not act on."""
 
+from moto.autoscaling.models import AutoScalingBackend
+
 from cloudenv.aws.account import Call
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.autoscaling import group_named
@@ -16,6 +18,11 @@ _KEPT = {
     "MaxInstanceLifetime": "max_instance_lifetime",
     "TerminationPolicies": "termination_policies",
 }
+_OF_A_HOOK = {
+    "NotificationMetadata": "notification_metadata",
+    "NotificationTargetARN": "notification_target_arn",
+    "RoleARN": "role_arn",
+}
 _METRICS = [
     *(f"Group{each}" for each in ("MinSize", "MaxSize", "DesiredCapacity")),
     *(
@@ -29,6 +36,14 @@ _METRICS = [
 @hooks.after("autoscaling", "CreateAutoScalingGroup", "UpdateAutoScalingGroup")
 def _keep(call: Call, _: Json) -> None:
     vars(group_named(call)).update({_KEPT[name]: each for name, each in call.params.items() if name in _KEPT})
+
+
+@hooks.after("autoscaling", "PutLifecycleHook")
+def _keep_whom_a_hook_tells(call: Call, _: Json) -> None:
+    """moto makes up a queue and a role."""
+    params, backend = call.params, call.account.backend(AutoScalingBackend, call.region)
+    [hook] = backend.describe_lifecycle_hooks(params["AutoScalingGroupName"], [params["LifecycleHookName"]])
+    vars(hook).update({kept: params.get(name) or None for name, kept in _OF_A_HOOK.items()})
 
 
 @hooks.instead("autoscaling", "EnableMetricsCollection", "DisableMetricsCollection")

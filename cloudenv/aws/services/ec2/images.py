@@ -20,7 +20,7 @@ hooks = Hooks()
 patches = Patches()
 
 ROOT_DEVICE, ROOT_TYPE, ROOT_GB = "/dev/sda1", "gp2", 8
-_AMAZON = "137112412989"
+_AMAZON, _CANONICAL = "137112412989", "099720109477"
 _KEPT_ATTRIBUTES = ("description", "kernel", "launchPermission", "productCodes", "blockDeviceMapping")
 # RegisterImage's parameters, with the names under which moto describes them.
 _DESCRIBED = {
@@ -48,10 +48,11 @@ def launchable(backend: Any, id: str | None) -> Any:
 
 @patches.override(EC2Backend, "_load_amis")
 def _load_stock(_: Any, self: Any) -> None:
-    """moto would load its catalogue of images, each with a snapshot, into every region. We have four."""
+    """moto would load its catalogue of images, each with a snapshot, into every region. We have a few."""
     for name, architecture in STOCK.items():
         image = Ami(self, stock_id(self.region_name, name), name=name, description=name, public=True)
-        image.owner_id, image.owner_alias, image.architecture = _AMAZON, "amazon", architecture
+        image.owner_id = _CANONICAL if name.startswith("ubuntu/") else _AMAZON
+        image.owner_alias, image.architecture = "amazon", architecture
         image.creation_date = datetime(2026, 6, 1)
         self.amis[image.id] = image
         del self.snapshots[image.ebs_snapshot.id]

@@ -1,4 +1,6 @@
-"""AWS's error for an id that names nothing, where moto would fail on the look-up."""
+"""AWS's error for an id that names nothing, where moto would fail on the look-up or list nothing."""
+
+from collections.abc import Container
 
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
@@ -22,6 +24,16 @@ _TABLES = {
     "TransitGatewayRouteTableId": ("transit_gateways_route_tables", "InvalidRouteTableID.NotFound"),
     "VpcEndpointId": ("vpc_end_points", "InvalidVpcEndpointId.NotFound"),
 }
+# The same, for those that moto checks in every call but their listing.
+_LISTED = {
+    "CustomerGatewayIds": ("customer_gateways", "InvalidCustomerGatewayID.NotFound"),
+    "KeyPairIds": ("key_pairs", "InvalidKeyPair.NotFound"),
+    "LaunchTemplateIds": ("launch_templates", "InvalidLaunchTemplateId.NotFound"),
+    "NatGatewayIds": ("nat_gateways", "NatGatewayNotFound"),
+    "PrefixListIds": ("managed_prefix_lists", "InvalidPrefixListID.NotFound"),
+    "VpcPeeringConnectionIds": ("vpc_pcxs", "InvalidVpcPeeringConnectionID.NotFound"),
+    "VpnGatewayIds": ("vpn_gateways", "InvalidVpnGatewayID.NotFound"),
+}
 # By parameter: how its ids start, and the error for one that does not.
 _FORMS = {
     "InstanceId": ("i-", "InvalidInstanceID.Malformed"),
@@ -42,7 +54,12 @@ def _require_named(call: Call) -> None:
                 if not id.startswith(form[0]):
                     raise AwsError(form[1], f'Invalid id: "{id[:100]}" (expecting "{form[0]}...")')
         if found := _TABLES.get(parameter.removesuffix("s")):
-            table, code = found
-            for id in given if isinstance(given, list) else [given]:
-                if id not in getattr(backend_of(call), table):
-                    raise AwsError(code, f"The ID '{id[:100]}' does not exist")
+            _require_in(getattr(backend_of(call), found[0]), given, found[1])
+        elif (found := _LISTED.get(parameter)) and call.operation.effect is catalog.Effect.READ:
+            _require_in({each.id for each in getattr(backend_of(call), found[0]).values()}, given, found[1])
+
+
+def _require_in(known: Container[str], given: str | list[str], code: str) -> None:
+    for id in given if isinstance(given, list) else [given]:
+        if id not in known:
+            raise AwsError(code, f"The ID '{id[:100]}' does not exist")

@@ -8,7 +8,7 @@ from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_of
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tag_list, tags_given, tags_of
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -42,6 +42,14 @@ def _delete(call: Call) -> Json:
 @hooks.before("ec2", *catalog.operation_names("ec2"))
 def _check_on_creation(call: Call) -> None:
     _fill_specifications(call.params)
+
+
+@hooks.after("ec2", "CreateDhcpOptions")
+def _tag_the_options(call: Call, result: Json) -> None:
+    """moto drops the tags that they are made with."""
+    backend, options = backend_of(call), result["DhcpOptions"]
+    backend.tags[options["DhcpOptionsId"]] = tags_given(call, "dhcp-options")
+    options["Tags"] = tag_list(backend, options["DhcpOptionsId"])
 
 
 def _fill_specifications(params: Json) -> None:

@@ -37,6 +37,7 @@ _TYPES = {
 }
 _MAX_THROUGHPUT, _IOPS_PER_MBPS = 2000, 4
 _GP2_THROUGHPUT, _GP2_SMALL_GB = 250, 170  # a small one sustains no more than gp3's baseline
+_LEAST_IOPS = 100  # of any type
 _MAX_ATTACHED = 28
 
 
@@ -124,6 +125,10 @@ def _modify(_: Any, self: Any, id: str, *asked: Any) -> Any:
         own = _GP2_THROUGHPUT if volume.size > _GP2_SMALL_GB else GP3_FREE_THROUGHPUT
         iops = max(GP3_FREE_IOPS, volume.iops) if iops is None else iops
         throughput = own if throughput is None else throughput
+    if kind == "gp3" and not same_type and iops is not None and _LEAST_IOPS <= iops < GP3_FREE_IOPS:
+        iops = (
+            GP3_FREE_IOPS  # Terraform sends the old type's figure, and gp3 never has less than its baseline
+        )
     if iops is None and kind in _TYPES and _TYPES[kind].iops:
         iops = volume.iops if same_type else GP3_FREE_IOPS
     if throughput is None and same_type:

@@ -9,6 +9,7 @@ from cloudenv.aws.names import ACCOUNT_ID, queue_url
 from cloudenv.aws.recording import recorded_call
 from cloudenv.aws.services.resourcegroupstaggingapi.arns import INVALID, ResourceArn
 from cloudenv.aws.services.resourcegroupstaggingapi.listing import Tags
+from cloudenv.aws.services.s3 import bucket_tags
 from cloudenv.models import Json
 
 _SERVICES = {"ses": "sesv2", "states": "stepfunctions"}
@@ -93,21 +94,11 @@ def _as_shaped(shape: Any, added: Tags, removed: list[str]) -> Any:
 
 
 def _change_a_bucket(call: Call, arn: ResourceArn, added: Tags, removed: list[str]) -> None:
-    """S3 can only replace all of a bucket's tags."""
     found, bucket = call.account.inventory.at(arn.text), {"Bucket": arn.name}
     if found and found.region != call.region:
         raise AwsError(INVALID, f"The bucket is in {found.region}, and the call was made in {call.region}.")
-    try:
-        held = _make(call, "s3", "GetBucketTagging", bucket)["TagSet"]
-    except AwsError as error:
-        if error.code != "NoSuchTagSet":
-            raise
-        held = []
-    tags = {**{each["Key"]: each["Value"] for each in held}, **added}
-    if kept := [{"Key": key, "Value": value} for key, value in tags.items() if key not in removed]:
-        _make(call, "s3", "PutBucketTagging", {**bucket, "Tagging": {"TagSet": kept}})
-    else:
-        _make(call, "s3", "DeleteBucketTagging", bucket)
+    tags = [{"Key": key, "Value": value} for key, value in added.items()]
+    bucket_tags.change(lambda operation, more: _make(call, "s3", operation, bucket | more), tags, removed)
 
 
 def _make(call: Call, service: str, operation: str, payload: Json) -> Json:
