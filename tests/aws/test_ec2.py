@@ -517,3 +517,23 @@ def test_dhcp_options_keep_the_tags_that_they_are_made_with(aws):
     )["DhcpOptions"]
     [shown] = aws("ec2 DescribeDhcpOptions", DhcpOptionsIds=[made["DhcpOptionsId"]])["DhcpOptions"]
     assert made["Tags"] == shown["Tags"] == tags
+
+
+def test_a_deleted_attachment_is_listed_with_its_tags_and_makes_way_for_another(aws):
+    subnet, tags = aws("ec2 DescribeSubnets")["Subnets"][0], [{"Key": "team", "Value": "a"}]
+    new = {
+        "TransitGatewayId": aws("ec2 CreateTransitGateway")["TransitGateway"]["TransitGatewayId"],
+        "VpcId": subnet["VpcId"],
+        "SubnetIds": [subnet["SubnetId"]],
+        "TagSpecifications": [{"ResourceType": "transit-gateway-attachment", "Tags": tags}],
+    }
+    id = aws("ec2 CreateTransitGatewayVpcAttachment", **new)["TransitGatewayVpcAttachment"][
+        "TransitGatewayAttachmentId"
+    ]
+    aws("ec2 DeleteTransitGatewayVpcAttachment", TransitGatewayAttachmentId=id)
+    [shown] = aws("ec2 DescribeTransitGatewayVpcAttachments")["TransitGatewayVpcAttachments"]
+    assert (shown["State"], shown["Tags"]) == ("deleted", tags)
+    assert (
+        aws.error("ec2 DeleteTransitGatewayVpcAttachment", TransitGatewayAttachmentId=id) == "IncorrectState"
+    )
+    aws("ec2 CreateTransitGatewayVpcAttachment", **new)

@@ -58,7 +58,8 @@ ec2:
     Images.BlockDeviceMappings Images.BootMode Images.Description Images.RootDeviceName Images.VirtualizationType
     InstanceCreditSpecifications.CpuCredits InstanceMetadataOptions LaunchTemplates.Tags
     LaunchTemplateVersions.LaunchTemplateData.TagSpecifications Subnet.Ipv6CidrBlockAssociationSet
-    Subnets.Ipv6CidrBlockAssociationSet
+    Subnets.Ipv6CidrBlockAssociationSet TransitGatewayAttachments TransitGatewayVpcAttachment.Tags
+    TransitGatewayVpcAttachments
   operations: >-
     ModifyInstanceCreditSpecification MonitorInstances UnmonitorInstances
 ecs:

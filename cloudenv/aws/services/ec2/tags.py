@@ -14,6 +14,15 @@ from cloudenv.models import Json
 hooks = Hooks()
 
 _MAX_TAGS, _MAX_KEY, _MAX_VALUE, _MAX_RESOURCES = 50, 128, 256, 1000
+# The calls whose tags moto drops: the kind of resource, and where the result has it and its id.
+_DROPPED = {
+    "CreateDhcpOptions": ("dhcp-options", "DhcpOptions", "DhcpOptionsId"),
+    "CreateTransitGatewayVpcAttachment": (
+        "transit-gateway-attachment",
+        "TransitGatewayVpcAttachment",
+        "TransitGatewayAttachmentId",
+    ),
+}
 
 
 @hooks.instead("ec2", "CreateTags")
@@ -44,12 +53,12 @@ def _check_on_creation(call: Call) -> None:
     _fill_specifications(call.params)
 
 
-@hooks.after("ec2", "CreateDhcpOptions")
-def _tag_the_options(call: Call, result: Json) -> None:
-    """moto drops the tags that they are made with."""
-    backend, options = backend_of(call), result["DhcpOptions"]
-    backend.tags[options["DhcpOptionsId"]] = tags_given(call, "dhcp-options")
-    options["Tags"] = tag_list(backend, options["DhcpOptionsId"])
+@hooks.after("ec2", *_DROPPED)
+def _tag_what_is_made(call: Call, result: Json) -> None:
+    kind, field, id_field = _DROPPED[call.operation.name]
+    backend, made = backend_of(call), result[field]
+    backend.tags[made[id_field]] = tags_given(call, kind)
+    made["Tags"] = tag_list(backend, made[id_field])
 
 
 def _fill_specifications(params: Json) -> None:

@@ -1,5 +1,6 @@
 """Transit gateways' attachments and routes, where moto fails on ordinary input."""
 
+from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
@@ -22,6 +23,25 @@ def _require_attachment(call: Call) -> None:
         raise AwsError(
             "MissingParameter", "The request must contain the parameter TransitGatewayAttachmentId"
         )
+
+
+@hooks.instead("ec2", "DeleteTransitGatewayVpcAttachment")
+def _go_on_listing(call: Call) -> Json:
+    """moto forgets it at once, and Terraform waits to see it `deleted`."""
+    attachments, id = backend_of(call).transit_gateway_attachments, call.params["TransitGatewayAttachmentId"]
+    attachment, result = attachments[id], ask_moto(call)
+    attachments[id] = attachment
+    return result
+
+
+@hooks.before("ec2", *(name for name in catalog.operation_names("ec2") if "TransitGateway" in name))
+def _pass_over_the_deleted(call: Call) -> None:
+    attachments = backend_of(call).transit_gateway_attachments
+    for id in [id for id, each in attachments.items() if each.state == "deleted" and hasattr(each, "vpc_id")]:
+        if id == call.params.get("TransitGatewayAttachmentId"):
+            raise AwsError("IncorrectState", f"{id} is in the 'deleted' state.")
+        if attachments[id].vpc_id == call.params.get("VpcId"):  # or moto would take a new one for a duplicate
+            del attachments[id]
 
 
 @hooks.instead("ec2", "SearchTransitGatewayRoutes")
