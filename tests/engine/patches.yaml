@@ -278,7 +278,7 @@ moto.ec2.models.EC2Backend._get_peering_attachment_backend_refs:
 moto.ec2.models.EC2Backend._load_amis:
   module: cloudenv.aws.services.ec2.images
   how: replaces
-  reason: moto would load its catalogue of images, each with a snapshot, into every region. We have four.
+  reason: moto would load its catalogue of images, each with a snapshot, into every region. We have a few.
   hash: 986bfb7f7231
 moto.ec2.models.EC2Backend._sg_update_description:
   module: cloudenv.aws.services.ec2.security_groups

@@ -1,5 +1,6 @@
 """Machine images: a few stock ones in every region, and the account's own with what they stem from."""
 
+from copy import copy
 from datetime import datetime
 from typing import Any
 
@@ -50,12 +51,16 @@ def launchable(backend: Any, id: str | None) -> Any:
 def _load_stock(_: Any, self: Any) -> None:
     """moto would load its catalogue of images, each with a snapshot, into every region. We have a few."""
     for name, architecture in STOCK.items():
-        image = Ami(self, stock_id(self.region_name, name), name=name, description=name, public=True)
-        image.owner_id = _CANONICAL if name.startswith("ubuntu/") else _AMAZON
-        image.owner_alias, image.architecture = "amazon", architecture
-        image.creation_date = datetime(2026, 6, 1)
-        self.amis[image.id] = image
-        del self.snapshots[image.ebs_snapshot.id]
+        id = stock_id(self.region_name, name)
+        if name.startswith("ubuntu/"):  # A new image would draw ids, and so change those of the default VPC.
+            image = copy(self.amis[stock_image(self.region_name, architecture)])
+            vars(image).update(id=id, lineage=(id,), name=name, description=name, owner_id=_CANONICAL)
+        else:
+            image = Ami(self, id, name=name, description=name, public=True)
+            image.owner_id, image.owner_alias, image.architecture = _AMAZON, "amazon", architecture
+            image.creation_date = datetime(2026, 6, 1)
+            del self.snapshots[image.ebs_snapshot.id]
+        self.amis[id] = image
 
 
 @patches.override(Ami, "__init__")
