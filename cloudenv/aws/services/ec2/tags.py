@@ -7,12 +7,21 @@ from moto.ec2.models import validate_resource_ids
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_of
+from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tag_list, tags_given, tags_of
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 _MAX_TAGS, _MAX_KEY, _MAX_VALUE, _MAX_RESOURCES = 50, 128, 256, 1000
+# The calls whose tags moto drops: the kind of resource, and where the result has it and its id.
+_DROPPED = {
+    "CreateDhcpOptions": ("dhcp-options", "DhcpOptions", "DhcpOptionsId"),
+    "CreateTransitGatewayVpcAttachment": (
+        "transit-gateway-attachment",
+        "TransitGatewayVpcAttachment",
+        "TransitGatewayAttachmentId",
+    ),
+}
 
 
 @hooks.instead("ec2", "CreateTags")
@@ -39,6 +48,14 @@ def _delete(call: Call) -> None:
 @hooks.before_every("ec2")
 def _check_on_creation(call: Call) -> None:
     _fill_specifications(call.params)
+
+
+@hooks.after("ec2", *_DROPPED)
+def _tag_what_is_made(call: Call, result: Json) -> None:
+    kind, field, id_field = _DROPPED[call.operation.name]
+    backend, made = backend_of(call), result[field]
+    backend.tags[made[id_field]] = tags_given(call, kind)
+    made["Tags"] = tag_list(backend, made[id_field])
 
 
 def _fill_specifications(params: Json) -> None:
