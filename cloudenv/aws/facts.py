@@ -30,6 +30,13 @@ def _default(kind: type) -> Any:
 
 
 @dataclass(frozen=True)
+class OwnStack:
+    """Whether a task's `stack` builds the account. Only then are HTTP APIs and function targets in the graph."""
+
+    is_built: bool = False
+
+
+@dataclass(frozen=True)
 class Billing:
     prices: Prices = field(default_factory=price_table)
     refuses_unpriced: bool = False  # where the bill is judged, nothing may be free for want of a price

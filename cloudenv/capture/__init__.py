@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cloudenv.capture import recording, secrets, vetting
 from cloudenv.capture.connections import Wiring, wiring_of
+from cloudenv.capture.images import pushes_for
 from cloudenv.capture.pruning import pruned
 from cloudenv.capture.replaying import replayed
 from cloudenv.errors import CloudEnvError
@@ -12,6 +13,7 @@ from cloudenv.models import Json, Step
 from cloudenv.resources.inventory import Inventory
 from cloudenv.tasks.files import find_rubric, revalidated
 from cloudenv.tasks.schema import MAX_CALLS, MAX_NODES, Task
+from cloudenv.tasks.setup.stack import make
 
 _RUBRIC = "medium"
 
@@ -36,8 +38,14 @@ def capture(id: str, steps: Sequence[Step], progress: Callable[[], None] = lambd
     notes += [
         f"{each.operation} is left out, since it fails when made again: {why}" for each, why in built.failed
     ]
-    _require_room(len(built.specs), MAX_CALLS, "calls")
-    bare = Task.model_validate(_heading(id) | {"stack": built.specs})
+    pushes = list(pushes_for(built.account.inventory))
+    for each in pushes:
+        make(built.account, each, {})
+        notes.append(
+            "{repositoryName}:{imageTag} was not pushed, so it is a stand-in.".format(**each.payload)
+        )
+    _require_room(len(stack := [*built.specs, *pushes]), MAX_CALLS, "calls")
+    bare = Task.model_validate(_heading(id) | {"stack": stack})
     wiring = wiring_of(built.account, bare)
     _require_room(len(wiring.connections), MAX_NODES, "connections")
     # As many steps as a generated repair has.

@@ -12,16 +12,18 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.call_specs import CallSpec
 from cloudenv.capture.events import options_for
+from cloudenv.capture.fronts import entries_of, ways_to
 from cloudenv.capture.inference import Workload
 from cloudenv.errors import TaskError
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.checks import check, check_found
 from cloudenv.graph.connections import ALL_KINDS
+from cloudenv.graph.connections.web_front import Requests
 from cloudenv.graph.context import context_of
 from cloudenv.graph.edge import EdgeState
 from cloudenv.graph.kind import ConnectionKind
 from cloudenv.graph.trials import trials_for
-from cloudenv.graph.web import replicas
+from cloudenv.graph.web import front, replicas, targets
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
@@ -42,11 +44,6 @@ _WIRING = (
     "methods",
     "dead_letter",
 )
-_UNFOLLOWED = {
-    "apigatewayv2 CreateIntegration": "HTTP and WebSocket APIs",
-    "logs PutSubscriptionFilter": "log groups' subscription filters",
-    "elbv2 CreateListener": "load balancers",
-}
 
 
 @dataclass
@@ -70,6 +67,7 @@ def wiring_of(built: Account, task: Task) -> Wiring:
         _suiting_what_follows(each, wiring.connections) if each in _from_buckets(account.inventory) else each
         for each in wiring.connections
     ]
+    _add_requests(account, task, wiring)
     _add_inferred(account, wiring)
     # A call that cannot get out of a VPC stops its whole function, so calls are judged first.
     for only_inferred in (True, False):
@@ -88,13 +86,16 @@ def wiring_of(built: Account, task: Task) -> Wiring:
         wiring.more_calls.append(CallSpec(service="s3", operation="PutObject", payload=payload))
     wiring.broken += _dangling(account.inventory)
     wiring.left_out += _beyond_the_graph(account.inventory)
-    made = {f"{each.service} {each.operation}" for each in task.stack}
-    wiring.left_out += (
-        f"{what}: their routes are kept, but not checked"
-        for call, what in _UNFOLLOWED.items()
-        if call in made
-    )
+    wiring.left_out += (f"{each}: their routes are kept, but not checked" for each in _unfollowed(task))
     return wiring
+
+
+def _unfollowed(task: Task) -> Iterator[str]:
+    for each in task.stack:
+        if each.payload.get("ProtocolType") == "WEBSOCKET":
+            yield "WebSocket APIs"
+        elif each.operation == "PutSubscriptionFilter":
+            yield "log groups' subscription filters"
 
 
 def arrow(spec: ConnectionSpec) -> str:
@@ -106,6 +107,8 @@ def _add_discovered(account: Account, task: Task, state: EdgeState, wiring: Wiri
     name, source = f"{edge.source} -> {edge.target}", account.inventory.get(edge.source)
     kind = _kind_of(state)
     if kind and kind.source == "iam":  # a grant, which is followed from the workload that has the role
+        return
+    if isinstance(kind, Requests):  # which are followed from the front
         return
     if not edge.valid:
         wiring.broken.append(f"{name}: {edge.reason}")
@@ -129,6 +132,56 @@ def _add_discovered(account: Account, task: Task, state: EdgeState, wiring: Wiri
             return
         reason = f"no test event gets through it: {failing[0]}"
     wiring.left_out.append(f"{name}: {reason}")
+
+
+def _add_requests(account: Account, task: Task, wiring: Wiring) -> None:
+    """Each target group's connection to what serves it, and those before it if a request gets through them."""
+    inventory, served = account.inventory, list[ConnectionSpec]()
+    for edge in (each.edge for each in AccountGraph(account).edges):
+        if edge.source.startswith("target-group:") and (
+            spec := _spec({"from": edge.source, "to": edge.target})
+        ):
+            if (twin := _with_the_same_image(inventory, spec.target)) != spec.target:
+                wiring.left_out.append(f"{arrow(spec)}: its image cannot be told from that of {twin}")
+            elif failing := _failing(account, task, [spec]):
+                wiring.broken.append(f"{arrow(spec)}: {failing[0][1]}")
+            else:
+                served.append(spec)
+    for balancer in inventory.of_kind("elb"):
+        groups = [
+            group
+            for group in inventory.of_kind("target-group")
+            if balancer in front.balancers_of(inventory, group.arn)
+        ]
+        ways = [
+            spec
+            for group in groups
+            if any(each.source == group.id for each in served)
+            for spec in filter(None, map(_spec, ways_to(balancer, group.id, group.arn)))
+        ]
+        reasons = dict.fromkeys(
+            (each.id for each in groups), "no service, scaling group or function serves it"
+        )
+        for entry in entries_of(inventory, balancer):
+            before, working = list(filter(None, map(_spec, entry))), dict[str, ConnectionSpec]()
+            for way in ways:
+                if failing := _failing(account, task, [*before, way]):
+                    reasons[way.target] = f"no request from the internet gets through it: {failing[0][1]}"
+                else:
+                    working.setdefault(way.target, way)
+            if working:
+                wiring.connections += [*before, *working.values()]
+                reasons = {id: why for id, why in reasons.items() if id not in working}
+                break
+        wiring.left_out += (f"{balancer.id} -> {id}: {why}" for id, why in reasons.items())
+    wiring.connections += served
+
+
+def _with_the_same_image(inventory: Inventory, id: str) -> str:
+    """The first pool that runs what this one does. A program is known by its image, so only that one has it."""
+    pools = sorted(targets.pools_in(inventory), key=lambda each: not each.config["target_groups"])
+    codes = {each.id: codes_of(inventory, each)[0] for each in pools}
+    return next((each for each, code in codes.items() if code == codes.get(id)), id)
 
 
 def _kind_of(state: EdgeState) -> ConnectionKind | None:
@@ -167,12 +220,12 @@ def _failing(account: Account, task: Task, specs: list[ConnectionSpec]) -> list[
 
 
 def _add_inferred(account: Account, wiring: Wiring) -> None:
-    inventory, codes = account.inventory, set[str]()
+    inventory = account.inventory
     flow: nx.DiGraph[str] = nx.DiGraph(
         (each.edge.source, each.edge.target) for each in AccountGraph(account).edges if each.carries_events
     )
     for resource in (each for kind in ("lambda", *POOL_KINDS) for each in inventory.of_kind(kind)):
-        workload, code = Workload(inventory, resource), codes_of(inventory, resource)[0]
+        workload = Workload(inventory, resource)
         wiring.broken += workload.problems()
         if resource.kind in POOL_KINDS:
             if hindrance := replicas.cannot_start(
@@ -180,12 +233,11 @@ def _add_inferred(account: Account, wiring: Wiring) -> None:
             ):
                 wiring.broken.append(f"{resource.id} cannot start: {hindrance.cause}")
                 continue
-            if code in codes:
+            if _with_the_same_image(inventory, resource.id) != resource.id:
                 wiring.left_out.append(
                     f"{resource.id}: its image cannot be told from another's, so its calls are not followed"
                 )
                 continue
-            codes.add(code)
         for content, why in workload.calls():
             if (spec := _spec(content)) is None:
                 continue
@@ -196,9 +248,10 @@ def _add_inferred(account: Account, wiring: Wiring) -> None:
                 (each.source, each.target, each.via) == (spec.source, spec.target, "dead-letter")
                 for each in wiring.connections
             )
+            is_written = kind.target == "dynamodb" and (spec.source, spec.target, None) in wiring.inferred
             if kind.carries_events and nx.has_path(flow, spec.target, spec.source):
                 wiring.left_out.append(f"{arrow(spec)}: {why}, but that would make a loop")
-            elif not (is_polled or is_set_aside):
+            elif not (is_polled or is_set_aside or is_written):
                 flow.add_edges_from([spec.ends[:2]] * kind.carries_events)
                 wiring.connections.append(
                     _suiting_what_follows(spec, wiring.connections) if kind.carries_events else spec
@@ -237,17 +290,20 @@ def _beyond_the_graph(inventory: Inventory) -> Iterator[str]:
     """Targets such as a log group, an address or any API call."""
     for resource in inventory:
         config = resource.config
-        targets = (
+        ends = (
             [each["Arn"] for rule in config["rules"] for each in rule["targets"]]
             if resource.kind == "events"
             else []
         )
-        targets += [config["target"]["Arn"]] if resource.kind == "scheduler" else []
-        targets += [
+        ends += [config["target"]["Arn"]] if resource.kind == "scheduler" else []
+        ends += [
             f"{each['protocol']} subscribers"
             for each in config.get("subscriptions", ())
             if each["protocol"] not in ("sqs", "lambda")
         ]
-        for target in targets:
+        for method in config["methods"] if resource.kind == "apigateway" else ():
+            if method["integration"] not in (None, "MOCK") and ":lambda:path/" not in (method["uri"] or ""):
+                ends.append(f"what {method['method']} {method['path']} is integrated with")
+        for target in ends:
             if not (_OUR_ARN.match(target) or inventory.at(target)):
                 yield f"{resource.id} -> {target}: a task cannot require this kind of connection"

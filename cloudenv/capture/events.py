@@ -10,6 +10,7 @@ from cloudenv.graph.api_clients import STAGE
 from cloudenv.graph.connections.apigateway_to_lambda import TEST_STAGE
 from cloudenv.graph.route import Route
 from cloudenv.models import Json
+from cloudenv.resources.serverless import DEFAULT_ROUTE
 from cloudenv.tasks.pipeline_schema import EventSpec
 
 _ANY = "example"
@@ -22,7 +23,8 @@ def options_for(route: Route) -> Json:
         case "apigateway", _:
             verb = config["method"]["method"].replace("ANY", "POST")
             stage = STAGE if config["stage"] == TEST_STAGE else config["stage"]
-            return {"request": f"{verb} /{stage}{config['method']['path']}"}
+            path = config["method"]["path"].replace(DEFAULT_ROUTE, f"/{_ANY}")
+            return {"request": f"{verb} /{stage}{path}"}
         case "events", _ if not config["rule"]["pattern"]:
             return {"rule": config["rule"]["name"]}
         case "events", _:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from cloudenv.aws import access
 from cloudenv.aws.names import ACCOUNT_ID
@@ -12,10 +12,11 @@ from cloudenv.graph.kind import renamed
 from cloudenv.graph.web import replicas
 from cloudenv.iam import Statement
 from cloudenv.models import Json
+from cloudenv.network.addresses import ports_of
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
-from cloudenv.tasks.pipeline_schema import EventSpec
-from cloudenv.tasks.setup.stack import IN_A_STACK
+from cloudenv.tasks.pipeline_schema import EventSpec, TableRead
+from cloudenv.tasks.setup.stack import IN_A_STACK, reading
 
 _SERVICES = {"stepfunctions": "states"}
 _IN_THE_ACCOUNT = re.compile(
@@ -37,6 +38,8 @@ class Workload:
         config = (resource if resource.kind == "lambda" else replicas.fresh(inventory, resource)[0]).config
         self._environment: dict[str, str] = config["environment"]
         self._injected: dict[str, str] = config.get("secrets", {})
+        vpc = config.get("settings", {}).get("vpc", {})
+        self._groups: list[str] = config.get("security_groups") or vpc.get("SecurityGroupIds", [])
         policies = access.identity_of(inventory, inventory.at(config["role"] or "")).policies
         self._grants = [each for policy in policies for each in policy.statements if each.effect == "Allow"]
 
@@ -45,9 +48,27 @@ class Workload:
             if source != self._resource.kind or not isinstance(kind, FunctionCall):
                 continue
             for target in self._inventory.of_kind(kind.target):
-                if target is not self._resource and (found := self._call(kind, target)):
+                if target is not self._resource and (found := self._in_any_way(kind, target)):
                     ends = {"from": self._resource.id, "to": target.id} | ({"via": via} if via else {})
                     yield found._replace(connection=ends | found.connection)
+
+    def _in_any_way(self, kind: FunctionCall, target: Resource) -> Inferred | None:
+        if (kind.target, kind.via) != ("dynamodb", "read"):
+            return self._call(kind, target)
+        for operation in get_args(TableRead):
+            if found := self._call(reading(kind.source, operation), target):
+                return found._replace(connection=found.connection | {"operation": operation})
+        return None
+
+    def _server(self, target: Resource, address: str, options: Json) -> Inferred | None:
+        """Its address is often part of a URL, or in a secret."""
+        if name := next((name for name, value in self._environment.items() if address in value), None):
+            return Inferred(options, f"{name} names it")
+        groups = (self._inventory.get(f"security-group:{id}") for id in target.config["security_groups"])
+        rules = (rule for each in groups if each for rule in each.config["ingress"])
+        if any(rule["group"] in self._groups and target.config["port"] in ports_of(rule) for rule in rules):
+            return Inferred(options, "its security group is let in by name")
+        return None
 
     def _call(self, kind: FunctionCall, target: Resource) -> Inferred | None:
         if (kind.source, kind.target) == ("ecs", "secretsmanager"):
@@ -63,7 +84,8 @@ class Workload:
         )
         options: Json = {"variable": name} if (name := next(usable, None)) else {}
         if not kind.acts_as:
-            return Inferred(options, f"{naming[0]} names it") if naming else None
+            is_a_replica = target.config.get("replica_of")  # which takes no writes
+            return None if is_a_replica else self._server(target, kind.address(target), options)
         if not (
             grants := [
                 each for each in self._grants if each.covers_action(kind.action) and _reaches(each, target)

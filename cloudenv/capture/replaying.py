@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.facts import OwnStack
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.payloads import HOLDS_JSON
 from cloudenv.call_specs import CallSpec, parts_of
@@ -29,6 +30,7 @@ class Rebuilt:
 
     def __init__(self) -> None:
         self.account = empty_account()
+        self.account.facts = self.account.facts.plus(OwnStack(is_built=True))
         self.made: list[Recorded] = []
         self.inventories: list[Inventory] = [self.account.inventory]  # at the start, and after each call made
         self.failed: list[tuple[Recorded, str]] = []

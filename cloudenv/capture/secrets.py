@@ -16,7 +16,9 @@ from cloudenv.tasks.setup.certificates import importing
 
 _WORDS = r"passw(?:or)?d|passphrase|secret|token|credential|(?:api|access|private|signing|license|encryption)_?-?key"
 # An API's parameter is a secret only if its name ends so. A name that somebody chose need only have the word in it.
-_A_PARAMETER = re.compile(rf"(?:{_WORDS}|ApiKeyValue|SecretKey|PreSharedKey)$", re.IGNORECASE)
+_A_PARAMETER = re.compile(
+    rf"(?:{_WORDS}|Passwords|Authorization|ApiKeyValue|SecretKey|PreSharedKey)$", re.IGNORECASE
+)
 _CHOSEN = re.compile(
     rf"{_WORDS}|(?:^|[_.-])(?:pass|pwd|pw|key|auth|authorization|salt|dsn|webhook)(?:$|_url$)", re.IGNORECASE
 )
@@ -27,19 +29,28 @@ _ONLY_POINTS = re.compile(
 _NO_SECRET = re.compile(
     r"arn:aws.*|\$[.$].*|\{%.*|true|false|seconds|minutes|hours|days|\d{1,5}|", re.IGNORECASE
 )
-_SETTING = re.compile(r"""([\w.-]+)["']?[ \t]*(?:=|:[ \t])[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&,]+))""")
+_SETTING = re.compile(
+    r"""([\w.-]+)["']?[ \t]*(?:=|:[ \t]|:(?=["']))[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&,]+))"""
+)
 _BY_ITS_FORM = re.compile(
     r"(-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)"
-    r"|://[^\s/:@]*:([^\s/@]+)@"
+    r"|://[^\s/:@]*:([^\s/?#\"']+)@|://([^\s/:@]{16,})@"
+    r"|(?i:[?&](?:[\w-]*(?:token|secret|password|api[_-]?key)|key|sig|code)=)([^\s&\"'$]{8,})"
+    r"|\b(?:Bearer|Basic) (?=[a-z]*[^a-z\s])([\w.~+/=-]{16,})"
+    r"|(?i:--[\w-]*(?:password|token|secret|api-?key) )([^\s\"'$-][^\s\"']+)"
+    r"|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|sk-(?:ant|proj)-[\w-]{20,}|AIza[\w-]{35}|github_pat_\w{30,})"
     r"|(https://hooks\.slack\.com/[\w/]+|\b(?:AKIA[A-Z0-9]{16}|gh[pousr]_\w{30,}|xox[a-z]-[\w-]{10,}|[sr]k_live_\w{10,}))",
     re.DOTALL,
 )
 _CHOSEN_NAMES = ("Variables", "variables", "StageVariables", "Tags", "tags", "DefaultArguments", "Item")
+_LABELS = ("name", "Name", "Key", "HttpHeaderName")
 _FREE_TEXT = ("Body", "UserData", "Value", "Input", "command", "entryPoint")
 _BESIDE_A_SECRET = re.compile(
     r"user(name)?|host|port|engine|(db|database)_?(name)?|db\w+Identifier", re.IGNORECASE
 )
 _NAMES_A_RESOURCE = re.compile(r"(?:Name|^name|^Bucket|Identifier|^family)$")
+_A_FLAG = re.compile(rf"--?[\w-]*(?:{_WORDS})", re.IGNORECASE)
+_GZIP = "H4sI"  # in base64
 _ARN = re.compile(r"arn:aws:[\w:/.-]+")
 _EVERYWHERE = (f"https://sqs.{DEFAULT_REGION}.amazonaws.com/{ACCOUNT_ID}", "2012-10-17", "password")
 _SHORTEST_COPY, _SHORTEST_INSIDE, _SHORTEST_WORD_INSIDE = 4, 6, 8  # less turns up elsewhere by chance
@@ -52,6 +63,8 @@ def without_secrets(calls: Sequence[Recorded]) -> tuple[list[Recorded], list[str
     names = {
         str(value) for each in changes for key, value in each.payload.items() if _NAMES_A_RESOURCE.search(key)
     }
+    # A database's password is often `postgres`, which is also its engine.
+    names.update(str(each.payload["Engine"]) for each in changes if "Engine" in each.payload)
     names.update(_ARN.findall(str([each.result for each in changes])), _EVERYWHERE)
     replacer, places = _Replacer(names), list[str]()
     cleaned = []
@@ -113,14 +126,21 @@ class _Replacer:
 
     def _walk(self, value: Any, key: str, is_chosen: bool) -> Any:
         if isinstance(value, list):
-            return [self._walk(item, key, is_chosen) for item in value]
+            flags = [
+                "",
+                *(each if isinstance(each, str) and _A_FLAG.fullmatch(each) else "" for each in value),
+            ]
+            return [
+                self._walk(item, flag or key, is_chosen or bool(flag))
+                for flag, item in zip(flags, value, strict=False)
+            ]
         if isinstance(value, dict):
-            label = next(
-                (value[each] for each in ("name", "Name", "Key") if isinstance(value.get(each), str)), None
-            )
+            label = next((value[each] for each in _LABELS if isinstance(value.get(each), str)), None)
             walked = {}
             for name, item in value.items():
-                if label and name in ("value", "Value"):
+                if name == "Value" and value.get("IsValueSecret") and isinstance(item, str):
+                    walked[name] = self._replace(item, label or name)
+                elif label and name in ("value", "Value", "Values"):
                     walked[name] = self._walk(item, label, True)
                 elif name in ("S", "StringValue"):  # a row's or a message's typed value
                     walked[name] = self._walk(item, key, is_chosen)
@@ -131,6 +151,10 @@ class _Replacer:
             return value
         if self._is_secret(key, value, is_chosen):
             return self._replace(value, key)
+        if key == "UserData" and value.startswith(
+            _GZIP
+        ):  # as cloud-init's often is, and so cannot be searched
+            return b64encode(f"# {self._replace(value, 'Compressed UserData')}".encode()).decode()
         if key == "UserData" and (script := _decoded(value)):
             return b64encode(self._in_text(script, True).encode()).decode()
         is_free = is_chosen or key in _FREE_TEXT
@@ -152,7 +176,10 @@ class _Replacer:
             )
             return bool(value and _CHOSEN.search(key) and not points and key not in ("Key", "key"))
         return bool(
-            value and _A_PARAMETER.search(key) and ":" not in key and not value.startswith(("arn:aws", "$"))
+            value
+            and _A_PARAMETER.search(key)
+            and ":" not in key.split(":header.")[-1]
+            and not value.startswith(("arn:aws", "$"))
         )
 
     def _in_text(self, text: str, is_free: bool) -> str:

@@ -104,4 +104,7 @@ def _traffic(stack: WorkingStack) -> Iterator[ProducerSpec]:
         body = {name: value for name, value in sample.body.items() if name not in OWN_FIELDS}
         plain = "".join(each if each.isalnum() else "-" for each in id.partition(":")[2]).strip("-")
         content = {"name": f"app-{number}-{plain[:30]}", "to": id, "per_hour": _PER_HOUR}
-        yield ProducerSpec.model_validate(content | {"payloads": [{"body": body}]})
+        leaving = [each for each in stack.links if each.source == id]
+        paths = [each.front.path for each in stack.links if each.source == leaving[0].front.balancer]
+        payloads = [{"body": body, "key": each} for each in paths] or [{"body": body}]
+        yield ProducerSpec.model_validate(content | {"payloads": payloads})

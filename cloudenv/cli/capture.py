@@ -10,12 +10,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.cli.options import Isolate
 from cloudenv.cli.terminal import note, print_line, progress_bar
 from cloudenv.errors import CloudEnvError
-
-_AN_ACCOUNT = re.compile(rb'"(?:arn|id)": "arn:aws[\w-]*:[\w-]+:[\w-]*:(\d{12}):')
 
 
 def capture(
@@ -33,7 +30,10 @@ def capture(
     if shutil.which(command[0]) is None:
         raise CloudEnvError(f"Cannot run {command[0]}: there is no such command, or it is not executable.")
     _require_a_place(out, force)
-    _protect_real_state(command)
+
+    from cloudenv.cli.terraform_state import protect_real_state
+
+    protect_real_state(command)
 
     from cloudenv.capture import capture as captured
     from cloudenv.capture.writing import as_a_file, report
@@ -76,19 +76,6 @@ def _require_a_place(out: Path, force: bool) -> None:
         )
     if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise CloudEnvError(f"Cannot write {out}: {out.parent} is not a folder that you may write to.")
-
-
-def _protect_real_state(command: list[str]) -> None:
-    """Terraform would find none of its resources in the empty account, and forget them."""
-    if Path(command[0]).stem not in ("terraform", "tofu"):
-        return
-    folder = Path(next((each.removeprefix("-chdir=") for each in command if each.startswith("-chdir=")), "."))
-    for state in (*folder.glob("terraform.tfstate"), *folder.glob("terraform.tfstate.d/*/terraform.tfstate")):
-        if set(_AN_ACCOUNT.findall(state.read_bytes())) - {ACCOUNT_ID.encode()}:
-            raise CloudEnvError(
-                f"{state} is the state of a real account, and {command[0]} would overwrite it. "
-                "Capture in a copy of the folder that has no state."
-            )
 
 
 def _write(path: Path, text: str, force: bool) -> Path:

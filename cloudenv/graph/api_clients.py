@@ -1,4 +1,4 @@
-"""Who calls a REST API. They have the credentials that it asks for when it is healthy, and no others."""
+"""Who calls an API. They have the credentials that it asks for when it is healthy, and no others."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from cloudenv.graph.trials import APPLICATION
 from cloudenv.iam import Principal, Request, evaluate
 from cloudenv.models import Json
 from cloudenv.resources.resource import parse_policy
-from cloudenv.resources.serverless import ApiMethodConfig, RestApi, StageConfig
+from cloudenv.resources.serverless import DEFAULT_ROUTE, ApiMethodConfig, RestApi, StageConfig
 
 STAGE = "prod"  # the one that a required connection's clients call
 
@@ -31,13 +31,13 @@ def client_request(sample: Sample, body: str) -> Json:
 
 
 def method_for(methods: Iterable[ApiMethodConfig], verb: str, path: str) -> ApiMethodConfig | None:
-    on_the_path = {each["method"]: each for each in methods if each["path"] == path}
-    return on_the_path.get(verb) or on_the_path.get("ANY")
+    served = {(each["method"], each["path"]): each for each in methods}
+    return served.get((verb, path)) or served.get(("ANY", path)) or served.get(("ANY", DEFAULT_ROUTE))
 
 
 def request_arn(api: RestApi, stage: str, verb: str, path: str) -> str:
-    verb = "POST" if verb == "ANY" else verb
-    return arn("execute-api", f"{api.config['api_id']}/{stage}/{verb}{path}", api.region)
+    route = path if path == DEFAULT_ROUTE else f"{'POST' if verb == 'ANY' else verb}{path}"
+    return arn("execute-api", f"{api.config['api_id']}/{stage}/{route}", api.region)
 
 
 def turned_away(context: CheckContext, api: RestApi, name: str, method: ApiMethodConfig) -> AwsError | None:

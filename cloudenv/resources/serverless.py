@@ -1,7 +1,7 @@
 """Functions, and the APIs and state machines that invoke them."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -50,11 +50,15 @@ class FunctionConfig(QualifiedConfig, Tagged):
     urls: dict[str, str]  # each one's kind of authentication, by qualifier
 
 
+DEFAULT_ROUTE = "$default"  # the path of the route that takes what an HTTP API's others do not
+
+
 class ApiMethodConfig(TypedDict):
     resource_id: str
     path: str
     method: str
     integration: str | None
+    integration_id: NotRequired[str | None]  # in an HTTP API, whose routes can share one
     integration_method: str | None
     uri: str | None
     role: str | None
@@ -89,6 +93,11 @@ class StateMachineConfig(Tagged):
 Function = Resource[FunctionConfig, Literal["lambda"]]
 RestApi = Resource[RestApiConfig, Literal["apigateway"]]
 StateMachine = Resource[StateMachineConfig, Literal["stepfunctions"]]
+
+
+def is_http(api: Resource) -> bool:
+    """An HTTP API is kept in the same terms as a REST API."""
+    return "::/apis/" in api.arn
 
 
 def every_method(resource: Resource | None) -> list[ApiMethodConfig]:

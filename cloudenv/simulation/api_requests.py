@@ -11,7 +11,7 @@ from cloudenv.graph.connections.apigateway_to_lambda import TEST_STAGE, ApiToFun
 from cloudenv.graph.context import context_of
 from cloudenv.graph.route import Route
 from cloudenv.models import Json
-from cloudenv.resources.serverless import RestApi
+from cloudenv.resources.serverless import RestApi, is_http
 from cloudenv.simulation.failures import log, log_failure
 
 hooks = Hooks()
@@ -39,11 +39,14 @@ def send_as_a_client(account: Account, api: RestApi, event: Json) -> None:
 
 def _count(account: Account, api: RestApi, stage: str, status: int) -> None:
     """A request takes none of the account's time."""
-    for dimensions in ({"ApiName": api.name}, {"ApiName": api.name, "Stage": stage}):
+    named, suffix = (
+        ({"ApiId": api.config["api_id"]}, "xx") if is_http(api) else ({"ApiName": api.name}, "XXError")
+    )
+    for dimensions in (named, named | {"Stage": stage}):
         record = partial(cloudwatch.record, account, api.region, "AWS/ApiGateway", dimensions)
         record("Count")
-        record("4XXError", int(status // 100 == 4))
-        record("5XXError", int(status // 100 == 5))
+        record(f"4{suffix}", int(status // 100 == 4))
+        record(f"5{suffix}", int(status // 100 == 5))
         record("Latency", 0, "Milliseconds")
 
 

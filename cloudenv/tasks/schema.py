@@ -35,8 +35,8 @@ _NOT_WITH_A_BILL = (
 )  # fmt: skip
 _NOT_WITH_A_DRAW = ("faults", "fleet", "checks", "solution", "operator", "traffic", "past", "incident")
 _START_CONTROLLERS = ("CreateService", "CreateAutoScalingGroup", "CreateTargetGroup")
-_ONLY_IN_A_STACK = ("event", "request", "rule")
-_NOT_IN_A_STACK = ("filtered", "granted_by", "window", "path")
+_ONLY_IN_A_STACK = ("event", "request", "rule", "operation")
+_NOT_IN_A_STACK = ("filtered", "granted_by", "window")
 _ANY_GOAL_EARNS = {"progress", "safety", "efficiency"}
 
 

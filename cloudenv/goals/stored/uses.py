@@ -51,8 +51,9 @@ def uses_of(call: Call, ids: Collection[str]) -> Iterator[ResourceUse]:
 def _id_at(call: Call, inventory: Inventory, arn: str) -> str | None:
     if group := _LOG_GROUP.search(arn):
         return node_id("logs", group[1], call.region)
-    apis = inventory.of_kind("apigateway") if "restApiId" in call.params else ()
-    api = next((each for each in apis if each.config["api_id"] == call.params["restApiId"]), None)
+    api_id = call.params.get("restApiId") or call.params.get("ApiId")
+    apis = inventory.of_kind("apigateway") if api_id else ()
+    api = next((each for each in apis if each.config["api_id"] == api_id), None)
     resource = api or access.owner_of(inventory, arn) or inventory.at(arn.partition("/consumer/")[0])
     return resource.id if resource else None
 

@@ -106,6 +106,8 @@ ALL_KINDS = by_ends(
     *KINDS.values(),
     *WEB_KINDS.values(),
     dynamodb_to_kinesis.TableToStream(),
+    function_read.FunctionFromTable(),
+    *(pool_call.PoolCall(pool, function_read.FunctionFromTable()) for pool in POOL_KINDS),
     kinesis_to_firehose.StreamToDeliveryStream(),
     refused_events.RefusedBySubscriber(),
     refused_events.RefusedByTarget(),
@@ -121,4 +123,5 @@ ALL_KINDS = by_ends(
     schedule_target.ScheduleToStateMachine(),
     schedule_target.ScheduleToStream(),
     schedule_target.ScheduleToTopic(),
+    web_front.GroupToFunction(),
 )

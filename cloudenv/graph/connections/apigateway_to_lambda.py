@@ -1,4 +1,4 @@
-"""A REST API's method invokes a function. Clients call a stage, and TestInvokeMethod the API as it is defined."""
+"""An API's method invokes a function. Clients call a stage, and TestInvokeMethod the API as it is defined."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -95,7 +95,7 @@ class ApiToFunction(ConnectionKind):
             return f"the integration is deployed to stage {name}, not to {called}"
         verb, path = event["httpMethod"], event["path"]
         served = route.source.config["stages"][name]["methods"]
-        if method["path"] == path and method == method_for(served, verb, path):
+        if method == method_for(served, verb, path):
             return None
         return f"the integration is on {method['method']} {method['path']}, not on {verb} {path}"
 

@@ -1,4 +1,6 @@
-"""A function's code reads an object, a message, a secret or a parameter."""
+"""A function's code reads an object, a message, a row, a secret or a parameter."""
+
+from dataclasses import dataclass
 
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.function_call import (
@@ -7,6 +9,7 @@ from cloudenv.graph.connections.function_call import (
     FunctionToBucket,
     FunctionToQueue,
 )
+from cloudenv.graph.entries import entering
 from cloudenv.graph.kind import Edit, RequiredEdge
 from cloudenv.graph.route import Route
 from cloudenv.models import Json
@@ -33,6 +36,31 @@ class FunctionFromQueue(FunctionToQueue):
             "ReceiveMessage",
             {"QueueUrl": self.address(route.target), "VisibilityTimeout": 0, "WaitTimeSeconds": 0},
         )
+
+
+@dataclass(frozen=True)
+class FunctionFromTable(FunctionCall):
+    operation: str = "GetItem"
+    target = "dynamodb"
+    via = "read"
+
+    def __post_init__(self) -> None:
+        vars(self).update(action=f"dynamodb:{self.operation}")
+
+    def request(self, route: CodeRoute, event: Json) -> ApiCall:
+        row = entering(route.target, route.config["link"].sample, {}, event["id"]).payload["Item"]
+        key = {name: row.get(name, row["id"]) for name in route.target.config["key_attributes"]}
+        name, value = next(iter(key.items()))
+        asking: dict[str, Json] = {
+            "GetItem": {"Key": key},
+            "Query": {
+                "KeyConditionExpression": "#key = :key",
+                "ExpressionAttributeNames": {"#key": name},
+                "ExpressionAttributeValues": {":key": value},
+            },
+            "Scan": {"Limit": 1},
+        }
+        return ApiCall("dynamodb", self.operation, {"TableName": route.target.name, **asking[self.operation]})
 
 
 class FunctionToSecret(FunctionCall):

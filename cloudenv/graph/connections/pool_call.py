@@ -23,7 +23,9 @@ class PoolCall(FunctionCall):
     like: FunctionCall
 
     def __post_init__(self) -> None:
-        vars(self).update(source=self.pool, target=self.like.target, action=self.like.action)
+        vars(self).update(
+            source=self.pool, target=self.like.target, action=self.like.action, via=self.like.via
+        )
 
     @property
     def carries_events(self) -> bool:

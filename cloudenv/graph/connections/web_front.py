@@ -1,8 +1,10 @@
 """The way of a request: from a name to a load balancer, to a target group, to the pool behind that."""
 
 from collections.abc import Iterator
+from typing import ClassVar, Literal
 
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.facts import OwnStack
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import Application
 from cloudenv.graph.connections.ingress import Admitted
@@ -25,7 +27,7 @@ def request_in(event: Json) -> WebRequest:
 
 
 class Requests(ConnectionKind):
-    acts_as = None
+    acts_as: ClassVar[Literal["service", "source", "target"] | None] = None
     action = "http:POST"
     note = (
         "A request is a POST from the internet, over HTTPS where it is sent to a name. No container runs: an "
@@ -225,3 +227,26 @@ class GroupToScalingGroup(GroupToPool):
     def attach(self, link: RequiredEdge, inventory: Inventory, present: bool = True) -> list[ApiCall]:
         named = {"AutoScalingGroupName": link.target_name, "TargetGroupARNs": [ends(link, inventory)[0].arn]}
         return [ApiCall("autoscaling", f"{'Attach' if present else 'Detach'}LoadBalancerTargetGroups", named)]
+
+
+class GroupToFunction(Requests):
+    source = "target-group"
+    target = "lambda"
+    action = "lambda:InvokeFunction"
+    acts_as = "service"
+    note = ""
+
+    def planned(self, link: RequiredEdge | None, source: Resource, target: Resource) -> Route:
+        return Route(source, target, Caller("elasticloadbalancing", source))
+
+    def routes(self, context: CheckContext, source: TargetGroup) -> Iterator[Route]:
+        for arn in source.config["registered"] if context.facts[OwnStack].is_built else ():
+            if function := self.found(context, arn):
+                yield self.planned(None, source, function)
+
+    def unwired(self, context: CheckContext, link: RequiredEdge, source: Resource) -> str:
+        return f"{link.target} is not registered with {link.source}"
+
+    def request(self, route: Route, event: Json) -> ApiCall:
+        payload = {"httpMethod": "POST", "path": event["path"], "body": event["body"]}
+        return ApiCall("lambda", "Invoke", {"FunctionName": route.target.arn, "Payload": payload})

@@ -17,7 +17,7 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import Launch, Pool, Replica, ReplicaConfig, Repository
 from cloudenv.resources.resource import Resource
 
-_IN_ECR = re.compile(rf"{ACCOUNT_ID}\.dkr\.ecr\.([\w-]+)\.amazonaws\.com/([^:@]+)(?::([^@]+))?(?:@(.+))?")
+IN_ECR = re.compile(rf"{ACCOUNT_ID}\.dkr\.ecr\.([\w-]+)\.amazonaws\.com/([^:@]+)(?::([^@]+))?(?:@(.+))?")
 _SETTING_UP, _PULLING = "ResourceInitializationError", "CannotPullContainerError"
 _NO_WAY = "dial tcp: i/o timeout. Please check your task network configuration."
 
@@ -79,13 +79,14 @@ def fresh(inventory: Inventory, pool: Pool) -> list[Replica]:
 
 def _code_of(inventory: Inventory, pool: Pool) -> str | None:
     if pool.kind == "ecs":
-        return _digest_of(inventory, pool.config["image"])
+        name = pool.config["image"]  # which is all that is known of an image in another registry
+        return _digest_of(inventory, name) if IN_ECR.fullmatch(name) else name
     image = inventory.get(node_id("image", pool.config["image"], pool.region))
     return str(image.config["lineage"][-1]) if image else None
 
 
 def _digest_of(inventory: Inventory, image: str) -> str | None:
-    named = _IN_ECR.fullmatch(image)
+    named = IN_ECR.fullmatch(image)
     repository: Repository | None = inventory.get(node_id("ecr", named[2], named[1])) if named else None
     if not (named and repository):
         return None
@@ -202,7 +203,7 @@ def _hindrances_to_a_task(context: CheckContext, task: Replica) -> Iterator[Hind
             yield Hindrance(_SETTING_UP, f"{doing}: it does not exist, or is marked for deletion")
     for image in (config["image"], *config["sidecars"]):
         doing = f"failed to resolve ref {image}"
-        if named := _IN_ECR.fullmatch(image):
+        if named := IN_ECR.fullmatch(image):
             signing_in = "unable to pull secrets or registry auth: unable to retrieve ecr registry auth"
             yield from needing(_SETTING_UP, signing_in, ("ecr.api",), ("ecr:GetAuthorizationToken", "*"))
             repository = arn("ecr", f"repository/{named[2]}", named[1])

@@ -14,6 +14,7 @@ from cloudenv.graph.application import Program
 from cloudenv.graph.connections import ALL_KINDS
 from cloudenv.graph.connections.function_call import FunctionCall
 from cloudenv.graph.connections.to_server import TIMED_OUT
+from cloudenv.graph.connections.web_front import GroupToFunction
 from cloudenv.graph.context import context_of
 from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.web import firewall, front, replicas, targets
@@ -22,11 +23,13 @@ from cloudenv.models import Json
 from cloudenv.resources.pools import Replica
 from cloudenv.resources.resource import Resource
 from cloudenv.resources.web import Balancer, TargetGroup
+from cloudenv.simulation.failures import log_failure
 from cloudenv.simulation.traffic.ledger import note_arrivals
 from cloudenv.simulation.traffic.sightings import sightings_in
 from cloudenv.simulation.web import health_checks
 
 _T = TypeVar("_T")
+_TO_FUNCTION = GroupToFunction()
 _HANGS = (TIMED_OUT, "ConnectTimeoutError")  # for longer than a load balancer waits
 
 
@@ -97,7 +100,22 @@ class _Exchange:
         assert group
         self._crossed(balancer, group)
         self._dimensions.append(self._dimensions[0] | {"TargetGroup": dimension_of(group.arn)})
+        if route := next(_TO_FUNCTION.routes(context_of(self._account), group), None):
+            return self._to_a_function(route)
         return self._to_a_target(balancer, group)
+
+    def _to_a_function(self, route: Route) -> int:
+        self._count("RequestCount", by_group=True)
+        try:
+            failed = "FunctionError" in _TO_FUNCTION.deliver(self._account, route, self._request._asdict())
+        except AwsError as error:
+            log_failure(self._account, route.source, route.target, error)
+            failed = True
+        if failed:
+            self._count("LambdaUserError", by_group=True)
+            return self._own_answer(502)
+        self._count("HTTPCode_Target_2XX_Count", by_group=True)
+        return 200
 
     def _passes_the_firewall(self, balancer: Balancer) -> bool:
         account, request = self._account, self._request

@@ -8,8 +8,10 @@ from cloudenv.aws import access, encryption
 from cloudenv.frozen import thaw
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.bucket_notification import BucketNotification, configure
+from cloudenv.graph.connections.function_call import FunctionCall
 from cloudenv.graph.connections.mapping import Mapping
 from cloudenv.graph.connections.sqs_to_dead_letter import QueueToDeadLetters
+from cloudenv.graph.connections.to_server import ToServer
 from cloudenv.graph.kind import Calls, Edit, RequiredEdge, ends, renamed
 from cloudenv.graph.route import Route
 from cloudenv.graph.sample import Sample
@@ -18,6 +20,8 @@ from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
 from cloudenv.resources.resource import Resource
+from cloudenv.resources.serverless import is_http
+from cloudenv.tasks.faults import as_built_web
 from cloudenv.tasks.faults.fault import FaultSite, calling
 from cloudenv.tasks.setup.grants import Grant
 from cloudenv.tasks.setup.policies import Place, statements_of
@@ -107,11 +111,20 @@ def wiring_faults(site: FaultSite) -> dict[str, Edit]:
         off = {"QueueUrl": route.source.config["url"], "Attributes": {"RedrivePolicy": ""}}
         on = off | {"Attributes": {"RedrivePolicy": json.dumps(route.source.config["redrive"])}}
         return {"missing_wiring": _setting("sqs SetQueueAttributes", off, on)}
-    if link.kind.source in POOL_KINDS:  # a new launch would be the task's own, and not the stack's
-        return {}
+    if isinstance(link.kind, FunctionCall):
+        # A pool's new launch would be the task's own, and not the stack's.
+        in_code = {} if link.kind.source in POOL_KINDS else _in_code(site)
+        return in_code | (as_built_web.of_a_server(site, route) if isinstance(link.kind, ToServer) else {})
     if own := _BY_SOURCE.get(link.kind.source):
         return own(site, route)
     return link.kind.wiring_faults(link, site.decoy)
+
+
+def _in_code(site: FaultSite) -> dict[str, Edit]:
+    kind = site.link.kind
+    if isinstance(kind, ToServer):  # whose own faults take its security group to be a task's
+        return FunctionCall.wiring_faults(kind, site.link, site.decoy)
+    return kind.wiring_faults(site.link, site.decoy)
 
 
 def _setting(call: str, wrong: Json, right: Json) -> Edit:
@@ -241,6 +254,8 @@ def _of_a_machine(site: FaultSite, route: Route) -> dict[str, Edit]:
 
 
 def _of_an_api(site: FaultSite, route: Route) -> dict[str, Edit]:
+    if is_http(route.source):
+        return _of_an_http_api(site, route)
     method, api = route.config["method"], {"restApiId": route.source.config["api_id"]}
     named = api | {"resourceId": method["resource_id"], "httpMethod": method["method"]}
 
@@ -249,6 +264,21 @@ def _of_an_api(site: FaultSite, route: Route) -> dict[str, Edit]:
         return [
             ApiCall("apigateway", "UpdateIntegration", named | patch),
             ApiCall("apigateway", "CreateDeployment", api | {"stageName": route.config["stage"]}),
+        ]
+
+    return {"wrong_target": calling(aimed(_misaimed(site, route, method["uri"])), aimed(method["uri"]))}
+
+
+def _of_an_http_api(site: FaultSite, route: Route) -> dict[str, Edit]:
+    method, api = route.config["method"], {"ApiId": route.source.config["api_id"]}
+    named, stage = api | {"IntegrationId": method["integration_id"]}, route.config["stage"]
+    by_hand = stage not in route.source.config["settings"].get("deploys_itself", ())
+
+    def aimed(uri: str) -> list[ApiCall]:
+        deploy = ApiCall("apigatewayv2", "CreateDeployment", api | {"StageName": stage})
+        return [
+            ApiCall("apigatewayv2", "UpdateIntegration", named | {"IntegrationUri": uri}),
+            *[deploy] * by_hand,
         ]
 
     return {"wrong_target": calling(aimed(_misaimed(site, route, method["uri"])), aimed(method["uri"]))}
@@ -277,4 +307,7 @@ _BY_SOURCE: dict[str, Callable[[FaultSite, Route], dict[str, Edit]]] = {
     "stepfunctions": _of_a_machine,
     "apigateway": _of_an_api,
     "scheduler": _of_a_schedule,
+    "elb": as_built_web.of_a_balancer,
+    "target-group": as_built_web.of_a_target_group,
+    "route53": lambda site, route: {},
 }

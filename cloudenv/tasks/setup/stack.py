@@ -8,6 +8,7 @@ from dataclasses import replace
 from cloudenv.aws import payloads
 from cloudenv.aws.account import Account
 from cloudenv.aws.catalog import find_operation
+from cloudenv.aws.facts import OwnStack
 from cloudenv.aws.json_calls import make_call
 from cloudenv.aws.names import DEFAULT_REGION, START_TIME
 from cloudenv.call_specs import CallSpec
@@ -15,13 +16,17 @@ from cloudenv.errors import TaskError, suggestion
 from cloudenv.graph.application import Application, Program
 from cloudenv.graph.connections import ALL_KINDS, KINDS
 from cloudenv.graph.connections.function_call import FunctionCall
+from cloudenv.graph.connections.function_read import FunctionFromTable
+from cloudenv.graph.connections.pool_call import PoolCall
 from cloudenv.graph.connections.rule_target import RuleTarget
 from cloudenv.graph.connections.schedule_target import ScheduleTarget
+from cloudenv.graph.connections.web_front import Requests
 from cloudenv.graph.context import CheckContext, context_of
 from cloudenv.graph.kind import RequiredEdge, Setting, ends
 from cloudenv.graph.sample import Particulars, Sample
 from cloudenv.graph.trials import routes_of
 from cloudenv.graph.web import replicas, targets
+from cloudenv.graph.web.request import Front
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
@@ -34,7 +39,7 @@ from cloudenv.tasks.setup.resources import code_of
 IN_A_STACK = {
     key: kind
     for key, kind in ALL_KINDS.items()
-    if isinstance(kind, FunctionCall | RuleTarget | ScheduleTarget)
+    if isinstance(kind, FunctionCall | RuleTarget | ScheduleTarget | Requests)
     or (key in KINDS and kind.source not in ("ec2", "iam"))
 }
 _SAYS_WHAT_CODE_DOES = {"id", "seconds", "seconds_per_event", "megabytes_per_event"}
@@ -47,6 +52,7 @@ def build_working(account: Account, task: Task) -> list[RequiredEdge]:
     if not task.stack:
         return build_pipeline(account, task)
     results: dict[str, Json] = {}
+    account.facts = account.facts.plus(OwnStack(is_built=True))
     for number, spec in enumerate(task.stack):
         with blaming(f"stack[{number}]"):
             # In a repair, CloudTrail would give away how things should be.
@@ -109,7 +115,7 @@ def adopt(account: Account, task: Task) -> list[RequiredEdge]:
         calls = tuple(
             each for each in links if each.source == resource.id and isinstance(each.kind, FunctionCall)
         )
-        if calls or resource.kind == "lambda":
+        if calls or resource.kind == "lambda" or any(each.target == resource.id for each in links):
             program = _program(account.inventory, resource, task.nodes.get(resource.id), calls)
             programs |= dict.fromkeys(codes_of(account.inventory, resource), program)
     account.facts = account.facts.plus(Application(programs, tuple(links)))
@@ -146,9 +152,14 @@ def _link(account: Account, task: Task, spec: ConnectionSpec) -> RequiredEdge:
         raise TaskError("variable: only a function's own call, or a pool's, finds its target in a variable")
     if (kind.action == "s3:GetObject") != bool(spec.object):
         raise TaskError("object: a read of a bucket names one of its objects, and nothing else does")
-    for option, of in (("request", "apigateway"), ("rule", "events")):
-        if getattr(spec, option) and source.kind != of:
+    for option, of in (("request", "apigateway"), ("rule", "events"), ("path", "elb")):
+        if getattr(spec, option) != ConnectionSpec.model_fields[option].default and source.kind != of:
             raise TaskError(f"{option}: only a connection from {of} has one")
+    if spec.operation:
+        if (target.kind, spec.via) != ("dynamodb", "read"):
+            raise TaskError("operation: only a read of a table has one")
+        kind = reading(source.kind, spec.operation)
+    front = _front(task, spec)
     link = RequiredEdge(
         kind,
         spec.source,
@@ -158,7 +169,10 @@ def _link(account: Account, task: Task, spec: ConnectionSpec) -> RequiredEdge:
         object=spec.object,
         idempotent=spec.idempotent,
         settings=tuple(Setting(each.resource, each.name, each.value) for each in spec.settings),
-        unprompted=bool(spec.rule) or source.kind in ("scheduler", *POOL_KINDS),
+        front=front,
+        unprompted=bool(spec.rule)
+        or source.kind == "scheduler"
+        or (source.kind in ("target-group", *POOL_KINDS) and not front.balancer),
     )
     if isinstance(kind, FunctionCall):
         caller: Resource = (
@@ -168,6 +182,24 @@ def _link(account: Account, task: Task, spec: ConnectionSpec) -> RequiredEdge:
     feeding = [each.source for each in task.connections if each.target == source.id]
     buckets = [each.removeprefix("s3:") for each in feeding if each.startswith("s3:")]
     return _as_wired(context, link, spec.rule, buckets if source.kind == "events" and not spec.rule else ())
+
+
+def reading(source_kind: str, operation: str) -> FunctionCall:
+    """The kind of connection in which a function or a pool reads a table in that way."""
+    kind = FunctionFromTable(operation)
+    return kind if source_kind == "lambda" else PoolCall(source_kind, kind)
+
+
+def _front(task: Task, spec: ConnectionSpec) -> Front:
+    """By which requests come to the connection, if the task's connections say that they do."""
+    kind, _, name = spec.source.partition(":")
+    if kind == "route53":
+        return Front(name, spec.target)
+    if kind not in ("elb", "target-group", *POOL_KINDS):
+        return Front()
+    before = (_front(task, each) for each in task.connections if each.target == spec.source)
+    found = next((each for each in before if each.balancer), Front())
+    return Front(found.host, spec.source, spec.path) if kind == "elb" else found
 
 
 def _existing(inventory: Inventory, id: str) -> Resource:

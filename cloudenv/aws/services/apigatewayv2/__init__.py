@@ -1,4 +1,4 @@
-"""HTTP and WebSocket APIs. They are stored, and serve no request."""
+"""HTTP and WebSocket APIs. Only an HTTP API in a task's `stack` serves requests."""
 
 from typing import Any
 

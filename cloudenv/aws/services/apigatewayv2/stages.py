@@ -8,6 +8,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.apigatewayv2 import backend_of, required, stored_api
+from cloudenv.aws.services.apigatewayv2.serving import deployed_to, routes_now
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -53,6 +54,7 @@ def _update(call: Call) -> Json:
     stage = _stage(call)
     if (id := call.params.get("DeploymentId")) and id not in _deployments(call):
         raise AwsError("BadRequestException", "Deployment id does not exist")
+    stage.deployed = stored_api(call).snapshots[id] if id else deployed_to(stored_api(call), stage)
     for name, value in call.params.items():
         if name in _MERGED:
             stage.settings[name] = {k: v for k, v in (stage.settings[name] | value).items() if v != ""}
@@ -99,7 +101,9 @@ def _deploy(call: Call) -> Json:
         "DeploymentStatus": "DEPLOYED",
     }
     _deployments(call)[id] = new
+    vars(stored_api(call)).setdefault("snapshots", {})[id] = routes = routes_now(stored_api(call))
     if call.params.get("StageName"):
+        _stage(call).deployed = routes
         _stage(call).settings["DeploymentId"] = id
     return _deployment(call._replace(params=call.params | {"DeploymentId": id}))
 
@@ -123,5 +127,5 @@ def _delete_if_unused(call: Call) -> Json:
     if any(each.settings.get("DeploymentId") == id for each in stored_api(call).stages.values()):
         message = "Active stages pointing to this deployment must be moved or deleted"
         raise AwsError("BadRequestException", message)
-    del _deployments(call)[id]
+    del _deployments(call)[id], stored_api(call).snapshots[id]
     return {}

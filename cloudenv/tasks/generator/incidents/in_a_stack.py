@@ -20,12 +20,16 @@ from cloudenv.tasks.schema import FaultSpec, Task
 _PAST = 3 * HOUR
 _LEAST_STEPS = 100
 _MORE_READS = (
-    "states:Describe* states:List* states:GetExecutionHistory kms:GetKeyPolicy ecs:Describe* ecs:List*"
+    "states:Describe* states:List* states:GetExecutionHistory kms:GetKeyPolicy ecs:Describe* ecs:List* "
+    "autoscaling:Describe* ec2:Describe* elasticache:Describe* elasticloadbalancing:Describe* rds:Describe* "
+    "route53:List*"
 )
 _MORE_CHANGES = (
     "lambda:AddPermission lambda:RemovePermission sns:SetTopicAttributes s3:PutBucketPolicy s3:DeleteBucketPolicy "
     "kms:EnableKey kms:CancelKeyDeletion kms:PutKeyPolicy kms:Decrypt kms:GenerateDataKey* firehose:UpdateDestination "
-    "states:UpdateStateMachine states:StartExecution apigateway:PATCH apigateway:POST apigateway:PUT"
+    "states:UpdateStateMachine states:StartExecution apigateway:PATCH apigateway:POST apigateway:PUT "
+    "ec2:*SecurityGroupIngress ec2:ModifySecurityGroupRules ecs:UpdateService elasticloadbalancing:Modify* "
+    "elasticloadbalancing:*Targets rds:StartDBInstance"
 )
 _MORE_ROLE_CHANGES = "iam:AttachRolePolicy iam:DetachRolePolicy iam:CreatePolicyVersion iam:PassRole"
 _LISTS = {
@@ -38,7 +42,9 @@ _LISTS = {
     "events": ("events ListEventBuses",),
     "firehose": ("firehose ListDeliveryStreams",),
     "stepfunctions": ("stepfunctions ListStateMachines",),
-    "apigateway": ("apigateway GetRestApis",),
+    "apigateway": ("apigateway GetRestApis", "apigatewayv2 GetApis"),
+    "elb": ("elbv2 DescribeLoadBalancers", "elbv2 DescribeTargetGroups", "ec2 DescribeSecurityGroups"),
+    "rds": ("rds DescribeDBInstances",),
     "secretsmanager": ("secretsmanager ListSecrets",),
     "ssm": ("ssm DescribeParameters",),
     "iam": ("iam ListRoles",),
