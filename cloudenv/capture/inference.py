@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from cloudenv.aws import access
 from cloudenv.aws.names import ACCOUNT_ID
@@ -15,8 +15,8 @@ from cloudenv.models import Json
 from cloudenv.network.addresses import ports_of
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
-from cloudenv.tasks.pipeline_schema import EventSpec, TableRead
-from cloudenv.tasks.setup.stack import IN_A_STACK, reading
+from cloudenv.tasks.pipeline_schema import EventSpec
+from cloudenv.tasks.setup.stack import IN_A_STACK, table_calls
 
 _SERVICES = {"stepfunctions": "states"}
 _IN_THE_ACCOUNT = re.compile(
@@ -53,10 +53,10 @@ class Workload:
                     yield found._replace(connection=ends | found.connection)
 
     def _in_any_way(self, kind: FunctionCall, target: Resource) -> Inferred | None:
-        if (kind.target, kind.via) != ("dynamodb", "read"):
-            return self._call(kind, target)
-        for operation in get_args(TableRead):
-            if found := self._call(reading(kind.source, operation), target):
+        if found := self._call(kind, target):
+            return found
+        for operation, other in table_calls(kind).items():
+            if found := self._call(other, target):
                 return found._replace(connection=found.connection | {"operation": operation})
         return None
 

@@ -74,6 +74,7 @@ class StageConfig(TypedDict):
     policy: Json | None
     closed: bool  # to clients on the internet
     throttled: list[str]  # the methods that take no requests, as in "POST /"
+    deploys_itself: NotRequired[bool]  # after each change, as an HTTP API's can
 
 
 class RestApiConfig(Tagged):

@@ -75,7 +75,7 @@ def can_be_created(id: str) -> bool:
 
 
 NodeId = Annotated[str, AfterValidator(_node_id), Field(description="kind:name, such as sqs:orders")]
-TableRead = Literal["GetItem", "Query", "Scan"]
+TableOperation = Literal["PutItem", "UpdateItem", "GetItem", "Query", "Scan"]
 Via = Literal["read", "dead-letter"]
 
 
@@ -206,8 +206,8 @@ class ConnectionSpec(Ends):
         pattern=r"^[A-Z]+ /[^/ ]+/\S*$",
         description="In a stack: what an API's clients send, as in POST /prod/orders",
     )
-    operation: TableRead | None = Field(
-        default=None, description="In a stack: how a table is read, if not by GetItem"
+    operation: TableOperation | None = Field(
+        default=None, description="In a stack: the call on a table, if not PutItem or GetItem"
     )
     rule: str | None = Field(default=None, description="In a stack: the scheduled rule that sets it off")
 

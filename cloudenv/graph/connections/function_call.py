@@ -134,6 +134,20 @@ class FunctionToTable(FunctionCall):
     action = "dynamodb:PutItem"
 
 
+class FunctionUpdatesTable(FunctionToTable):
+    action = "dynamodb:UpdateItem"
+
+    def request(self, route: CodeRoute, event: Json) -> ApiCall:
+        row = dict(super().request(route, event).payload["Item"])
+        key = {name: row.pop(name) for name in route.target.config["key_attributes"] if name in row}
+        change = {
+            "UpdateExpression": "SET " + ", ".join(f"#{number} = :{number}" for number in range(len(row))),
+            "ExpressionAttributeNames": {f"#{number}": name for number, name in enumerate(row)},
+            "ExpressionAttributeValues": {f":{number}": value for number, value in enumerate(row.values())},
+        }
+        return ApiCall("dynamodb", "UpdateItem", {"TableName": route.target.name, "Key": key, **change})
+
+
 class FunctionToBus(FunctionCall):
     target = "events"
     action = "events:PutEvents"

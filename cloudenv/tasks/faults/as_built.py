@@ -272,7 +272,7 @@ def _of_an_api(site: FaultSite, route: Route) -> dict[str, Edit]:
 def _of_an_http_api(site: FaultSite, route: Route) -> dict[str, Edit]:
     method, api = route.config["method"], {"ApiId": route.source.config["api_id"]}
     named, stage = api | {"IntegrationId": method["integration_id"]}, route.config["stage"]
-    by_hand = stage not in route.source.config["settings"].get("deploys_itself", ())
+    by_hand = not route.source.config["stages"][stage]["deploys_itself"]
 
     def aimed(uri: str) -> list[ApiCall]:
         deploy = ApiCall("apigatewayv2", "CreateDeployment", api | {"StageName": stage})

@@ -45,14 +45,13 @@ def of_a_target_group(site: FaultSite, route: Route) -> dict[str, Edit]:
         return calling(damage, mend)
 
     port, path = targets.port_of(route.target, group), group.config["health_path"]
-    return _of_a_port(site, route.target, port) | {
-        "wrong_health_path": checking(
+    usual = str(group.config["health_port"] or "traffic-port")
+    faults = {"wrong_health_port": checking("HealthCheckPort", str(port + 1), usual)}
+    if route.target.config["log_group"]:  # only its log tells which path is right
+        faults["wrong_health_path"] = checking(
             "HealthCheckPath", "/healthz" if path == "/health" else "/health", path
-        ),
-        "wrong_health_port": checking(
-            "HealthCheckPort", str(port + 1), str(group.config["health_port"] or "traffic-port")
-        ),
-    }
+        )
+    return faults | _of_a_port(site, route.target, port)
 
 
 def of_a_server(site: FaultSite, route: Route) -> dict[str, Edit]:

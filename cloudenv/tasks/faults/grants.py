@@ -24,6 +24,7 @@ _NEAR_MISSES = {
     "sns:Publish": "sns:GetTopicAttributes",
     "lambda:InvokeFunction": "lambda:GetFunction",
     "dynamodb:PutItem": "dynamodb:UpdateItem",
+    "dynamodb:UpdateItem": "dynamodb:PutItem",
     "dynamodb:GetItem": "dynamodb:BatchGetItem",
     "dynamodb:Query": "dynamodb:GetItem",
     "dynamodb:Scan": "dynamodb:Query",

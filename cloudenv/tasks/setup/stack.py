@@ -15,7 +15,7 @@ from cloudenv.call_specs import CallSpec
 from cloudenv.errors import TaskError, suggestion
 from cloudenv.graph.application import Application, Program
 from cloudenv.graph.connections import ALL_KINDS, KINDS
-from cloudenv.graph.connections.function_call import FunctionCall
+from cloudenv.graph.connections.function_call import FunctionCall, FunctionToTable, FunctionUpdatesTable
 from cloudenv.graph.connections.function_read import FunctionFromTable
 from cloudenv.graph.connections.pool_call import PoolCall
 from cloudenv.graph.connections.rule_target import RuleTarget
@@ -156,9 +156,13 @@ def _link(account: Account, task: Task, spec: ConnectionSpec) -> RequiredEdge:
         if getattr(spec, option) != ConnectionSpec.model_fields[option].default and source.kind != of:
             raise TaskError(f"{option}: only a connection from {of} has one")
     if spec.operation:
-        if (target.kind, spec.via) != ("dynamodb", "read"):
-            raise TaskError("operation: only a read of a table has one")
-        kind = reading(source.kind, spec.operation)
+        if not (isinstance(kind, FunctionCall) and (ways := table_calls(kind))):
+            raise TaskError("operation: only a call on a table has one")
+        if spec.operation not in ways:
+            raise TaskError(
+                f"operation: {'with' if spec.via else 'without'} `via: read`, it is {' or '.join(ways)}"
+            )
+        kind = ways[spec.operation]
     front = _front(task, spec)
     link = RequiredEdge(
         kind,
@@ -184,10 +188,14 @@ def _link(account: Account, task: Task, spec: ConnectionSpec) -> RequiredEdge:
     return _as_wired(context, link, spec.rule, buckets if source.kind == "events" and not spec.rule else ())
 
 
-def reading(source_kind: str, operation: str) -> FunctionCall:
-    """The kind of connection in which a function or a pool reads a table in that way."""
-    kind = FunctionFromTable(operation)
-    return kind if source_kind == "lambda" else PoolCall(source_kind, kind)
+def table_calls(usual: FunctionCall) -> dict[str, FunctionCall]:
+    """The kinds that can take the place of a write to a table, or of a read, by their operations."""
+    reads = [FunctionFromTable(each) for each in ("GetItem", "Query", "Scan")]
+    return {
+        each.action.partition(":")[2]: each if usual.source == "lambda" else PoolCall(usual.source, each)
+        for each in (FunctionToTable(), FunctionUpdatesTable(), *reads)
+        if (each.target, each.via) == (usual.target, usual.via)
+    }
 
 
 def _front(task: Task, spec: ConnectionSpec) -> Front:

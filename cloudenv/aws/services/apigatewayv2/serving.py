@@ -71,7 +71,13 @@ def _served(api: Any, stage: Any) -> StageConfig:
     closed = bool(api.disable_execute_api_endpoint) and not any(
         each.api_id == api.api_id for each in api.backend.api_mappings.values()
     )
-    return {"methods": methods, "policy": None, "closed": closed, "throttled": throttled}
+    return {
+        "methods": methods,
+        "policy": None,
+        "closed": closed,
+        "throttled": throttled,
+        "deploys_itself": bool(settings.get("AutoDeploy")),
+    }
 
 
 def _limits(stage: Any) -> Json:
@@ -97,7 +103,6 @@ def _read(account: Account, backend: Any) -> Iterator[RestApi]:
             "settings": compact(
                 description=api.description,
                 closed=bool(api.disable_execute_api_endpoint),
-                deploys_itself=[key for key, stage in api.stages.items() if stage.settings.get("AutoDeploy")],
                 throttling={key: own for key, stage in api.stages.items() if (own := _limits(stage))},
                 authorizers={each.route_key: each.authorizer_id for each in api.routes.values()},
                 trusts={
