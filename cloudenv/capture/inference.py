@@ -38,8 +38,8 @@ class Workload:
         config = (resource if resource.kind == "lambda" else replicas.fresh(inventory, resource)[0]).config
         self._environment: dict[str, str] = config["environment"]
         self._injected: dict[str, str] = config.get("secrets", {})
-        vpc = config.get("settings", {}).get("vpc", {})
-        self._groups: list[str] = config.get("security_groups") or vpc.get("SecurityGroupIds", [])
+        vpc = resource.config["settings"].get("vpc", {})
+        self._groups: list[str] = resource.config.get("security_groups") or vpc.get("SecurityGroupIds", [])
         policies = access.identity_of(inventory, inventory.at(config["role"] or "")).policies
         self._grants = [each for policy in policies for each in policy.statements if each.effect == "Allow"]
 

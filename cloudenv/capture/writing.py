@@ -15,7 +15,8 @@ _WIDTH = 116
 _HEADING = ("format", "id", "difficulty", "max_steps", "rubric", "objective")
 _MOST_NAMES = 8
 _ABOUT_CONNECTIONS = """\
-# What must work. One that is marked as inferred is a guess at what code does: correct it, delete it or add another."""
+# What must work. One that is marked as inferred is a guess at what code does: correct it, delete it or add another.
+# Then make its entries in `draw` agree."""
 _ABOUT_THE_DRAW = """\
 # Each seed draws from these faults. For repairs alone delete `incidents`, and for incidents alone `repairs`."""
 _ABOUT_THE_STACK = """\

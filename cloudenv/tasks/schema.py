@@ -274,7 +274,8 @@ class Task(Section):
             for number, each in enumerate(getattr(self.draw, field)):
                 if each.ends not in connected:
                     raise ValueError(
-                        f"draw.{field}[{number}]: there is no such connection from {each.source} to {each.target}"
+                        f"draw.{field}[{number}]: there is no such connection from {each.source} to {each.target}. "
+                        "If you changed or deleted it, do the same here"
                     )
         return self
 

@@ -1,6 +1,7 @@
 import json
 import sys
 from base64 import b64decode, b64encode
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from cloudenv.capture import capture, vetting
 from cloudenv.capture.recording import Recorded
 from cloudenv.capture.secrets import without_secrets
 from cloudenv.cli import main
-from cloudenv.errors import TaskError
+from cloudenv.cli.terraform_state import protect_real_state
+from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.evaluation.selection import select_tasks
 from cloudenv.tasks.catalog import as_written, load_task
 from cloudenv.tasks.files import revalidated
@@ -162,3 +164,50 @@ def test_secrets_and_their_copies_are_replaced_and_names_are_not():
     ]
     assert json.loads(payloads[2]["SecretString"])["password"] == payloads[5]["MasterUserPassword"]
     assert (payloads[0]["FunctionName"], payloads[4]["Value"]) == ("orders", "debug")
+
+
+@pytest.mark.parametrize(
+    ("call", "payload"),
+    [
+        ("sns Subscribe", {"Endpoint": "https://hooks.example.com/in?team=a&token=HIDDEN0123"}),
+        ("sns Subscribe", {"Endpoint": "https://app:p@HIDDEN@hooks.example.com/in"}),
+        ("sns Subscribe", {"Endpoint": "https://HIDDEN0123456789ab@errors.example.com/7"}),
+        ("stepfunctions CreateStateMachine", {"definition": '{"Headers": {"Authorization": "HIDDEN"}}'}),
+        ("lambda CreateFunction", {"Environment": {"Variables": {"HEADER": "Bearer HIDDEN0123456789ab"}}}),
+        ("apigatewayv2 CreateIntegration", {"RequestParameters": {"overwrite:header.x-api-key": "HIDDEN"}}),
+        ("ecs RegisterTaskDefinition", {"command": ["serve", "--db-password", "HIDDEN"]}),
+        ("ecs RegisterTaskDefinition", {"command": ["sh", "-c", "serve --token HIDDEN"]}),
+        ("elasticache CreateUser", {"Passwords": ["HIDDEN"]}),
+        ("elbv2 CreateRule", {"Config": {"HttpHeaderName": "X-Origin-Secret", "Values": ["HIDDEN"]}}),
+        (
+            "events CreateConnection",
+            {"Headers": [{"Key": "X-Who", "Value": "HIDDEN", "IsValueSecret": True}]},
+        ),
+        ("s3 PutObject", {"Body": 'settings = {"password":"HIDDEN"}'}),
+        ("ec2 RunInstances", {"UserData": "H4sIHIDDEN00"}),
+    ],
+)
+def test_secrets_in_less_usual_places_are_replaced(call, payload):
+    (cleaned,), places = without_secrets([Recorded(*call.split(), payload, "us-east-1", {})])
+    assert places
+    assert "HIDDEN" not in str([cleaned, places])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "why"),
+    [
+        ("main.tf", '\ufeffterraform {\r\n  backend "http" {\r\n  }\r\n}', "remote backend .http"),
+        ("main.tf", "terraform {\n  cloud {\n  }\n}", "remote backend .cloud"),
+        (".terraform/terraform.tfstate", '{"backend": {"type": "gcs"}}', "remote backend .gcs"),
+        ("live.tfstate", '{"mode": "managed",\n "type": "aws_s3_bucket"}', "state of a real account"),
+        ("main.tf", 'terraform {\n  # backend "s3" {}\n  backend "local" {}\n}', None),
+        ("terraform.tfstate", json.dumps({"arn": ARN("sqs", "of-an-earlier-capture")}), None),
+    ],
+)
+def test_terraform_is_kept_from_real_state(tmp_path, monkeypatch, name, text, why):
+    monkeypatch.chdir(tmp_path)
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(text.encode())
+    protect_real_state(["python", "build.py"])
+    with pytest.raises(CloudEnvError, match=why) if why else nullcontext():
+        protect_real_state(["sh", "-c", "terraform init&&terraform apply -state=live.tfstate"])

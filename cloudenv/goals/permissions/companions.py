@@ -22,7 +22,14 @@ _COMPANIONS = {
     "sns:Publish": "",
     "lambda:InvokeFunction": "Invoke* GetFunctionConfiguration",  # SAM's connector, Firehose's guide
     # CDK grantReadWriteData, SAM DynamoDBCrudPolicy and SAM's connector
-    "dynamodb:PutItem": "*Item Query Scan PartiQL* GetRecords GetShardIterator",
+    **dict.fromkeys(
+        ("dynamodb:PutItem", "dynamodb:UpdateItem"), "*Item Query Scan PartiQL* GetRecords GetShardIterator"
+    ),
+    # The reading part of those
+    **dict.fromkeys(
+        ("dynamodb:GetItem", "dynamodb:Query", "dynamodb:Scan"),
+        "*GetItem ConditionCheckItem Query Scan PartiQLSelect GetRecords GetShardIterator",
+    ),
     "dynamodb:GetRecords": "GetShardIterator",  # CDK grantStreamRead
     "kinesis:PutRecord": f"PutRecords {_READS_A_STREAM}",  # CDK grantReadWrite
     "kinesis:GetRecords": _READS_A_STREAM,  # AWSLambdaKinesisExecutionRole, CDK grantRead
