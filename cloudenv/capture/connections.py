@@ -28,6 +28,7 @@ from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
 from cloudenv.resources.serverless import unqualified
+from cloudenv.simulation.web.controllers import TO_CONVERGE
 from cloudenv.tasks.schema import ConnectionSpec, Task
 from cloudenv.tasks.setup.stack import IN_A_STACK, adopt, codes_of
 
@@ -60,6 +61,8 @@ class Wiring:
 def wiring_of(built: Account, task: Task) -> Wiring:
     account, wiring = built.fork(), Wiring()
     account.delivers = False
+    if task.has_a_web_stack:  # as it is given in a task, where a new certificate becomes valid meanwhile
+        account.advance(TO_CONVERGE)
     adopt(account, task)  # so that its functions can run
     for state in AccountGraph(account).edges:
         _add_discovered(account, task, state, wiring)
@@ -159,21 +162,23 @@ def _add_requests(account: Account, task: Task, wiring: Wiring) -> None:
             if any(each.source == group.id for each in served)
             for spec in filter(None, map(_spec, ways_to(balancer, group.id, group.arn)))
         ]
-        reasons = dict.fromkeys(
-            (each.id for each in groups), "no service, scaling group or function serves it"
-        )
+        reasons, working = dict[str, str](), dict[str, ConnectionSpec]()
         for entry in entries_of(inventory, balancer):
-            before, working = list(filter(None, map(_spec, entry))), dict[str, ConnectionSpec]()
+            before = list(filter(None, map(_spec, entry)))
             for way in ways:
                 if failing := _failing(account, task, [*before, way]):
-                    reasons[way.target] = f"no request from the internet gets through it: {failing[0][1]}"
+                    reasons.setdefault(
+                        way.target, f"no request from the internet gets through it: {failing[0][1]}"
+                    )
                 else:
                     working.setdefault(way.target, way)
             if working:
                 wiring.connections += [*before, *working.values()]
-                reasons = {id: why for id, why in reasons.items() if id not in working}
                 break
-        wiring.left_out += (f"{balancer.id} -> {id}: {why}" for id, why in reasons.items())
+        for id in (each.id for each in groups if each.id not in working):
+            wiring.left_out.append(
+                f"{balancer.id} -> {id}: {reasons.get(id, 'nothing that works is behind it')}"
+            )
     wiring.connections += served
 
 

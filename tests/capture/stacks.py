@@ -3,6 +3,7 @@
 import json
 
 from cloudenv import Episode
+from cloudenv.graph.connections.web_front import alias_record
 
 TRUST = {"Effect": "Allow", "Action": "sts:AssumeRole"}
 ANYBODY = {"IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
@@ -180,3 +181,22 @@ class Builder:
         group, function = self.balancer(path="/api/*", TargetType="lambda"), self.function("dynamodb:Scan")
         self.permit("elasticloadbalancing", group)
         self("elbv2 RegisterTargets", TargetGroupArn=group, Targets=[{"Id": function}])
+
+    def named_function(self):
+        self.balanced_function()
+        balancer = self("elbv2 DescribeLoadBalancers")["LoadBalancers"][0]
+        listener = self("elbv2 DescribeListeners", LoadBalancerArn=balancer["LoadBalancerArn"])["Listeners"][
+            0
+        ]
+        certificate = self("acm RequestCertificate", DomainName="www.shop.example")["CertificateArn"]
+        secure = {"Port": 443, "Protocol": "HTTPS", "Certificates": [{"CertificateArn": certificate}]}
+        self("elbv2 ModifyListener", ListenerArn=listener["ListenerArn"], **secure)
+        rule = {"IpProtocol": "tcp", "FromPort": 443, "ToPort": 443, **ANYBODY}
+        self("ec2 AuthorizeSecurityGroupIngress", GroupId=self.door, IpPermissions=[rule])
+        zone = self("route53 CreateHostedZone", Name="shop.example", CallerReference="once")["HostedZone"][
+            "Id"
+        ]
+        self(
+            "route53 ChangeResourceRecordSets",
+            **alias_record(zone, "www.shop.example", balancer["DNSName"]).payload,
+        )

@@ -52,14 +52,15 @@ def test_a_service_with_no_image_yet_is_followed_from_its_load_balancer_to_its_d
     assert list(soundness.reference_solves(with_a_fault(task, "wrong_port", 2), 0, "train")) == []
 
 
-def test_a_function_behind_a_load_balancer_is_asked_for_its_own_path():
-    task = captured(Builder.balanced_function)
+def test_a_function_behind_a_load_balancer_is_asked_by_its_name_for_its_own_path():
+    task = captured(Builder.named_function)
     assert [(each.target, each.path, each.operation) for each in task.connections] == [
+        ("elb:front", "/", None),
         ("target-group:web", "/api/x", None),
         ("lambda:serve", "/", None),
         ("dynamodb:items", "/", "Scan"),
     ]
-    assert list(soundness.reference_solves(with_a_fault(task, "missing_wiring", 1), 0, "train")) == []
+    assert list(soundness.reference_solves(with_a_fault(task, "missing_wiring", 2), 0, "train")) == []
 
 
 @pytest.mark.parametrize(
