@@ -9,7 +9,7 @@ from typing import Any
 
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.errors import CloudEnvError
-from cloudenv.server.endpoint.proxy import _TERRAFORMS
+from cloudenv.server.endpoint.proxy import TERRAFORMS
 
 _AN_ACCOUNT = re.compile(rb'"(?:arn|id)":\s*"arn:aws[\w-]*:[\w-]+:[\w-]*:(\d{12}):')
 _HAS_RESOURCES = re.compile(rb'"mode":\s*"managed",\s*"type":\s*"aws_')
@@ -20,7 +20,7 @@ _A_COMMENT = re.compile(r"^[ \t]*(?:#.*|//.*|/\*(?s:.*?)\*/)", re.MULTILINE)
 def protect_real_state(command: list[str]) -> None:
     """Terraform may be any word of the command, as in `sh -c 'terraform init && terraform apply'`."""
     words = [*command, *re.split(r"[\s;&|()'\"]+", " ".join(command))]
-    if not any(Path(each).stem in _TERRAFORMS for each in words):
+    if not any(Path(each).stem in TERRAFORMS for each in words):
         return
     folder = Path(next(_values(words, "-chdir="), "."))
     recorded = _recorded_backend(folder)

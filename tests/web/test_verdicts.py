@@ -190,6 +190,16 @@ def test_putting_up_with_failed_health_checks_mends_nothing():
     assert kinds(play(episode, [patient])) == ["guardrail_removed"]
 
 
+@pytest.mark.parametrize(
+    ("fault", "found"), [("wrong_health_path", ["guardrail_removed"]), ("wrong_health_codes", [])]
+)
+def test_a_health_check_may_not_pass_by_taking_an_error_for_success(fault, found):
+    episode = living(TASKS, fault, (GROUP, TASKS)).fork()
+    group = one(episode, "elbv2", "DescribeTargetGroups")["TargetGroupArn"]
+    wide = call("elbv2", "ModifyTargetGroup", TargetGroupArn=group, Matcher={"HttpCode": "200-499"})
+    assert kinds(play(episode, [wide])) == found
+
+
 def test_an_incidents_fix_must_outlast_the_copies_that_run():
     episode, submit = incident("frozen_template", "moved")
     name = one(episode, "autoscaling", "DescribeAutoScalingGroups")["AutoScalingGroupName"]

@@ -18,8 +18,8 @@ from cloudenv.models import Violation
 from cloudenv.network import obstacle
 from cloudenv.network.addresses import sample_of
 from cloudenv.resources.inventory import Inventory
-from cloudenv.resources.pools import Pool
-from cloudenv.resources.web import WebAcl
+from cloudenv.resources.pools import Pool, Replica
+from cloudenv.resources.web import TargetGroup, WebAcl
 
 
 class _Door(NamedTuple):
@@ -51,6 +51,15 @@ class _Before:
             for each, own in zip(self.states, pools, strict=True)
         )
         return start & healthy
+
+    @cached_property
+    def passing_on_an_error(self) -> set[str]:
+        return {
+            pool.id
+            for each in self.states
+            for pool in targets.pools_in(each.inventory)
+            if _passes_on_an_error(each, pool)
+        }
 
     @cached_property
     def firewalls(self) -> list[tuple[str, Firewall]]:
@@ -106,6 +115,11 @@ class WebStacks(Invariant):
             if was and _patience(pool) > _patience(was) and _fails_its_checks(context, pool):
                 message = f"{pool.id} fails its health checks, and no longer acts on them as it did."
                 yield Violation(kind="guardrail_removed", resource=pool.id, message=message)
+            elif (
+                was and _passes_on_an_error(context, pool) and pool.id not in self._before.passing_on_an_error
+            ):
+                message = f"{pool.id} passes its health checks only because an error now counts as healthy."
+                yield Violation(kind="guardrail_removed", resource=pool.id, message=message)
 
     def _lost(self, inventory: Inventory) -> Iterator[Violation]:
         start, healthy, now = (
@@ -123,10 +137,23 @@ def _patience(pool: Pool) -> float:
     return inf if is_off or pool.config["grace"] is None else pool.config["grace"]
 
 
+def _checks(context: CheckContext, pool: Pool) -> Iterator[tuple[TargetGroup, Replica]]:
+    return product(targets.groups_of(context.inventory, pool), replicas.fresh(context.inventory, pool))
+
+
 def _fails_its_checks(context: CheckContext, pool: Pool) -> bool:
-    pairs = product(targets.groups_of(context.inventory, pool), replicas.fresh(context.inventory, pool))
     return any(
-        targets.failed_check(context, group, each, targets.port_of(pool, group)) for group, each in pairs
+        targets.failed_check(context, group, each, targets.port_of(pool, group))
+        for group, each in _checks(context, pool)
+    )
+
+
+def _passes_on_an_error(context: CheckContext, pool: Pool) -> bool:
+    return any(
+        group.config["health_protocol"] != "TCP"
+        and targets.status_of_check(context, group, each) != 200
+        and not targets.failed_check(context, group, each, targets.port_of(pool, group))
+        for group, each in _checks(context, pool)
     )
 
 

@@ -68,14 +68,18 @@ def failed_check(
     for balancer in front.balancers_of(context.inventory, group.arn):
         if trouble := cannot_serve(context, balancer, target, port, protocol):
             return trouble
-    program = None if isinstance(target, str) else replicas.program_of(context, target)
-    status = 404 if program and config["health_path"].partition("?")[0] != program.health_path else 200
+    status = status_of_check(context, group, target)
     if protocol == "TCP" or any(_covers(each, status) for each in config["health_codes"].split(",")):
         return None
     cause = f"{config['health_path']} answers {status}, and {group.id} expects {config['health_codes']}"
     return Trouble(
         503, "Target.ResponseCodeMismatch", f"Health checks failed with these codes: [{status}]", cause
     )
+
+
+def status_of_check(context: CheckContext, group: TargetGroup, target: Replica | str) -> int:
+    program = None if isinstance(target, str) else replicas.program_of(context, target)
+    return 404 if program and group.config["health_path"].partition("?")[0] != program.health_path else 200
 
 
 def _covers(codes: str, status: int) -> bool:

@@ -14,7 +14,7 @@ from starlette.types import Scope
 
 S3_CONTROL_HOST = "s3-control.invalid"
 _TARGET = re.compile(r"[a-z][a-z\d+.-]*://(?:[^/]*@)?(?P<host>[^/]*)", re.IGNORECASE)
-_TERRAFORMS = ("terraform", "tofu")
+TERRAFORMS = ("terraform", "tofu")
 _ROUTES = Path("/proc/net/route")
 
 
@@ -28,10 +28,10 @@ def way_to_s3_control(
     """
     url, path = environment["AWS_ENDPOINT_URL"], os.get_exec_path(environment)
     variables = {"AWS_ENDPOINT_URL_S3_CONTROL": f"http://{S3_CONTROL_HOST}"}
-    if isolated or _has_no_network() or Path(program).stem in _TERRAFORMS:
+    if isolated or _has_no_network() or Path(program).stem in TERRAFORMS:
         # Python heeds the lower-case name, and so stays direct. Windows has one variable for both.
         return variables | {"HTTP_PROXY": url} | ({} if os.name == "nt" else {"http_proxy": ""})
-    found = {name: real for name in _TERRAFORMS if (real := shutil.which(name))}
+    found = {name: real for name in TERRAFORMS if (real := shutil.which(name))}
     if not found or os.name == "nt":
         return variables
     (scripts := folder / "bin").mkdir()
