@@ -6,9 +6,8 @@ from operator import attrgetter
 from cloudenv.aws.account import Call
 from cloudenv.aws.costs.history import BilledSpan, spans
 from cloudenv.aws.costs.lines import COMPUTE, BillLine
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.names import ACCOUNT_ID
-from cloudenv.aws.services.ce.periods import invalid
 from cloudenv.models import Json
 
 _MAX_FILTERS = 100
@@ -46,11 +45,9 @@ def _filter(expression: Json, allowance: Iterator[int]) -> Callable[[BillLine], 
     if kind == "Not":
         part = _filter(given, allowance)
         return lambda each: not part(each)
-    key, values, options = (
-        given.get("Key", ""),
-        set(given.get("Values", ())),
-        set(given.get("MatchOptions", ())),
-    )
+    key = given.get("Key", "")
+    values = set(given.get("Values", ()))
+    options = set(given.get("MatchOptions", ()))
     if not options <= {"EQUALS", "CASE_SENSITIVE", "ABSENT"}:
         raise invalid("MatchOptions may be EQUALS, CASE_SENSITIVE and ABSENT.")
     if kind == "Dimensions":

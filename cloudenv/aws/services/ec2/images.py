@@ -1,5 +1,6 @@
 """Machine images: a few stock ones in every region, and the account's own with what they stem from."""
 
+from copy import copy
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.ec2.lookups import backend_of, find_instance, tags_given
+from cloudenv.aws.services.ec2.lookups import backend_of, find_live_instance, tags_given
 from cloudenv.aws.services.ec2.snapshots import Source
 from cloudenv.aws.stock_images import STOCK, stock_id
 from cloudenv.aws.stock_images import stock_image as stock_image
@@ -20,7 +21,7 @@ hooks = Hooks()
 patches = Patches()
 
 ROOT_DEVICE, ROOT_TYPE, ROOT_GB = "/dev/sda1", "gp2", 8
-_AMAZON = "137112412989"
+_AMAZON, _CANONICAL = "137112412989", "099720109477"
 _KEPT_ATTRIBUTES = ("description", "kernel", "launchPermission", "productCodes", "blockDeviceMapping")
 # RegisterImage's parameters, with the names under which moto describes them.
 _DESCRIBED = {
@@ -48,13 +49,18 @@ def launchable(backend: Any, id: str | None) -> Any:
 
 @patches.override(EC2Backend, "_load_amis")
 def _load_stock(_: Any, self: Any) -> None:
-    """moto would load its catalogue of images, each with a snapshot, into every region. We have four."""
+    """moto would load its catalogue of images, each with a snapshot, into every region. We have a few."""
     for name, architecture in STOCK.items():
-        image = Ami(self, stock_id(self.region_name, name), name=name, description=name, public=True)
-        image.owner_id, image.owner_alias, image.architecture = _AMAZON, "amazon", architecture
-        image.creation_date = datetime(2026, 6, 1)
-        self.amis[image.id] = image
-        del self.snapshots[image.ebs_snapshot.id]
+        id = stock_id(self.region_name, name)
+        if name.startswith("ubuntu/"):  # A new image would draw ids, and so change those of the default VPC.
+            image = copy(self.amis[stock_image(self.region_name, architecture)])
+            vars(image).update(id=id, lineage=(id,), name=name, description=name, owner_id=_CANONICAL)
+        else:
+            image = Ami(self, id, name=name, description=name, public=True)
+            image.owner_id, image.owner_alias, image.architecture = _AMAZON, "amazon", architecture
+            image.creation_date = datetime(2026, 6, 1)
+            del self.snapshots[image.ebs_snapshot.id]
+        self.amis[id] = image
 
 
 @patches.override(Ami, "__init__")
@@ -90,9 +96,7 @@ def root_disk_of(image: Any) -> Json:
 def _check_new(call: Call) -> None:
     backend, name = backend_of(call), call.params["Name"]
     if "InstanceId" in call.params:
-        instance = find_instance(backend, call.params["InstanceId"])
-        if instance.state == "terminated":
-            raise AwsError("IncorrectInstanceState", f"The instance '{instance.id}' is terminated.")
+        find_live_instance(backend, call.params["InstanceId"])
     for image in backend.amis.values():
         if image.name == name and not image.owner_alias:
             raise AwsError("InvalidAMIName.Duplicate", f"AMI name {name} is already in use by AMI {image.id}")
