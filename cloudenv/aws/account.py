@@ -95,7 +95,7 @@ class Account:
         self._world = World(self._backends, self.clock)
         self._keeper = InventoryKeeper(self._world, state.inventory, self._read)
         self._journal = Journal(self._world, self._backends, self._keeper, state)
-        self._journal.expects_a_checkpoint = self.is_being_built and not state.backends
+        self._journal.expects_a_checkpoint = self.is_being_built and not state.backends  # a build ends with one
         self._gate = Gate(self._backends, self.clock, limits)
         self._allowed = state.inventory, set[Hashable]()
         self._in_transaction = False
