@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cloudenv.tasks.catalog import task_ids
     from cloudenv.tasks.generator.incidents.curriculum import incident_id
     from cloudenv.tasks.incidents import twins
-    from cloudenv.traces.replay import replay
+    from cloudenv.traces.replay import read_trace, replay
 
 # Imported on first use, so that listing tasks or printing help does not load the emulator.
 _LAZY = {
@@ -22,6 +22,7 @@ _LAZY = {
     "reference_actions": "cloudenv.episode",
     "check": "cloudenv.goals.checks.registry",
     "incident_id": "cloudenv.tasks.generator.incidents.curriculum",
+    "read_trace": "cloudenv.traces.replay",
     "replay": "cloudenv.traces.replay",
     "task_ids": "cloudenv.tasks.catalog",
     "twins": "cloudenv.tasks.incidents",
@@ -38,6 +39,7 @@ __all__ = [
     "TaskError",
     "check",
     "incident_id",
+    "read_trace",
     "reference_actions",
     "replay",
     "task_ids",

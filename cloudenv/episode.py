@@ -27,6 +27,7 @@ from cloudenv.goals.protocol import Attempt, Moment, StepCalls
 from cloudenv.goals.rubric import CEILING
 from cloudenv.goals.scorekeeper import Scorekeeper, ScoreState
 from cloudenv.graph.export import as_networkx
+from cloudenv.history import Shelf
 from cloudenv.models import (
     CloudAction,
     CloudObservation,
@@ -46,7 +47,7 @@ from cloudenv.tasks.build import BuiltTask
 from cloudenv.tasks.cache import built_task, reference_of
 from cloudenv.tasks.catalog import known_task, load_task
 from cloudenv.tasks.schema import Task
-from cloudenv.trace_format import TraceWriter
+from cloudenv.trace_format import VERSION, TraceWriter
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -117,6 +118,7 @@ class Episode:
         self._conduct: hurried.Conduct | None = None  # from the first thinking time on
         self._hurried: Episode | None = None  # takes the same steps with no thinking time
         self.observation = self._observe(None, 0.0, {})
+        self._shelf = Shelf.after(self.observation)
 
     def step(
         self, action: Json | CloudAction, *, thought: int | None = None, provider_read: bool = False
@@ -166,7 +168,8 @@ class Episode:
 
             self.observation = self._observe(result, *self._reward(before, provider_read))
             if self._keep_history:
-                self.history.append(step := Step(record, self.observation))
+                step, self._shelf = self._shelf.keep(record, self.observation)
+                self.history.append(step)
                 if thought:
                     step.thought = thought
                 if provider_read:
@@ -372,18 +375,18 @@ class Episode:
         self.episode_id = secrets.token_hex(16)
         self.observation = self.observation.model_copy(update={"episode_id": self.episode_id})
 
-    def save(self, path: str | Path) -> None:
-        """Writes the steps so far as a trace."""
-        with self.recording(path):
+    def save(self, path: str | Path, *, version: int = VERSION) -> None:
+        """Writes the steps so far as a trace. `version=1` is for a reader that knows only that format."""
+        with self.recording(path, version=version):
             pass
 
     @contextmanager
-    def recording(self, path: str | Path) -> Iterator[None]:
+    def recording(self, path: str | Path, *, version: int = VERSION) -> Iterator[None]:
         """Writes the steps so far as a trace, and then each step as it is taken."""
         with self._lock:
             if len(self.history) < self._step_count + self.provider_reads:
                 raise CloudEnvError("The episode keeps no history. Start recording before its first step.")
-            trace = TraceWriter(path, self.task, self.options)
+            trace = TraceWriter(path, self.task, self.options, version=version)
             trace.catch_up(self.history)
             self._traces.append(trace)
         try:

@@ -154,6 +154,7 @@ class Account:
         if current.get() is not self._world:
             self._behaviour.wait_for(unused[0])
         reading = found.effect is Effect.READ
+        self._journal.bytes_held += size.stored
 
         def perform() -> Json:
             # Rules may edit the parameters, so a replay decodes them again.

@@ -17,6 +17,7 @@ from cloudenv.aws.catalog import Operation
 MOST_CALLS = 50_000
 MOST_BYTES = 16 * 2**20
 _CALLS_IN_A_REEL = 64
+_BYTES_IN_A_REEL = 2**20  # large calls end one early, or the tail would be outside the limit
 _LARGEST_FIELD = 100 * 1024  # as on AWS
 _WITHOUT_REFERENCES = 2  # this version of marshal gives equal values the same bytes
 
@@ -69,17 +70,20 @@ class CallHistory(NamedTuple):
     tail: tuple[tuple[Any, ...], ...] = ()
     size: int = 0  # of the reels
     dropped_until: float = -inf
+    tail_size: int = 0
 
     def plus(self, *fields: Any) -> "CallHistory":
         """Takes those of a `LoggedCall`, but for its number."""
-        made, reels, tail, size, dropped_until = self
-        if len(tail) == _CALLS_IN_A_REEL:
+        made, reels, tail, size, dropped_until, tail_size = self
+        if len(tail) == _CALLS_IN_A_REEL or tail_size > _BYTES_IN_A_REEL:
             reel = _PackedCalls(tail[0][1], tail[-1][1], marshal.dumps(tail, _WITHOUT_REFERENCES))
-            reels, tail, size = (*reels, reel), (), size + len(reel.packed)
+            reels, tail, size, tail_size = (*reels, reel), (), size + len(reel.packed), 0
             while size > MOST_BYTES or len(reels) * _CALLS_IN_A_REEL > MOST_CALLS:
                 size, dropped_until = size - len(reels[0].packed), reels[0].latest
                 reels = reels[1:]
-        return CallHistory(made + 1, reels, (*tail, (made, *fields)), size, dropped_until)
+        error, request, response = fields[-3:]
+        tail_size += len(request) + len(response) + (len(error[1]) if error else 0)
+        return CallHistory(made + 1, reels, (*tail, (made, *fields)), size, dropped_until, tail_size)
 
     def newest_first(self, start: float, end: float) -> Iterator[LoggedCall]:
         """Both times are included. A reel is unpacked only when it is reached."""
@@ -109,6 +113,11 @@ def pack(value: Any) -> bytes:
     if len(packed) > _LARGEST_FIELD:
         packed = marshal.dumps(_without_code(value), _WITHOUT_REFERENCES)
     return packed if len(packed) <= _LARGEST_FIELD else marshal.dumps(len(packed))
+
+
+def kept_message(message: str) -> str:
+    """An error may quote a whole parameter. Cutting it short could leave part of a secret unrecognised."""
+    return message if len(message) <= _LARGEST_FIELD else f"A message of {len(message):,} characters."
 
 
 def unpack(packed: bytes) -> Any:

@@ -16,6 +16,7 @@ from cloudenv.resources.inventory import Inventory
 
 _T = TypeVar("_T")
 _MIN_ENTRIES = 128
+_MOST_BYTES = 32 * 2**20  # of the payloads that the entries hold, by an estimate that errs high
 # About the longest that an undo may take, unless pickling itself is slow enough to outweigh the calls.
 # When a checkpoint is made shows in no result.
 _MAX_SECONDS = 0.25
@@ -42,6 +43,7 @@ class Journal:
         self._entries: list[_Entry] = []
         self.expects_a_checkpoint = False  # as while time passes, when a transaction seldom fails
         self._seconds = self._pickling_seconds = 0.0
+        self.bytes_held = 0
 
     def atomically(self, work: Callable[[], _T], *, reading: bool = False) -> _T:
         if current.get() is self._world:
@@ -77,7 +79,7 @@ class Journal:
         self._entries.append(entry)
         self._seconds += time.perf_counter() - started
         # Growing with the account's age keeps the cost of pickling in proportion to the calls made.
-        is_long = len(self._entries) > max(_MIN_ENTRIES, self.writes // 8)
+        is_long = len(self._entries) > max(_MIN_ENTRIES, self.writes // 8) or self.bytes_held > _MOST_BYTES
         if self.expects_a_checkpoint:
             if self._seconds > max(8 * _MAX_SECONDS, 20 * self._pickling_seconds):
                 self._store()
@@ -106,4 +108,4 @@ class Journal:
         self._backends.store()
         self._pickling_seconds = time.perf_counter() - started
         self._entries.clear()
-        self._seconds = 0.0
+        self._seconds, self.bytes_held = 0.0, 0

@@ -2,7 +2,7 @@
 
 from cloudenv.aws import access, payloads
 from cloudenv.aws.account import Account
-from cloudenv.aws.call_history import CallHistory, is_management, pack
+from cloudenv.aws.call_history import CallHistory, is_management, kept_message, pack
 from cloudenv.aws.catalog import Effect, Operation, find_operation
 from cloudenv.aws.emulator.world import current
 from cloudenv.aws.errors import AwsError
@@ -71,7 +71,7 @@ def record(
         holder_id,
         key,
         invoked_by,
-        error and (str(error[0]), str(error[1])),
+        error and (str(error[0]), kept_message(str(error[1]))),
         pack(payload),
         _NOTHING if error or operation.effect is Effect.READ else pack(outcome),
     )

@@ -35,12 +35,18 @@ def replay(
     out: Annotated[Path | None, typer.Option(help="Save the replayed episode as a trace")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
     plugin: Plugins = None,
+    out_version: Annotated[
+        int | None, typer.Option(min=1, help="The trace format of --out; 1 is for older readers")
+    ] = None,
 ) -> None:
     """Replay our traces or CloudTrail logs. Exits with 1 if a trace does not repeat, unless cloudenv changed."""
+    from cloudenv.trace_format import VERSION
     from cloudenv.traces.outcomes import FAILED_VERDICTS
     from cloudenv.traces.replay import open_replays
     from cloudenv.traces.sources import find_sources
 
+    if out_version and not out:
+        raise CloudEnvError("--out-version is the format of --out. Give --out too.")
     sources = find_sources(paths)
     if out and len(sources.recordings) + bool(sources.cloudtrail) > 1:
         raise CloudEnvError("--out saves one episode, and these files hold several.")
@@ -54,7 +60,7 @@ def replay(
         for opened in open_replays(sources, task, seed, split, keep_history=False):
             with closing(opened), opened.episode, ExitStack() as stack:
                 if out:
-                    stack.enter_context(opened.episode.recording(out))
+                    stack.enter_context(opened.episode.recording(out, version=out_version or VERSION))
                 for text in opened.notes:
                     note(text)
                 for bad in opened.bad_records():

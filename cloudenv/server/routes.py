@@ -1,11 +1,12 @@
 """The plain HTTP routes. OpenEnv's own keep nothing between requests, so these select an episode by id."""
 
+from collections.abc import Iterator
 from io import StringIO
 from operator import not_
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcResponse
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -143,7 +144,18 @@ def _reply(observation: CloudObservation) -> Response:
 
 
 def _trace_file(episode: Episode) -> Response:
-    text = StringIO()
-    TraceWriter(text, episode.task, episode.options).catch_up(episode.history)
+    text, steps = StringIO(), list(episode.history)
+    writer = TraceWriter(text, episode.task, episode.options)
+
+    def pieces() -> Iterator[str]:
+        """The whole may be far larger than what the episode holds in memory."""
+        for step in steps:
+            writer.write(step.action, step.observation, step.thought, step.provider_read)
+            if text.tell() > 2**20:
+                yield text.getvalue()
+                text.seek(0)
+                text.truncate()
+        yield text.getvalue()
+
     disposition = {"Content-Disposition": f'attachment; filename="{episode.task.id}.jsonl"'}
-    return Response(text.getvalue(), headers=disposition, media_type="application/x-ndjson")
+    return StreamingResponse(pieces(), headers=disposition, media_type="application/x-ndjson")

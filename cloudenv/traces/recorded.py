@@ -13,11 +13,22 @@ from cloudenv.aws.catalog import Effect, find_operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode
 from cloudenv.errors import CloudEnvError
+from cloudenv.frozen import thaw
+from cloudenv.json_patch import BadPatch, Misfit, patched
 from cloudenv.models import Json, OperationResult, Options
 from cloudenv.tasks.cache import reference_of
 from cloudenv.tasks.catalog import known_task
 from cloudenv.tasks.schema import Task
-from cloudenv.trace_format import BEHAVIOUR, FORMAT, VERSION, Header, RecordedStep, checksum, recorded_form
+from cloudenv.trace_format import (
+    BEHAVIOUR,
+    BULKY_FIELDS,
+    FORMAT,
+    VERSION,
+    Header,
+    RecordedStep,
+    checksum,
+    recorded_form,
+)
 from cloudenv.traces.changes import CHANGES
 from cloudenv.traces.changes.answers import parts_here
 from cloudenv.traces.changes.change import SCORE_FIELDS, WORDING, Change, ComparedStep
@@ -47,10 +58,14 @@ class Recording:
         # The first line that is not as it was written.
         self.edited_at: str | None = None
         self.task_changed = False
+        # Why later patches cannot be followed, if an edit has taken away what one of them changes.
+        self.lost_track: str | None = None
         self._torn: BadRecord | None = None
         self.length = sum(1 for _ in self._read(checked=True))
         if self._torn:
             self.notes.append(f"Read up to the last whole step. {self._torn}")
+        if self.lost_track:
+            self.notes.append(f"{self.lost_track} The graph and the fleet are not known from there on.")
 
     @property
     def changes(self) -> list[Change]:
@@ -65,9 +80,23 @@ class Recording:
                 step.action = dict(_SKIP)
             yield place, step
 
+    def as_written(self) -> Iterator[RecordedStep]:
+        """Each step, with its whole observation."""
+        if self.lost_track:
+            raise CloudEnvError(self.lost_track)
+        bulky: Json = dict.fromkeys(BULKY_FIELDS)
+        for _, step in self._read(checked=False):
+            seen = step.observation
+            bulky = {name: seen.get(name, earlier) for name, earlier in bulky.items()}
+            step.observation = seen | thaw(bulky)
+            yield step
+
     def _read(self, *, checked: bool) -> Iterator[tuple[str, RecordedStep]]:
+        """In either format, an observation has a bulky field only when that has changed, and then whole."""
         self._torn = None
         previous = ""
+        bulky: Json | None = {}
+        is_in_order = True
         for number, record in enumerate(read_records(self.path)):
             if isinstance(record, BadRecord):
                 self._torn = self._torn or record
@@ -79,19 +108,50 @@ class Recording:
                 self.header = _header(record)
             elif is_header(record.value):
                 raise CloudEnvError(f"{record.place}: a second header. A trace holds one episode.")
-            elif self.header:
-                yield record.place, _validated(RecordedStep, record.value, record.place)
-            else:
+            elif not self.header:
                 yield record.place, RecordedStep(step=number + 1, action=record.value, observation={})
-            if checked and self.header and not self.edited_at:
+                continue
+            step = _validated(RecordedStep, record.value, record.place) if number else None
+            if checked and not self.edited_at:
                 previous = self._check(record, previous)
+            if step is None:
+                continue
+            is_in_order &= step.step == number
+            if bulky is not None:
+                bulky = self._follow(bulky, step, record, is_in_order)
+            yield record.place, step
+
+    def _follow(self, bulky: Json, step: RecordedStep, record: Record, is_in_order: bool) -> Json | None:
+        """The bulky fields after the step, whose observation gets those that its patch changes."""
+        bulky = bulky | {name: step.observation[name] for name in BULKY_FIELDS if name in step.observation}
+        if "patch" not in record.value:
+            return bulky
+        try:
+            after = patched(bulky, record.value["patch"])
+        except BadPatch as error:
+            problem = f"{record.place}: {error}."
+            # Cutting a step out is an edit, as it is in format 1, and the actions can still be played.
+            comes_of_an_edit = self.edited_at and (self.edited_at != record.place or not is_in_order)
+            if not (isinstance(error, Misfit) and comes_of_an_edit):
+                raise CloudEnvError(problem) from None
+            self.lost_track = problem
+            return None
+        if after.keys() != bulky.keys():
+            raise CloudEnvError(
+                f"{record.place}: patch: it adds or removes a whole field of the observation."
+            )
+        step.observation |= {name: value for name, value in after.items() if value is not bulky[name]}
+        return after
 
     def _check(self, record: Record, previous: str) -> str:
         """Once there is a stamp or a checksum, every line must have the right one."""
         self.has_checksums |= "checksum" in record.value or "behaviour" in record.value
         if not self.has_checksums:
             return previous
-        expected = checksum(record.value, previous)
+        try:
+            expected = checksum(record.value, previous)
+        except RecursionError:
+            raise CloudEnvError(f"{record.place}: nested too deeply") from None
         if record.value.get("checksum") != expected:
             self.edited_at = record.place
         return expected
@@ -218,9 +278,10 @@ class StepReplay(Replay):
                 continue
             if result and not error and str(result.operation).startswith("Create"):
                 self._services.add(str(result.service))
-            if result and not error and _is_a_change(result):
+            # Only for an older trace, since they may be large.
+            if self._changes and result and not error and _is_a_change(result):
                 self._changes_made.append(step.action)
-            if error:
+            if self._changes and error:
                 self._errors.add(error.message)
             was_solved = recorded.get("solved") is True
             recorded |= step.observation
@@ -289,11 +350,16 @@ class StepReplay(Replay):
 
 def _header(record: Record) -> Header:
     version = record.value.get("version")
-    if isinstance(version, int) and version > VERSION:
+    if isinstance(version, int | float) and version > VERSION:
         raise CloudEnvError(
             f"{record.place}: trace format {version} is newer than this release reads ({VERSION}). Upgrade cloudenv."
         )
-    return _validated(Header, record.value, record.place)
+    header = _validated(Header, record.value, record.place)
+    if not 1 <= header.version <= VERSION:
+        raise CloudEnvError(
+            f"{record.place}: version: this release reads 1 to {VERSION}, not {header.version}."
+        )
+    return header
 
 
 def _validated(model: type[_Model], value: Any, place: str) -> _Model:

@@ -12,6 +12,7 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.models import Split
 from cloudenv.tasks.catalog import load_task
 from cloudenv.tasks.schema import Task
+from cloudenv.trace_format import RecordedStep
 from cloudenv.traces.cloudtrail.events import EventLog
 from cloudenv.traces.cloudtrail.player import CloudTrailReplay
 from cloudenv.traces.outcomes import Replay
@@ -55,6 +56,19 @@ def replay(
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return opened.episode
+
+
+def read_trace(path: str | Path) -> Iterator[RecordedStep]:
+    """A trace's steps, each with its whole observation, in either format. Nothing is played or confirmed."""
+    recording = Recording(Path(path)) if find_sources([path]).recordings == [Path(path)] else None
+    if recording is None or recording.header is None:
+        raise CloudEnvError(f"{path} is not one cloudenv trace.")
+    edits = [f"The trace was edited: the checksum fails at {recording.edited_at}."] * bool(
+        recording.edited_at
+    )
+    for note in recording.notes + edits:
+        warnings.warn(note, stacklevel=2)
+    return recording.as_written()
 
 
 def open_replays(

@@ -132,7 +132,9 @@ def test_a_grader_can_be_held_to_one_task(record):
     ("header", "cause"),
     [
         ({"task": str(ROOT / "pipelines" / "easy-task-1.yaml")}, "--task"),
-        ({"version": 2}, "Upgrade cloudenv"),
+        ({"version": 3}, "Upgrade cloudenv"),
+        ({"version": "3"}, "reads 1 to 2, not 3"),
+        ({"version": 0}, "reads 1 to 2, not 0"),
         ({"seed": -1}, "seed"),
         ({"behaviour": "old"}, "behaviour"),
         ({"options": {"view": "all"}}, "view"),

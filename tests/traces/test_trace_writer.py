@@ -24,7 +24,7 @@ def test_each_step_is_on_disk_before_the_writer_closes(tmp_path):
         writer.write(CloudAction(service="s3", operation="ListBuckets"), seen(1))
         writer.write(["not an action", "\ud800\u2028"], seen(2))
         header, first, second = lines(path.read_text())
-    assert (header["version"], header["task"], header["seed"]) == (1, "t", 3)
+    assert (header["version"], header["task"], header["seed"]) == (2, "t", 3)
     assert (header["options"]["view"], header["behaviour"]) == ("blind", BEHAVIOUR)
     assert first["action"] == {"service": "s3", "operation": "ListBuckets"}
     assert second["action"] == ["not an action", "\ud800\u2028"]
