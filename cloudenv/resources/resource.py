@@ -113,10 +113,16 @@ def parse_policy(content: Any, source: str) -> Policy | None:
         return None
 
 
-@lru_cache(maxsize=2048)
 def document(text: str | bytes | None) -> Any:
-    """JSON that moto keeps as text, parsed once."""
+    """JSON that moto keeps as text, parsed once. Few large ones are remembered: each may take megabytes."""
+    return _large_document(text) if text and len(text) > 32_768 else _document(text)
+
+
+def _parsed(text: str | bytes | None) -> Any:
     try:
         return freeze(json.loads(text)) if text else None
     except ValueError:
         return None
+
+
+_document, _large_document = lru_cache(maxsize=2048)(_parsed), lru_cache(maxsize=32)(_parsed)

@@ -82,13 +82,14 @@ class Recording:
 
     def as_written(self) -> Iterator[RecordedStep]:
         """Each step, with its whole observation."""
-        if self.lost_track:
-            raise CloudEnvError(self.lost_track)
         bulky: Json = dict.fromkeys(BULKY_FIELDS)
-        for _, step in self._read(checked=False):
+        for place, step in self._read(checked=False):
             seen = step.observation
             bulky = {name: seen.get(name, earlier) for name, earlier in bulky.items()}
-            step.observation = seen | thaw(bulky)
+            try:
+                step.observation = seen | thaw(bulky)
+            except RecursionError:
+                raise CloudEnvError(f"{place}: nested too deeply") from None
             yield step
 
     def _read(self, *, checked: bool) -> Iterator[tuple[str, RecordedStep]]:

@@ -63,6 +63,8 @@ def read_trace(path: str | Path) -> Iterator[RecordedStep]:
     recording = Recording(Path(path)) if find_sources([path]).recordings == [Path(path)] else None
     if recording is None or recording.header is None:
         raise CloudEnvError(f"{path} is not one cloudenv trace.")
+    if recording.lost_track:
+        raise CloudEnvError(recording.lost_track)
     edits = [f"The trace was edited: the checksum fails at {recording.edited_at}."] * bool(
         recording.edited_at
     )
