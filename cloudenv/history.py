@@ -103,15 +103,16 @@ class _StepOnDisk(Step):
     """Acts as the pair that it stands for. Its own items have a `_Moved` in place of each large part."""
 
     def _held(self) -> tuple[Any, CloudObservation]:
-        return tuple.__getitem__(self, 0), tuple.__getitem__(self, 1)
+        held: Any = tuple(super().__iter__())
+        return held[0], held[1]
 
     @property
-    def action(self) -> Json:  # type: ignore[override]
+    def action(self) -> Json:
         action: Json = _loaded(self._held()[0])
         return action
 
     @property
-    def observation(self) -> CloudObservation:  # type: ignore[override]
+    def observation(self) -> CloudObservation:
         outline = self._held()[1]
         state = outline.current_pipeline_state
         nodes = [_loaded(each) for each in state.nodes] if state else []

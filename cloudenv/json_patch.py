@@ -83,7 +83,7 @@ def patched(document: Json, patch: Any) -> Json:
     if not isinstance(patch, list):
         raise BadPatch("patch: it must be a list of operations")
     document = dict(document)
-    copies = {id(document): document}
+    copies: dict[int, Any] = {id(document): document}
     for number, operation in enumerate(patch):
         pointer = _pointer(operation, f"patch.{number}")
         try:
