@@ -27,7 +27,7 @@ from cloudenv.goals.protocol import Attempt, Moment, StepCalls
 from cloudenv.goals.rubric import CEILING
 from cloudenv.goals.scorekeeper import Scorekeeper, ScoreState
 from cloudenv.graph.export import as_networkx
-from cloudenv.history import Shelf
+from cloudenv.history import HistoryRoom
 from cloudenv.models import (
     CloudAction,
     CloudObservation,
@@ -118,7 +118,7 @@ class Episode:
         self._conduct: hurried.Conduct | None = None  # from the first thinking time on
         self._hurried: Episode | None = None  # takes the same steps with no thinking time
         self.observation = self._observe(None, 0.0, {})
-        self._shelf = Shelf.after(self.observation)
+        self._history_room = HistoryRoom.after(self.observation)
 
     def step(
         self, action: Json | CloudAction, *, thought: int | None = None, provider_read: bool = False
@@ -168,7 +168,7 @@ class Episode:
 
             self.observation = self._observe(result, *self._reward(before, provider_read))
             if self._keep_history:
-                step, self._shelf = self._shelf.keep(record, self.observation)
+                step, self._history_room = self._history_room.keep(record, self.observation)
                 self.history.append(step)
                 if thought:
                     step.thought = thought

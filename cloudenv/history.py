@@ -17,7 +17,7 @@ BYTES_IN_MEMORY = 2 * 2**20
 _TOO_SMALL_TO_MOVE = 1024
 
 
-class Shelf(NamedTuple):
+class HistoryRoom(NamedTuple):
     """What a history has room for, and how it holds the latest nodes. Immutable, so that forks share it."""
 
     room: int
@@ -26,14 +26,14 @@ class Shelf(NamedTuple):
     has_moved_a_node: bool = False
 
     @classmethod
-    def after(cls, observation: CloudObservation) -> Shelf:
+    def after(cls, observation: CloudObservation) -> HistoryRoom:
         """An empty one. The nodes that an episode starts with are its task's, and take no room."""
         state = observation.current_pipeline_state
         nodes = list(state.nodes) if state else []
         return cls(BYTES_IN_MEMORY, nodes, nodes)
 
-    def keep(self, action: Json, observation: CloudObservation) -> tuple[Step, Shelf]:
-        """The step as history holds it, and the shelf that is left."""
+    def keep(self, action: Json, observation: CloudObservation) -> tuple[Step, HistoryRoom]:
+        """The step as history holds it, and the room that is left."""
         room, nodes, held, has_moved_a_node = self
 
         def hold(value: Any, bulk: Any) -> Any:
@@ -52,7 +52,7 @@ class Shelf(NamedTuple):
             nodes = list(state.nodes)
             held = [known.get(id(node)) or hold(node, node.config) for node in nodes]
             has_moved_a_node = not all(map(is_, nodes, held))
-        left = Shelf(room, nodes, held, has_moved_a_node)
+        left = HistoryRoom(room, nodes, held, has_moved_a_node)
         if held_action is action and held_result is result and not has_moved_a_node:
             return Step(action, observation), left
         outline = _with_parts(observation, held_result, held)

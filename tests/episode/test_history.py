@@ -69,11 +69,11 @@ def test_a_large_configuration_goes_to_disk_too(episode):
     def tags(letter):
         return [{"Key": f"{letter}{number}", "Value": f"{number}".ljust(250, letter)} for number in range(9)]
 
-    episode._shelf = episode._shelf._replace(room=0)
+    episode._history_room = episode._history_room._replace(room=0)
     for letter in "ab":
         episode.step(call("s3", "PutBucketTagging", Bucket="big", Tagging={"TagSet": tags(letter)}))
         episode.step(call("s3", "ListBuckets"))
-    assert episode._shelf.has_moved_a_node
+    assert episode._history_room.has_moved_a_node
     states = [step.observation.current_pipeline_state for step in episode.history[3:]]
     assert [next(iter(state.nodes[0].config["tags"])) for state in states] == ["a0", "a0", "b0", "b0"]
 

@@ -212,7 +212,8 @@ def test_iam():
 
 def test_replay(trace, cli):
     header, step, *_ = map(json.loads, trace.read_text().splitlines())
-    assert (header["format"], header["version"]) == ("cloudenv-trace", 1)
+    version = 2 if hasattr(cloudenv, "read_trace") else 1  # the two came in one release
+    assert (header["format"], header["version"]) == ("cloudenv-trace", version)
     assert not lacking(header, "task seed options task_digest") | lacking(step, "step action observation")
     with cloudenv.replay(trace, step=1) as episode:
         episode.save("branch.jsonl")
