@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from cloudenv.aws.json_calls import LONGEST_WAIT
 from cloudenv.errors import CloudEnvError
+from cloudenv.locks import open_alone
 from cloudenv.models import CloudObservation, Json, Options, Step
 from cloudenv.tasks.catalog import is_incident, known_task
 from cloudenv.tasks.schema import Task
@@ -142,6 +143,6 @@ def _comes_with_cloudenv(task: Task, options: Options) -> bool:
 def _create(path: Path) -> TextIO:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("w", encoding="utf-8", newline="\n")
+        return open_alone(path)
     except OSError as error:
         raise CloudEnvError(f"Cannot write the trace {path}: {error.strerror}") from error

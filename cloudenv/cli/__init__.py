@@ -16,6 +16,7 @@ from cloudenv.cli.terminal import reporting_bad_input
 COMMANDS = [
     "tasks",
     "run",
+    "compare",
     "serve",
     "exec",
     "capture",

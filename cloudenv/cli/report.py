@@ -9,6 +9,7 @@ from typer import Argument, Option
 from cloudenv.cli.options import OneSeed, Plugins, SplitOption
 from cloudenv.cli.terminal import note, print_line, progress_bar
 from cloudenv.errors import CloudEnvError
+from cloudenv.locks import open_alone
 
 
 def report(
@@ -42,5 +43,7 @@ def report(
     for text in (*sources.notes, *episode["notes"]):
         note(text)
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(report_page(episode).html, encoding="utf-8")
+    page = report_page(episode).html
+    with open_alone(out) as file:
+        file.write(page)
     print_line(out)

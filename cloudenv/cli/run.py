@@ -23,12 +23,17 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.models import Options
 
 if TYPE_CHECKING:
+    from cloudenv.evaluation.command import ShellCommand
     from cloudenv.evaluation.pools import Pool
     from cloudenv.evaluation.results import Result
 
 
 def _model(text: str, *flags: str, **limits: Any) -> Any:
     return Option(*flags, help=text, rich_help_panel="With --agent llm", **limits)
+
+
+def _program(text: str, *flags: str, **limits: Any) -> Any:
+    return Option(*flags, help=text, rich_help_panel="A command-line agent", **limits)
 
 
 def _where(text: str, *flags: str, **limits: Any) -> Any:
@@ -38,8 +43,9 @@ def _where(text: str, *flags: str, **limits: Any) -> Any:
 def run(
     tasks: Tasks,
     agent: Annotated[
-        str, Option(help="reference, noop, random, analyst, llm or module:callable.")
-    ] = "reference",
+        str | None,
+        Option(help="reference, noop, random, analyst, llm or module:callable.", show_default="reference"),
+    ] = None,
     seed: Seed = 0,
     seeds: Seeds = 1,
     trials: Annotated[int, Option(min=1, help="Tries at each task and seed, for pass^k.")] = 1,
@@ -66,6 +72,17 @@ def run(
     url: Annotated[str | None, _where("On this cloudenv server.")] = None,
     serve: Annotated[bool, _where("On a private server, started for this run.", "--serve")] = False,
     plugin: Plugins = None,
+    command: Annotated[
+        str | None,
+        _program("A shell command, run for each episode as by `exec`. Not sandboxed.", metavar="CMD"),
+    ] = None,
+    timeout: Annotated[
+        float | None, _program("Then it is stopped, and graded.", metavar="SECONDS", show_default="3600")
+    ] = None,
+    isolate: Annotated[bool, _program("Give it a network with only the episode in it.", "--isolate")] = False,
+    start_time: Annotated[
+        str | None, _program("When the account's clock starts, in ISO 8601.", show_default="now")
+    ] = None,
 ) -> None:
     """Play tasks with an agent and print a scoreboard."""
     from cloudenv.agents import LLMSettings, agent_factory
@@ -78,7 +95,13 @@ def run(
     _at_most_one({"--concurrency": concurrency > 1, "--workers": workers > 1, "--ray": ray})
     _at_most_one({"--url": url, "--serve": serve})
     _at_most_one({"--ray": ray, "--serve": serve})
-    agent_factory(agent)
+    _at_most_one({"--command": command is not None, "--agent": agent})
+    _at_most_one({"--command": command is not None, "--url": url, "--serve": serve})
+    shell = _shell_command(command, timeout=timeout, isolate=isolate or None, start_time=start_time)
+    if shell:
+        agent = "command"
+    else:
+        agent_factory(agent := "reference" if agent is None else agent)
     pool = _pool(concurrency, workers, ray)
     llm = None
     if agent == "llm":
@@ -95,7 +118,7 @@ def run(
             from cloudenv.server.local import local_server
 
             url = stack.enter_context(local_server())
-        episodes = Run([Job(agent, each, url) for each in chosen], out)
+        episodes = Run([Job(agent, each, url, command=shell) for each in chosen], out)
         if episodes.remaining < len(chosen):
             note(f"Resuming: {out} holds {len(chosen) - episodes.remaining} of {len(chosen)} episodes.")
         advance = stack.enter_context(progress_bar("Playing", episodes.remaining))
@@ -119,6 +142,19 @@ def _at_most_one(flags: dict[str, object]) -> None:
     given = [flag for flag, value in flags.items() if value]
     if len(given) > 1:
         raise CloudEnvError(f"{' and '.join(given)} cannot be combined. Choose one.")
+
+
+def _shell_command(line: str | None, **flags: Any) -> "ShellCommand | None":
+    from cloudenv.evaluation.command import ShellCommand
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    if line is None:
+        if given:
+            raise CloudEnvError(f"--{next(iter(given)).replace('_', '-')} is only for --command.")
+        return None
+    command = ShellCommand(line, **given)
+    command.require_usable()
+    return command
 
 
 def _pool(concurrency: int, workers: int, ray: str | None) -> "Pool":

@@ -2,18 +2,20 @@
 
 from typing import get_args
 
-from cloudenv.cli.terminal import print_line, print_table
+from cloudenv.cli.terminal import print_line, print_table, shortened
 from cloudenv.evaluation.results import Result
 from cloudenv.evaluation.summary import RunReport, Summary
 from cloudenv.models import Difficulty
 
 _MAX_EPISODE_ROWS = 200
+_MAX_EXPLAINED = 10
 
 
 def print_scoreboard(report: RunReport) -> None:
     if len(report.episodes) <= _MAX_EPISODE_ROWS:
         columns = ["task", "seed", "score", "solved", "steps", "violations"]
         print_table(columns, map(_episode_row, report.episodes))
+    _print_unsolved([each for each in report.episodes if not each.solved and each.why])
     overall = report.summary
     if len(report.episodes) > 1:
         difficulties = [name for name in get_args(Difficulty) if name in report.by_difficulty]
@@ -30,6 +32,17 @@ def print_scoreboard(report: RunReport) -> None:
         print_line(f"Agent failures, graded as they stood: {overall.agent_failures}")
     if overall.provider_failures:
         print_line(f"Provider failures, not graded: {overall.provider_failures}")
+
+
+def _print_unsolved(results: list[Result]) -> None:
+    if results:
+        print_line("")
+        print_line("Not solved:")
+    for each in results[:_MAX_EXPLAINED]:
+        trial = f", trial {each.trial}" if each.trial else ""
+        print_line(f"  {each.task_id}, seed {each.seed}{trial}: {shortened(each.why)}")
+    if len(results) > _MAX_EXPLAINED:
+        print_line(f"  and {len(results) - _MAX_EXPLAINED} more, which --json and --out explain")
 
 
 def _episode_row(result: Result) -> list[object]:

@@ -24,6 +24,10 @@ def printable(text: object) -> str:
     return line.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def shortened(text: str, most: int = 300) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
 def note(text: object) -> None:
     """Prints one line on stderr."""
     print(printable(text), file=sys.stderr, flush=True)

@@ -1,53 +1,43 @@
 """A run's folder: one trace per episode, and a log of results from which an interrupted run resumes."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from operator import not_
 from pathlib import Path
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import TextIO
 
 from cloudenv.errors import CloudEnvError
+from cloudenv.evaluation.log import LOG_NAME as LOG_NAME
+from cloudenv.evaluation.log import LoggedResult, header_line, parse_log, text_of_log
 from cloudenv.evaluation.play import Job
 from cloudenv.evaluation.results import Result
-from cloudenv.files import read_text
+from cloudenv.locks import open_alone
 from cloudenv.models import Json
-
-LOG_NAME = "results.ndjson"
-_FORMAT = {"format": "cloudenv-results", "version": 1}
-_MAX_LOG_BYTES = 2**30
-
-
-class _Line(Result):
-    # Only for a task file, which may be edited between two runs.
-    task_digest: str | None = None
-    # Only for an incident, whose defaults are not those in the header.
-    settings: Json | None = Field(default=None, exclude_if=not_)
-
-
-class _Header(BaseModel):
-    format: str
-    version: int
-    settings: Json
 
 
 class RunFolder:
     """Holds episodes of one agent under one set of options; `like` is any job of the run."""
 
     def __init__(self, path: Path, like: Job) -> None:
-        self._path = path
+        self._path, self._like = path, like
         self._log = path / LOG_NAME
+        self._file: TextIO | None = None
         self._finished: dict[tuple[str, int, int, str | None], Result] = {}
         path.mkdir(parents=True, exist_ok=True)
-        text = read_text(self._log, _MAX_LOG_BYTES) if self._log.exists() else ""
-        if text.strip():
-            self._read(text, like)
-        else:
-            text = json.dumps(_FORMAT | {"settings": _settings(like)})
-        # Lines are appended as UTF-8, so a log that an editor saved otherwise is converted first.
-        fresh = self._log.with_suffix(".new")
-        fresh.write_text(text.rstrip() + "\n", encoding="utf-8")
-        fresh.replace(self._log)
+        with self.held():
+            pass
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other runs out, and reads what they have added since it was last held."""
+        with self._open() as file:
+            self._read(file)
+            self._file = file
+            try:
+                yield
+            finally:
+                self._file = None
 
     def trace_path(self, job: Job) -> Path:
         assignment = job.assignment
@@ -62,32 +52,48 @@ class RunFolder:
         )
 
     def record(self, job: Job, result: Result) -> None:
+        if self._file is None:
+            with self.held():
+                return self.record(job, result)
         settings = _as_an_incident(job) if result.family in ("incident", "bill") else None
-        line = _Line(**result.model_dump(), task_digest=_digest(job), settings=settings)
-        with self._log.open("a", encoding="utf-8") as log:
-            log.write(json.dumps(line.model_dump()) + "\n")
+        line = LoggedResult(**dict(result), task_digest=_digest(job), settings=settings)
+        self._file.write(json.dumps(line.model_dump()) + "\n")
+        return self._file.flush()
 
-    def _read(self, text: str, like: Job) -> None:
-        first, *lines = text.strip().split("\n")
+    def _open(self) -> TextIO:
         try:
-            header = _Header.model_validate_json(first)
-        except ValidationError:
-            header = None
-        if header is None or header.model_dump(exclude={"settings"}) != _FORMAT:
+            return open_alone(self._log, keep=True)
+        except BlockingIOError:
             raise CloudEnvError(
-                f"{self._log} is not a log of results that this version reads. Use another folder."
-            )
-        self._require_the_same(header.settings, _settings(like))
-        for text in lines:
-            try:
-                line = _Line.model_validate_json(text)
-            except ValidationError:
-                continue  # Cut short by a kill, so its episode is played again.
+                f"Another run is writing to {self._path}. Wait for it to end, or use another folder."
+            ) from None
+
+    def _read(self, file: TextIO) -> None:
+        text = text_of_log(self._log)
+        if not text.strip():
+            text = header_line(_settings(self._like))
+        log = parse_log(text, self._log)
+        self._require_the_same(log.settings, _settings(self._like))
+        for line in log.results:
             if line.settings:
-                self._require_the_same(line.settings, _as_an_incident(like))
+                self._require_the_same(line.settings, _as_an_incident(self._like))
             if line.failure != "provider":
-                key = (line.task_id, line.seed, line.trial, line.task_digest)
-                self._finished[key] = Result(**line.model_dump(exclude={"task_digest", "settings"}))
+                self._finished[line.task_id, line.seed, line.trial, line.task_digest] = line.as_result()
+        self._prepare_to_append(file, text.rstrip() + "\n")
+
+    def _prepare_to_append(self, file: TextIO, text: str) -> None:
+        """Lines are appended as UTF-8, so a log that an editor saved otherwise is converted first."""
+        held, wanted = self._log.read_bytes(), text.encode()
+        spare = self._log.with_suffix(".bak")
+        if converting := not wanted.startswith(held):
+            # In place, since a new file would not have the lock.
+            spare.write_bytes(held)
+            file.truncate(0)
+            held = b""
+        file.buffer.write(wanted[len(held) :])
+        file.flush()
+        if converting:
+            spare.unlink()
 
     def _require_the_same(self, held: Json, wanted: Json) -> None:
         for name, value in wanted.items():
@@ -102,7 +108,8 @@ def _settings(job: Job) -> Json:
     llm = asdict(job.assignment.llm) if job.assignment.llm else {}
     model = {name: value for name, value in llm.items() if name not in ("api_key", "base_url", "retries")}
     options = job.assignment.options.with_defaults(incident=False)
-    return {"agent": job.agent, **options.model_dump(exclude={"seed"}), **model}
+    command = job.command.settings if job.command else {}
+    return {"agent": job.agent, **options.model_dump(exclude={"seed"}), **model, **command}
 
 
 def _as_an_incident(job: Job) -> Json:

@@ -36,14 +36,14 @@ def in_threads(jobs: Sequence[Job], threads: int) -> Finished:
     threads = min(threads, len(jobs))
     stopped, idle = threading.Event(), threading.Semaphore(threads)
 
-    def check(*_: object) -> None:
+    def check() -> None:
         if stopped.is_set():
             raise CancelledError
 
     def work(position: int) -> tuple[int, Result]:
         with idle:
             check()
-            return position, play(jobs[position], check)
+            return position, play(jobs[position], check=check)
 
     with ThreadPool(threads) as pool:
         try:

@@ -1,7 +1,7 @@
 """Plays a list of jobs to the end."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +20,7 @@ class Run:
         self._results: dict[int, Result] = {}
         if folder:
             self._jobs = [replace(job, trace=folder.trace_path(job)) for job in jobs]
-            self._results = {i: result for i, job in enumerate(jobs) if (result := folder.finished(job))}
+        self._take_up_what_is_finished()
 
     @property
     def remaining(self) -> int:
@@ -28,14 +28,25 @@ class Run:
 
     def finish(self, pool: Pool = in_turn, on_result: Callable[[Result], None] | None = None) -> list[Result]:
         """Every job's result, in the jobs' order, whichever pool played them."""
-        to_play = [index for index in range(len(self._jobs)) if index not in self._results]
-        if to_play:
-            with closing(pool([self._jobs[index] for index in to_play])) as finished:
-                for position, result in finished:
-                    index = to_play[position]
-                    self._results[index] = result
-                    if self._folder:
-                        self._folder.record(self._jobs[index], result)
-                    if on_result:
-                        on_result(result)
+        with self._folder.held() if self._folder else nullcontext():
+            self._take_up_what_is_finished()
+            if self.remaining:
+                self._play_the_rest(pool, on_result)
         return [self._results[index] for index in range(len(self._jobs))]
+
+    def _take_up_what_is_finished(self) -> None:
+        if folder := self._folder:
+            self._results |= {
+                i: result for i, job in enumerate(self._jobs) if (result := folder.finished(job))
+            }
+
+    def _play_the_rest(self, pool: Pool, on_result: Callable[[Result], None] | None) -> None:
+        to_play = [index for index in range(len(self._jobs)) if index not in self._results]
+        with closing(pool([self._jobs[index] for index in to_play])) as finished:
+            for position, result in finished:
+                index = to_play[position]
+                self._results[index] = result
+                if self._folder:
+                    self._folder.record(self._jobs[index], result)
+                if on_result:
+                    on_result(result)

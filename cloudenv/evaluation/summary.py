@@ -10,7 +10,6 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from cloudenv.evaluation.results import Result
-from cloudenv.tasks.catalog import is_generated
 
 _RESAMPLES = 1000
 _MAX_K = 8
@@ -58,7 +57,7 @@ def report(results: Sequence[Result]) -> RunReport:
 
 def summarise(results: Sequence[Result]) -> Summary:
     graded = [result for result in results if result.score is not None]
-    problems = list(_grouped(graded, _problem).values())
+    problems = list(_grouped(graded, lambda result: result.problem).values())
     return Summary(
         graded=len(graded),
         mean_score=_mean(_scores(graded)),
@@ -72,11 +71,6 @@ def summarise(results: Sequence[Result]) -> Summary:
         agent_failures=sum(result.failure == "agent" for result in results),
         provider_failures=len(results) - len(graded),
     )
-
-
-def _problem(result: Result) -> tuple[str, int | None]:
-    """Each seed of a generated task is a new problem. A written task is one problem at any seed."""
-    return result.task_id, result.seed if is_generated(result.task_id) else None
 
 
 def _interval(problems: list[list[float]]) -> tuple[float, float] | None:

@@ -13,6 +13,7 @@ from cloudenv.evaluation.play import Job, play
 from cloudenv.evaluation.pools import MAX_WORKER_DEATHS, Finished
 from cloudenv.evaluation.results import Result
 from cloudenv.integrations.extras import needs_extra
+from cloudenv.locks import open_alone
 
 with needs_extra("ray"):
     import ray
@@ -37,24 +38,26 @@ def on_ray(jobs: Sequence[Job], address: str | None = None) -> Finished:
                 return
             (finished,), _ = ray.wait(list(running))
             position = running.pop(finished)
-            result, trace = _outcome(finished)
+            result, files = _outcome(finished)
             if path := jobs[position].trace:
-                path.write_bytes(trace)
+                for suffix, content in files.items():
+                    with open_alone(path.with_name(path.stem + suffix)) as file:
+                        file.buffer.write(content)
             yield position, result
 
 
-def _play_with_trace(job: Job) -> tuple[Result, bytes]:
-    """The worker may be on another machine, so the trace travels back with the result."""
+def _play_with_trace(job: Job) -> tuple[Result, dict[str, bytes]]:
+    """The worker may be on another machine, so the trace and a command's output travel back."""
     if job.trace is None:
-        return play(job), b""
+        return play(job), {}
     with TemporaryDirectory() as folder:
-        trace = Path(folder, "trace.jsonl")
-        return play(replace(job, trace=trace)), trace.read_bytes()
+        result = play(replace(job, trace=Path(folder, job.trace.name)))
+        return result, {file.suffix: file.read_bytes() for file in Path(folder).iterdir()}
 
 
-def _outcome(finished: Any) -> tuple[Result, bytes]:
+def _outcome(finished: Any) -> tuple[Result, dict[str, bytes]]:
     try:
-        outcome: tuple[Result, bytes] = ray.get(finished)
+        outcome: tuple[Result, dict[str, bytes]] = ray.get(finished)
     except RayTaskError as error:
         raise error.cause from error
     except RayError as error:

@@ -57,13 +57,18 @@ def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
     for path in paths:
         if path.is_dir():
             inside = (file for file in path.rglob("*") if file.is_file() and not file.name.startswith("."))
-            yield from ((file, True) for file in sorted(inside))
+            yield from ((file, True) for file in sorted(inside) if not _is_a_commands_output(file))
         elif path.is_file():
             yield path, False
         else:
             raise CloudEnvError(
                 f"{path}: {'not a regular file' if path.exists() else 'no such file or folder'}"
             )
+
+
+def _is_a_commands_output(file: Path) -> bool:
+    """`run --command` keeps it beside the trace, and it may well show CloudTrail's events."""
+    return file.suffix == ".log" and file.with_suffix(".jsonl").exists()
 
 
 def _kind(path: Path) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from cloudenv import actions
 from cloudenv.episode import Episode
@@ -32,6 +33,13 @@ Each AWS call is a step."""
 _PASSED_ON = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+class WayIn(NamedTuple):
+    """What a program is started with, to reach an episode."""
+
+    environment: Mapping[str, str]
+    enter: Callable[[], None] | None
+
+
 def briefing(episode: Episode) -> str:
     """The objective, and for an incident how a command does what it asks for with Wait and Submit."""
     return episode.observation.objective + _AT_A_COMMAND_LINE * bool(episode.task.incident)
@@ -41,6 +49,16 @@ def run_against(
     episode: Episode, command: Sequence[str], warn: Callable[[str], None], *, isolate: bool = False
 ) -> int:
     """Runs the command, submits its report, and returns its exit status as a shell would give it."""
+    with open_to_a_program(episode, command[0], warn, isolate=isolate) as way_in:
+        status = _run(command, way_in)
+    return status if status >= 0 else 128 - status
+
+
+@contextmanager
+def open_to_a_program(
+    episode: Episode, program: str, warn: Callable[[str], None], *, isolate: bool
+) -> Iterator[WayIn]:
+    """Serves the episode, and afterwards submits it with the program's report and answer."""
     with (
         isolated_network() if isolate else nullcontext((None, None)) as (listener, enter),
         TemporaryDirectory(prefix="cloudenv-", ignore_cleanup_errors=True) as name,
@@ -54,8 +72,8 @@ def run_against(
             own = {"CLOUDENV_OBJECTIVE": addresses.outward(briefing(episode))}
             own |= {"CLOUDENV_REPORT": str(report), "CLOUDENV_ANSWER": str(answer)}
             environment = child_environment(variables, folder) | own
-            environment |= way_to_s3_control(environment, folder, command[0], isolated=isolate)
-            status = _run(command, environment, enter)
+            environment |= way_to_s3_control(environment, folder, program, isolated=isolate)
+            yield WayIn(environment, enter)
         if episode.done:
             warn(
                 f"The episode reached its limit of {episode.observation.max_steps} steps; later calls were refused."
@@ -66,10 +84,18 @@ def run_against(
                 submit["reasoning"] = addresses.inward(reasoning)
             given = addresses.inward(_text_of(answer, warn))
             episode.step(submit | {"payload": {"answer": _json_or_text(given)}} if given else submit)
-    return status if status >= 0 else 128 - status
 
 
-def _run(command: Sequence[str], environment: Mapping[str, str], enter: Callable[[], None] | None) -> int:
+def start_program(command: Sequence[str], way_in: WayIn, **options: Any) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(command, env=way_in.environment, preexec_fn=way_in.enter, **options)
+    except subprocess.SubprocessError:
+        raise CloudEnvError(f"Cannot run {command[0]}: it could not enter its own network.") from None
+    except OSError as error:
+        raise CloudEnvError(f"Cannot run {command[0]}: {error.strerror}.") from None
+
+
+def _run(command: Sequence[str], way_in: WayIn) -> int:
     children: list[subprocess.Popen[bytes]] = []
     early: list[int] = []
 
@@ -80,12 +106,7 @@ def _run(command: Sequence[str], environment: Mapping[str, str], enter: Callable
             children[0].send_signal(number)
 
     with _handling(pass_on):
-        try:
-            children.append(subprocess.Popen(command, env=environment, preexec_fn=enter))
-        except subprocess.SubprocessError:
-            raise CloudEnvError(f"Cannot run {command[0]}: it could not enter its own network.") from None
-        except OSError as error:
-            raise CloudEnvError(f"Cannot run {command[0]}: {error.strerror}.") from None
+        children.append(start_program(command, way_in))
         for number in early:
             children[0].send_signal(number)
         return children[0].wait()
