@@ -19,6 +19,14 @@ class Outcome:
         assert self.out, self.err
         return json.loads(self.out)
 
+    @property
+    def untimed(self):
+        """A run's report without the one field that does not repeat."""
+        report = self.json
+        for episode in report["episodes"]:
+            assert episode.pop("duration") >= 0
+        return report
+
 
 @pytest.fixture
 def cli(capsys):

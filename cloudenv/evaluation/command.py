@@ -26,19 +26,23 @@ _POLL_SECONDS = 0.1
 _TAIL_BYTES = 8000
 # Anything else, such as an assignment or a function, is the shell's to make sense of.
 _PROGRAM = re.compile(r"\s*([\w./][\w./+-]*)(?!\S)(?!\s*\()")
-# Ends a process group when its stdin closes, which it also does if cloudenv is killed.
+# Reads a process group's id, and ends the group when its stdin closes, which it also does if cloudenv is killed.
 _GUARD = """
+read -r group || exit
 read -r _
-kill -s TERM -- "-$1" || exit
+kill -s TERM -- "-$group" || exit
 tenths=0
-while [ $((tenths += 1)) -le 30 ]; do kill -s 0 -- "-$1" || exit; sleep 0.1; done
-kill -s KILL -- "-$1"
+while [ $((tenths += 1)) -le 30 ]; do kill -s 0 -- "-$group" || exit; sleep 0.1; done
+kill -s KILL -- "-$group"
 """
+# The command itself tells the guard, so there is no moment at which it runs unguarded.
+_REPORT_AND_RUN = 'echo $$ >&0 && exec "$0" -c "$1" </dev/null'
 
 
 class CommandExit(NamedTuple):
     status: int  # as a shell gives it
     timed_out: bool
+    seconds: float
     last_output: str
 
 
@@ -92,15 +96,24 @@ class ShellCommand:
             def warn(notice: str) -> None:
                 log.write(f"cloudenv: {notice}\n".encode(errors="backslashreplace"))
 
-            with open_to_a_program(episode, self.program or _SHELL, warn, isolate=self.isolate) as way_in:
-                streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-                child = start_program([_SHELL, "-c", self.line], way_in, start_new_session=True, **streams)
-                with _guarded(child):
+            with (
+                open_to_a_program(episode, self.program or _SHELL, warn, isolate=self.isolate) as way_in,
+                _guard() as to_guard,
+            ):
+                command, started = [_SHELL, "-c", _REPORT_AND_RUN, _SHELL, self.line], time.monotonic()
+                child = start_program(
+                    command, way_in, stdin=to_guard, stdout=log, stderr=log, start_new_session=True
+                )
+                try:
                     timed_out = not _ends_in_time(child, self.timeout, check)
+                    seconds = time.monotonic() - started
+                finally:
+                    to_guard.close()
+                    child.wait()
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
             last_output = log.read(_TAIL_BYTES).decode(errors="replace")
         status = child.returncode
-        return CommandExit(status if status >= 0 else 128 - status, timed_out, last_output)
+        return CommandExit(status if status >= 0 else 128 - status, timed_out, seconds, last_output)
 
 
 def _ask_the_shell(*arguments: str) -> subprocess.CompletedProcess[str]:
@@ -123,19 +136,14 @@ def _created(output: Path | None) -> IO[bytes]:
 
 
 @contextmanager
-def _guarded(child: subprocess.Popen[bytes]) -> Iterator[None]:
-    """Afterwards, what is left of its process group gets SIGTERM, and three seconds later SIGKILL."""
+def _guard() -> Iterator[IO[bytes]]:
+    """Once this pipe is closed, what is left of the group gets SIGTERM, and three seconds later SIGKILL."""
     quiet = subprocess.DEVNULL
-    command = [_SHELL, "-c", _GUARD, "cloudenv-guard", str(child.pid)]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+        [_SHELL, "-c", _GUARD], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
     ) as guard:
-        try:
-            yield
-        finally:
-            assert guard.stdin
-            guard.stdin.close()
-            child.wait()
+        assert guard.stdin
+        yield guard.stdin
 
 
 def _ends_in_time(child: subprocess.Popen[bytes], seconds: float, check: Callable[[], None]) -> bool:

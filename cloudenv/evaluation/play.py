@@ -152,9 +152,8 @@ def _by_a_command(job: Job, command: ShellCommand, options: Options, check: Call
         episode = stack.enter_context(Episode(job.assignment.task, **chosen, host_clock=clock))
         if job.trace:
             stack.enter_context(episode.recording(job.trace))
-        started = time.monotonic()
-        status, timed_out, output = command.play(episode, job.trace and job.trace.with_suffix(".log"), check)
-        seconds = time.monotonic() - started
+        log = job.trace and job.trace.with_suffix(".log")
+        status, timed_out, seconds, output = command.play(episode, log, check)
         failure = None
         if timed_out:
             failure = _Failure("agent", f"the command timed out after {command.timeout:g} s", output or None)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -20,11 +21,12 @@ def test_tasks_lists_every_written_task(cli):
 def test_help_and_tasks_load_neither_moto_nor_openenv():
     program = (
         "import sys; from cloudenv.cli import app\n"
-        "for arguments in ['--help'], ['run', '--help'], ['tasks']: app(arguments, standalone_mode=False)\n"
+        "for arguments in ['--version'], ['--help'], ['run', '--help'], ['tasks']:\n"
+        "    app(arguments, standalone_mode=False)\n"
         "print(sorted({'moto', 'openenv', 'openai'} & set(sys.modules)))"
     )
     out = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
-    assert "easy-task-1" in out
+    assert out.startswith(f"cloudenv {version('cloudenv')}\n") and "easy-task-1" in out
     assert out.endswith("[]\n")
 
 
@@ -93,6 +95,14 @@ def test_a_task_without_a_step_limit_still_ends(cli, model):
         (["easy", "--agent", "nowhere:Agent"], "No module named 'nowhere'"),
         (["easy", "--agent", "llm"], "HF_TOKEN"),
         (["easy", "--workers", 2, "--concurrency", 2], "cannot be combined"),
+        (["easy", "--command", "no-such-agent --go"], "Cannot run no-such-agent"),
+        (["easy", "--command", " "], "empty"),
+        (["easy", "--command", "echo '"], "not valid shell"),
+        (["easy", "--command", "true", "--agent", "noop"], "cannot be combined"),
+        (["easy", "--command", "true", "--serve"], "cannot be combined"),
+        (["easy", "--command", "true", "--timeout", "nan"], "--timeout"),
+        (["easy", "--command", "true", "--start-time", "soon"], "'soon'"),
+        (["easy", "--isolate"], "only for --command"),
         (["easy", "--seeds", 10**9], "at most"),
         (["easy", "--out", ROOT / "pyproject.toml"], "pyproject.toml"),
     ],

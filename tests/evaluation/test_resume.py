@@ -30,10 +30,10 @@ def test_only_what_the_provider_failed_is_played_again(run, model):
 
 
 def test_a_log_cut_in_mid_line_loses_only_that_episode(run, model, tmp_path):
-    whole = run("--seeds", 3).json
+    whole = run("--seeds", 3).untimed
     log = tmp_path / "results.ndjson"
     log.write_bytes(log.read_bytes()[:-20])
-    assert run("--seeds", 3).json == run("--seeds", 3).json == whole
+    assert run("--seeds", 3).untimed == run("--seeds", 3).untimed == whole
     assert len(model.requests) == 4
 
 

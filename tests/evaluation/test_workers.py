@@ -21,7 +21,7 @@ def survives_a_kill(cli, tmp_path, monkeypatch):
         alone = cli(*EPISODES, "--agent", "random", "--out", tmp_path / "alone")
         spread = cli(*EPISODES, "--agent", f"{AGENTS}:Doomed", "--out", tmp_path / "spread", *flags)
         assert int(grave.read_text()) != os.getpid()
-        assert spread.json == alone.json
+        assert spread.untimed == alone.untimed
         assert len((tmp_path / "spread" / "results.ndjson").read_text().splitlines()) == 1 + 4
         traces = [
             {file.name: file.read_bytes() for file in (tmp_path / folder).glob("*.jsonl")}
@@ -54,8 +54,10 @@ def ray_address(survives_a_kill, tmp_path, monkeypatch):
         yield address
 
 
-def test_ray_and_its_example(survives_a_kill, ray_address, capsys):
+def test_ray_and_its_example(survives_a_kill, ray_address, capsys, cli, tmp_path):
     survives_a_kill("--ray", ray_address)
+    cli("run", "sandbox", "--command", "echo far", "--ray", ray_address, "--out", tmp_path / "command")
+    assert (tmp_path / "command" / "sandbox-seed0.log").read_text() == "far\n"
     runpy.run_path(str(ROOT / "examples" / "ray_run.py"))
     assert capsys.readouterr().out == "score 0.99\n"
 
@@ -71,3 +73,4 @@ def test_an_agents_crash_ends_only_its_episode(cli):
     outcome = cli(*EPISODES, "--agent", f"{AGENTS}:Crashing")
     assert [(each["score"], each["failure"]) for each in outcome.json["episodes"]] == [(0.01, "agent")] * 4
     assert "KeyError: 'oops'" in outcome.err
+    assert 'in act\n    raise KeyError("oops")' in outcome.json["episodes"][0]["traceback"]
