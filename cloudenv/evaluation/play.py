@@ -146,7 +146,7 @@ def _by_a_command(job: Job, command: ShellCommand, options: Options, check: Call
     if job.url:
         raise CloudEnvError("A command plays an episode of its own, not one on a server.")
     # Solving does not end it, so that the agent can verify its fix.
-    chosen = options.model_dump() | {"end_on_solve": False, "start_time": command.start_time}
+    chosen: Json = options.model_dump() | {"end_on_solve": False, "start_time": command.start_time}
     clock = time.time if command.start_time == "now" else None
     with ExitStack() as stack:
         episode = stack.enter_context(Episode(job.assignment.task, **chosen, host_clock=clock))
