@@ -143,7 +143,7 @@ class _Compiler:
             if value is None:
                 return None
             charge(work)
-            kind = type(value)
+            kind: Any = type(value)
             if kind not in fields_by_class:
                 fields_by_class[kind] = list(self._fields(shape, path, value))
             result = {}
