@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from openenv.core.env_server import HTTPEnvServer
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState
 from cloudenv.server import routes
+from cloudenv.server.agent_app import create_agent_app
 from cloudenv.server.endpoint import shared
 from cloudenv.server.environment import NAME, CloudEnvironment, UncheckedAction
-from cloudenv.server.errors import STATUSES, AtCapacity, UnknownEpisode, one_line
-from cloudenv.server.guards import FrameGuard, SizeGuard, TokenGuard
+from cloudenv.server.guards import FrameGuard, PatientSockets, SizeGuard, TokenGuard
+from cloudenv.server.refusing import refuse, refuse_invalid
 from cloudenv.server.sessions import Sessions
 from cloudenv.server.settings import Settings
 from cloudenv.server.viewer.routes import router as viewer
@@ -48,15 +48,16 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     if settings.viewer:
         app.include_router(viewer)
 
-    app.exception_handler(CloudEnvError)(_refuse)
-    app.exception_handler(RequestValidationError)(_refuse_invalid)
+    app.exception_handler(CloudEnvError)(refuse)
+    app.exception_handler(RequestValidationError)(refuse_invalid)
 
     # A request meets these from the last to the first.
     app.add_middleware(FrameGuard)
     app.add_middleware(SizeGuard)
     if settings.token:
-        app.add_middleware(TokenGuard, token=settings.token)
+        app.add_middleware(TokenGuard, token=settings.token, agent_app=create_agent_app(sessions))
     app.add_middleware(shared.SharedEndpoint, sessions=sessions)
+    app.add_middleware(PatientSockets)
     return app
 
 
@@ -78,17 +79,3 @@ async def _sweep(sessions: Sessions) -> None:
     while True:
         await asyncio.sleep(min(timeout / 4, 10))
         await asyncio.to_thread(sessions.free_idle, timeout)
-
-
-async def _refuse(request: Request, error: CloudEnvError) -> Response:
-    sessions: Sessions = request.app.state.sessions
-    if isinstance(error, UnknownEpisode) and (answer := await sessions.peers.forward(request, error.name)):
-        return answer
-    headers = {"Retry-After": "1"} if isinstance(error, AtCapacity) else None
-    return JSONResponse({"detail": str(error)}, STATUSES.get(type(error), 400), headers)
-
-
-async def _refuse_invalid(request: Request, error: RequestValidationError) -> Response:
-    unparsed = isinstance(error.body, bytes)
-    cause = "Send the body with `Content-Type: application/json`." if unparsed else one_line(error.errors())
-    return JSONResponse({"detail": cause}, 422)

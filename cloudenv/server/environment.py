@@ -1,11 +1,11 @@
 """cloudenv as an OpenEnv Environment. OpenEnv makes one per /ws connection, and one per task query."""
 
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any, ClassVar
+from typing import Any
 
 from openenv.core.env_server import Environment
 from openenv.core.env_server.types import EnvironmentMetadata
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 import cloudenv
 from cloudenv.errors import CloudEnvError, TaskError
@@ -29,17 +29,15 @@ class UncheckedAction(CloudAction):
 
 
 class _Observation(CloudObservation):
-    metadata: ClassVar[Json | None] = None  # OpenEnv sends it beside the observation, as it does the reward.
+    metadata: Json = Field(exclude=True)  # OpenEnv sends it beside the observation, as it does the reward.
 
 
-class _SolvedUnseen(_Observation):
-    metadata: ClassVar[Json] = {"solved": True}
-
-
-def _as_sent(observation: CloudObservation) -> _Observation:
+def _as_sent(observation: CloudObservation, **metadata: Any) -> _Observation:
     if observation.solved and observation.withheld:
-        return assembled(_SolvedUnseen, **vars(observation) | {"solved": False})
-    return assembled(_Observation, **vars(observation))
+        return assembled(
+            _Observation, **vars(observation) | {"solved": False}, metadata=metadata | {"solved": True}
+        )
+    return assembled(_Observation, **vars(observation), metadata=metadata)
 
 
 class CloudEnvironment(Environment):  # type: ignore[misc]
@@ -58,7 +56,7 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         except ValidationError as error:
             raise CloudEnvError(f"Bad reset. {one_line(error.errors())}") from None
         self._hosted = play.reset(self._sessions, request, replacing=self._hosted)
-        return _as_sent(self._hosted.episode.observation)
+        return _as_sent(self._hosted.episode.observation, **self._hosted.for_the_harness)
 
     def step(self, action: Json) -> CloudObservation:
         hosted, observation = play.step(self._sessions, self._hosted, action)

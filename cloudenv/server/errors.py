@@ -23,7 +23,22 @@ class AtCapacity(CloudEnvError):
     pass
 
 
-STATUSES = {TaskError: 404, UnknownEpisode: 404, Conflict: 409, AtCapacity: 503}
+class NotForAgents(CloudEnvError):
+    """More than an agent's token allows."""
+
+
+class CannotTrace(CloudEnvError):
+    """The traces' folder takes no new file."""
+
+
+STATUSES = {
+    NotForAgents: 403,
+    TaskError: 404,
+    UnknownEpisode: 404,
+    Conflict: 409,
+    AtCapacity: 503,
+    CannotTrace: 507,
+}
 
 
 def one_line(problems: Sequence[Mapping[str, Any]]) -> str:

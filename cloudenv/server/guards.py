@@ -13,6 +13,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cloudenv.server import agent_tokens
 from cloudenv.server.errors import one_line
 from cloudenv.server.settings import MAX_MESSAGE_BYTES
 
@@ -21,14 +22,19 @@ _FRAME: TypeAdapter[Any] = TypeAdapter(WSIncomingMessage)
 
 @dataclass
 class TokenGuard:
-    """Lets through only /health and the requests that carry the token."""
+    """Lets through only /health and the requests that carry the token. An agent's goes to `agent_app`."""
 
     app: ASGIApp
     token: str
+    agent_app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] == "/health" or self._admits(Headers(scope=scope)):
+        is_open = scope["type"] == "lifespan" or scope["path"] == "/health"
+        if is_open or compare_digest(offered := offered_token(Headers(scope=scope)), self.token.encode()):
             await self.app(scope, receive, send)
+            return
+        if offered.startswith(agent_tokens.PREFIX.encode()):
+            await self.agent_app(scope, receive, send)
             return
         refusal = JSONResponse({"detail": "Send the server's token as `Authorization: Bearer TOKEN`."}, 401)
         refusal.headers.append("WWW-Authenticate", "Bearer")
@@ -36,15 +42,32 @@ class TokenGuard:
         refusal.headers.append("WWW-Authenticate", 'Basic realm="cloudenv"')
         await refusal(scope, receive, send)
 
-    def _admits(self, headers: Headers) -> bool:
-        scheme, _, credentials = headers.get("authorization", "").partition(" ")
-        offered = b""
-        if scheme.lower() == "bearer":
-            offered = credentials.strip().encode("latin-1")
-        elif scheme.lower() == "basic":
-            with suppress(ValueError):
-                offered = b64decode(credentials).partition(b":")[2]
-        return compare_digest(offered, self.token.encode())
+
+def offered_token(headers: Headers) -> bytes:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials.strip().encode("latin-1")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return b64decode(credentials).partition(b":")[2]
+    return b""
+
+
+@dataclass
+class PatientSockets:
+    """Turns off uvicorn's ping timeout, which would take the episode of a trainer that blocks for a minute.
+
+    ASGI has no way to ask for that, so this reaches for the connection, and must be the first middleware.
+    """
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            connection: Any = getattr(receive, "__self__", None)
+            if hasattr(connection, "ping_timeout"):
+                connection.ping_timeout = None
+        await self.app(scope, receive, send)
 
 
 @dataclass
@@ -82,6 +105,7 @@ class FrameGuard:
     """Answers malformed WebSocket frames, on several of which OpenEnv would drop the episode."""
 
     app: ASGIApp
+    frames: TypeAdapter[Any] = _FRAME
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "websocket":
@@ -96,7 +120,7 @@ class FrameGuard:
         async def next_good_frame() -> Message:
             while (message := await receive())["type"] == "websocket.receive":
                 try:
-                    return {"type": "websocket.receive", "text": _checked(message)}
+                    return {"type": "websocket.receive", "text": _checked(message, self.frames)}
                 except ValidationError as error:
                     problems = error.errors()
                     unknown = problems[0]["type"].startswith("union_tag")
@@ -111,10 +135,10 @@ class FrameGuard:
         await self.app(scope, next_good_frame, send_if_connected)
 
 
-def _checked(message: Message) -> str:
+def _checked(message: Message, frames: TypeAdapter[Any]) -> str:
     text: str = message.get("text") or (message.get("bytes") or b"").decode()
     frame = json.loads(text)
-    _FRAME.validate_python(frame)
+    frames.validate_python(frame)
     if isinstance(frame.get("data", {}).get("type"), list | dict):
         # OpenEnv hashes an action's `type`. No such field exists, so its value does not matter.
         frame["data"]["type"] = None

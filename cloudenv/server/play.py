@@ -10,6 +10,7 @@ from cloudenv import actions
 from cloudenv.episode import Episode
 from cloudenv.errors import TaskError
 from cloudenv.models import CloudObservation, CloudState, Difficulty, Json, Limits, Options
+from cloudenv.server import agent_tokens
 from cloudenv.server.errors import Conflict
 from cloudenv.server.sessions import Hosted, Sessions
 from cloudenv.server.splits import pick_task
@@ -29,6 +30,9 @@ class Reset(Options):
     task_id: str | None = Field(default=None, max_length=255, description="An id; never a path")
     difficulty: Difficulty | Literal["all"] = Field(default="all", description="Picks by seed if no task_id")
     episode_id: str | None = Field(default=None, max_length=255, description="Random unless given")
+    agent_token: bool = Field(
+        default=False, description="Asks for a token that plays only this episode, in `metadata`"
+    )
     limits: SkipJsonSchema[Limits] = Limits()
 
     @field_validator("limits")
@@ -53,13 +57,19 @@ class Reset(Options):
 def reset(sessions: Sessions, request: Reset, replacing: Hosted | None = None) -> Hosted:
     options = Options(**request.model_dump(include=set(Options.model_fields)))
     task_id = pick_task(request.difficulty, request.seed) if request.task_id is None else request.task_id
-    return sessions.start(task_id, options, request.episode_id, replacing)
+    if request.agent_token and not sessions.settings.token:
+        raise Conflict(
+            "An agent's token holds nothing back on a server that is open to all. Start it with CLOUDENV_TOKEN."
+        )
+    hosted = sessions.start(task_id, options, request.episode_id, replacing)
+    if request.agent_token:
+        hosted.for_the_harness["agent_token"] = agent_tokens.issue(sessions, hosted)
+    return hosted
 
 
 def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hosted, CloudObservation]:
     """The observation and the episode it belongs to, which is a new one after InitializeEnvironment."""
-    if isinstance(action.get("metadata"), dict):  # Any OpenEnv action may carry it.
-        action = {key: value for key, value in action.items() if key != "metadata"}
+    action = without_metadata(action)
     with hosted.lock if hosted else nullcontext():
         running = hosted and not (hosted.freed or hosted.episode.done)
         if not running and (started := _initialize(sessions, hosted, action)):
@@ -71,6 +81,13 @@ def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hoste
             )
         with sessions.using(hosted) as episode:
             return hosted, episode.step(action)
+
+
+def without_metadata(action: Json) -> Json:
+    """Any OpenEnv action may carry it."""
+    if isinstance(action.get("metadata"), dict):
+        return {key: value for key, value in action.items() if key != "metadata"}
+    return action
 
 
 def state(episode: Episode) -> CloudState:

@@ -14,7 +14,7 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState, Grade, Json
 from cloudenv.server import play
 from cloudenv.server.errors import Conflict
-from cloudenv.server.sessions import Sessions
+from cloudenv.server.sessions import Hosted, Sessions
 from cloudenv.tasks.catalog import task_summaries
 from cloudenv.trace_format import TraceWriter
 
@@ -41,7 +41,9 @@ class StepReply(BaseModel):
     done: bool
     episode_id: str
     metadata: Json | None = Field(
-        default=None, exclude_if=not_, description="`solved`, while the blind view withholds it"
+        default=None,
+        exclude_if=not_,
+        description="`solved`, while the blind view withholds it, and the `agent_token` that a reset asked for",
     )
 
 
@@ -63,7 +65,7 @@ OpenSessions = Annotated[Sessions, Depends(_sessions)]
 router = APIRouter(tags=["Episodes"])
 
 
-@router.post("/reset", response_model=StepReply, responses=refusals(409, 503))
+@router.post("/reset", response_model=StepReply, responses=refusals(409, 503, 507))
 async def reset(
     sessions: OpenSessions, request: Request, body: Annotated[play.Reset | None, Body()] = None
 ) -> Response:
@@ -77,23 +79,27 @@ async def reset(
     elif body.episode_id and (answer := await sessions.peers.forward(request, body.episode_id)):
         return answer
     hosted = await sessions.executors.reset(play.reset, sessions, body, namesake)
-    return _reply(hosted.episode.observation)
+    await free_if_abandoned(sessions, request, hosted)
+    return reply_with(hosted.episode.observation, **hosted.for_the_harness)
 
 
-@router.post("/step", response_model=StepReply, responses=refusals(409, 503))
-async def step(sessions: OpenSessions, body: StepRequest) -> Response:
+@router.post("/step", response_model=StepReply, responses=refusals(409, 503, 507))
+async def step(sessions: OpenSessions, request: Request, body: StepRequest) -> Response:
     """Take one action. Only internal InitializeEnvironment may leave out `episode_id`."""
     # Taken out of the action, so that a trace does not give away the id.
     episode_id = body.action.pop("episode_id", body.episode_id)
+    hosted = None
     if episode_id is None:
-        _, observation = await sessions.executors.reset(play.step, sessions, None, body.action)
+        played, observation = await sessions.executors.reset(play.step, sessions, None, body.action)
     elif isinstance(episode_id, str):
         hosted = sessions.find(episode_id)
         async with hosted.queue:
-            _, observation = await sessions.executors.call(play.step, sessions, hosted, body.action)
+            played, observation = await sessions.executors.call(play.step, sessions, hosted, body.action)
     else:
         raise CloudEnvError("episode_id must be the string that /reset returned.")
-    return _reply(observation)
+    if played is not hosted:
+        await free_if_abandoned(sessions, request, played)
+    return reply_with(observation)
 
 
 @router.get("/state")
@@ -129,15 +135,22 @@ async def mcp() -> JSONResponse:
     return JSONResponse(refusal.model_dump())
 
 
-def _reply(observation: CloudObservation) -> Response:
+async def free_if_abandoned(sessions: Sessions, request: Request, started: Hosted) -> None:
+    """A client that has gone will never learn of the episode, which would keep its place until it sat idle."""
+    if await request.is_disconnected():
+        await sessions.executors.call(sessions.free, started)
+
+
+def reply_with(observation: CloudObservation, **metadata: Any) -> Response:
     reply = StepReply(
         observation=observation,
         reward=observation.reward,
         done=observation.done,
         episode_id=observation.episode_id,
+        metadata=metadata,
     )
     if observation.solved and observation.withheld:
-        reply.observation, reply.metadata = observation.for_the_agent(), {"solved": True}
+        reply.observation, reply.metadata = observation.for_the_agent(), metadata | {"solved": True}
     content = reply.model_dump_json(exclude={"observation": {"reward", "done"}})
     return Response(content, media_type="application/json")
 

@@ -1,27 +1,25 @@
 """The episodes that this worker holds."""
 
 import asyncio
-import logging
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import RLock
 from typing import TypeVar
 
 from cloudenv.episode import Episode
-from cloudenv.models import Options
+from cloudenv.models import Json, Options
 from cloudenv.server.endpoint.gateway import Gateway
 from cloudenv.server.errors import AtCapacity, UnknownEpisode
 from cloudenv.server.executors import Executors
 from cloudenv.server.settings import Settings
+from cloudenv.server.trace_file import TraceFile
 from cloudenv.server.workers.peers import Peers
 from cloudenv.tasks.catalog import known_task
-from cloudenv.trace_format import TraceWriter
 
 T = TypeVar("T")
-_log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -29,9 +27,10 @@ class Hosted:
     """An episode and the server's bookkeeping for it."""
 
     episode: Episode
-    trace: TraceWriter | None = None
+    trace: TraceFile | None = None
     gateway: Gateway | None = None
     names: list[str] = field(default_factory=list)
+    for_the_harness: Json = field(default_factory=dict)  # the `metadata` of the reset's reply
     last_used: float = field(default_factory=time.monotonic)
     freed: bool = False
     lock: RLock = field(default_factory=RLock)
@@ -75,7 +74,7 @@ class Sessions:
             hosted = Hosted(Episode(task, episode_id=episode_id or minted, **options.model_dump()))
             if self.settings.traces:
                 path = self.settings.traces / f"{task.id}-{minted}.jsonl"
-                hosted.trace = TraceWriter(path, task, hosted.episode.options)
+                hosted.trace = TraceFile(path, hosted.episode)
         except BaseException:
             self._count_running(-1)
             raise
@@ -126,7 +125,7 @@ class Sessions:
                 self._ended.pop(hosted, None)
                 for name in hosted.names:
                     del self._by_name[name]
-            _close_trace(hosted)
+            _write_trace(hosted)
             hosted.episode.close()
 
     def free_idle(self, seconds: float) -> None:
@@ -136,6 +135,8 @@ class Sessions:
             with hosted.lock:
                 if time.monotonic() - hosted.last_used >= seconds:
                     self.free(hosted)
+                elif hosted.trace and hosted.trace.is_behind:
+                    _write_trace(hosted)
 
     def _take_a_place(self, lent: bool) -> None:
         # Counting first means that two workers cannot both take the last place.
@@ -171,20 +172,7 @@ class Sessions:
 
 
 def _write_trace(hosted: Hosted) -> None:
-    if hosted.trace is None:
-        return
-    try:
-        hosted.trace.catch_up(hosted.episode.history)
-    except OSError as error:
-        _log.error("A trace stops here, and its episode goes on: %s", error)
-    else:
-        if not hosted.episode.done:
-            return
-    _close_trace(hosted)
-
-
-def _close_trace(hosted: Hosted) -> None:
-    trace, hosted.trace = hosted.trace, None
-    if trace:
-        with suppress(OSError):  # Every line was flushed, or its loss logged.
-            trace.close()
+    if trace := hosted.trace:
+        trace.catch_up()
+        if hosted.episode.done and not trace.is_behind:
+            hosted.trace = None

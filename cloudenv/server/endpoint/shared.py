@@ -29,7 +29,11 @@ router = APIRouter(tags=["Episodes"])
 async def credentials(request: Request, response: Response, episode_id: str) -> dict[str, str]:
     """The environment variables that point an AWS SDK or CLI at an episode."""
     sessions: Sessions = request.app.state.sessions
-    hosted = sessions.find(episode_id)
+    response.headers["Cache-Control"] = "no-store"
+    return await variables_of(sessions, sessions.find(episode_id), request)
+
+
+async def variables_of(sessions: Sessions, hosted: Hosted, request: Request) -> dict[str, str]:
     register = partial(_register, sessions, hosted)
 
     def variables(episode: Episode) -> dict[str, str]:
@@ -38,7 +42,6 @@ async def credentials(request: Request, response: Response, episode_id: str) -> 
             hosted.gateway = Gateway(episode, url, register)
         return hosted.gateway.variables
 
-    response.headers["Cache-Control"] = "no-store"
     return await sessions.call(hosted, variables)
 
 

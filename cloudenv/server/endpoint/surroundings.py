@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 # Every way that an SDK finds credentials, a profile or an endpoint, and the proxies that would carry a call away.
-_WITHHELD = re.compile(r"(AWS|AMAZON|EC2|BOTO)_.*|(HTTPS?|ALL|NO)_PROXY", re.IGNORECASE)
+_WITHHELD = re.compile(r"(AWS|AMAZON|EC2|BOTO)_.*|(HTTPS?|ALL|NO)_PROXY|CLOUDENV_TOKEN", re.IGNORECASE)
 # The CLI's usual parts of 8 MiB would not fit in an action.
 _SMALL_PARTS = "s3 =\n  multipart_threshold = 5MB\n  multipart_chunksize = 5MB\n"
 # For these, version 1 of the AWS CLI puts a real AWS host in place of AWS_ENDPOINT_URL.

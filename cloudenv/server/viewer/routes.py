@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 
 from cloudenv.aws.errors import AwsError
@@ -14,7 +14,7 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
 from cloudenv.server import play
 from cloudenv.server.errors import Conflict
-from cloudenv.server.routes import OpenSessions
+from cloudenv.server.routes import OpenSessions, free_if_abandoned
 from cloudenv.server.viewer import forms
 from cloudenv.tasks.catalog import GENERATED_IDS, written_tasks
 from cloudenv.traces.report.frames import frame, grading, opening
@@ -31,12 +31,14 @@ def home() -> Response:
 
 
 @router.post("/viewer/start")
-async def start(sessions: OpenSessions, body: play.Reset) -> Response:
+async def start(sessions: OpenSessions, asked: Request, body: play.Reset) -> Response:
     request = body.model_copy(update={"view": "full", "episode_id": None})
     hosted = await sessions.executors.reset(play.reset, sessions, request)
     limit = hosted.episode.observation.max_steps
     live = {"episode_id": hosted.episode.episode_id, "source": limit and f"At most {limit} steps"}
-    return _json(await sessions.call(hosted, opening) | live)
+    first = await sessions.call(hosted, opening)
+    await free_if_abandoned(sessions, asked, hosted)
+    return _json(first | live)
 
 
 @router.post("/viewer/step")

@@ -1,12 +1,13 @@
 """What one worker knows of the others: how full they are, and how to reach their episodes."""
 
 import asyncio
+import logging
 import marshal
-from collections.abc import AsyncIterator, Callable, Container, MutableSequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, MutableSequence
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from starlette.requests import Request
@@ -15,6 +16,17 @@ from starlette.types import ASGIApp, Message, Scope
 
 _SCOPE_KEYS = ("type", "http_version", "method", "scheme", "path", "raw_path", "query_string", "headers")
 _FORWARDED = "cloudenv.forwarded"
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: list[tuple[bytes, bytes]]
+    body: bytes
+
+    def as_response(self) -> Response:
+        response = Response(self.body, self.status)
+        response.raw_headers = self.headers
+        return response
 
 
 @dataclass(frozen=True)
@@ -41,11 +53,8 @@ class Peers:
         # A name that a client chose says nothing of its worker, so the rest are asked after the owner.
         for worker in sorted(set(range(len(self.running))) - {self.index}, key=lambda other: other != owner):
             scope = {key: request.scope[key] for key in (*_SCOPE_KEYS, "client", "server")}
-            if answer := await self._ask(worker, (name, scope, await request.body())):
-                status, headers, body = answer
-                response = Response(body, status)
-                response.raw_headers = headers
-                return response
+            if answer := await self._ask(worker, (name, scope, await request.body()), request):
+                return answer.as_response()
         return None
 
     @asynccontextmanager
@@ -54,9 +63,11 @@ class Peers:
 
         async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with closing(writer), suppress(OSError, EOFError):
-                name, scope, body = marshal.loads(await reader.read())
+                size = int.from_bytes(await reader.readexactly(8))
+                name, scope, body = marshal.loads(await reader.readexactly(size))
                 if name in held:
-                    await _run(app, {**scope, _FORWARDED: True}, body, writer.write)
+                    answered = await run_request(app, {**scope, _FORWARDED: True}, body, reader.read)
+                    writer.write(marshal.dumps(tuple(answered)))
 
         if len(self.running) == 1:
             yield
@@ -64,13 +75,22 @@ class Peers:
         with closing(await asyncio.start_unix_server(answer, self._socket(self.index), backlog=4096)):
             yield
 
-    async def _ask(self, worker: int, question: Any) -> Any:
+    async def _ask(self, worker: int, question: Any, request: Request) -> Answer | None:
+        async def say_if_the_client_goes() -> None:
+            if (await request.receive())["type"] == "http.disconnect":
+                with suppress(OSError, RuntimeError):
+                    writer.write_eof()
+
         try:
             reader, writer = await asyncio.open_unix_connection(self._socket(worker))
             with closing(writer):
-                writer.write(marshal.dumps(question))
-                writer.write_eof()
-                return marshal.loads(await reader.read())
+                asked = marshal.dumps(question)
+                writer.write(len(asked).to_bytes(8) + asked)
+                watcher = asyncio.create_task(say_if_the_client_goes())
+                try:
+                    return Answer(*marshal.loads(await reader.read()))
+                finally:
+                    watcher.cancel()
         except (OSError, EOFError):
             # It does not hold the name, or it died, and its episodes with it.
             return None
@@ -82,16 +102,27 @@ class Peers:
         return str(self.folder / str(worker))
 
 
-async def _run(app: ASGIApp, scope: Scope, body: bytes, write: Callable[[bytes], None]) -> None:
-    unread: asyncio.Queue[Message] = asyncio.Queue()
-    unread.put_nowait({"type": "http.request", "body": body})
+async def run_request(
+    app: ASGIApp, scope: Scope, body: bytes, until_gone: Callable[[], Awaitable[object]] = asyncio.Future
+) -> Answer:
+    """Gives a request straight to an app. `until_gone` returns if the client goes away."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
     sent: list[Message] = []
+
+    async def receive() -> Message:
+        if unread:
+            return unread.pop()
+        await until_gone()
+        return {"type": "http.disconnect"}
 
     async def send(message: Message) -> None:
         sent.append(message)
-        if message["type"] == "http.response.body" and not message.get("more_body"):
-            start, *chunks = sent
-            content = b"".join(chunk.get("body", b"") for chunk in chunks)
-            write(marshal.dumps((start["status"], list(start.get("headers", [])), content)))
 
-    await app(scope, unread.get, send)
+    try:
+        await app(scope, receive, send)
+    except Exception:
+        logging.getLogger("uvicorn.error").exception("Exception in ASGI application")
+        return Answer(500, [], b"Internal Server Error")
+    start, *chunks = sent
+    content = b"".join(chunk.get("body", b"") for chunk in chunks)
+    return Answer(start["status"], list(start.get("headers", [])), content)
