@@ -42,13 +42,23 @@ def test_two_workers_act_as_one_server_and_outlive_a_death(caller_for, tmp_path)
         server, other_port = (caller_for(url, "t") for url in urls)
 
         # Connections go to the workers in turn, so each pair has one on either.
-        names = [server.reset(task_id="sandbox"), server.reset(task_id="sandbox")]
+        started = [
+            server.post("/reset", {"task_id": "sandbox", "agent_token": True}).json() for _ in range(2)
+        ]
+        names = [reply["episode_id"] for reply in started]
         names += [server.reset(task_id="sandbox", episode_id=name) for name in ("a", "b")]
         clients = [stack.enter_context(CloudEnv(server.url, token="t").sync()) for _ in range(2)]
         names += [client.reset(task_id="sandbox").observation.episode_id for client in clients]
         for name in names:
             replies = [caller.step(name, SKIP).json() for caller in (server, other_port)]
             assert [reply["observation"]["step_count"] for reply in replies] == [1, 2]
+        agents = [caller_for(server.url, reply["metadata"]["agent_token"]) for reply in started]
+        for agent in agents:
+            assert [agent.get("/trace", names[0]).status_code for _ in range(2)] == [403, 403]
+            assert [agent.http.get("/credentials").status_code for _ in range(2)] == [200, 200]
+            for _ in range(2):
+                with agent.socket() as ask:
+                    assert ask({"type": "observe"})["data"]["observation"]["step_count"] == 2
         for _ in range(2):
             assert server.post("/reset", {}).status_code == 503
         for _ in range(2):
@@ -61,6 +71,10 @@ def test_two_workers_act_as_one_server_and_outlive_a_death(caller_for, tmp_path)
         assert statuses in ([200, 404] * 3, [404, 200] * 3)
         lost = statuses.index(404)
         assert "worker died" in replies[lost].json()["detail"]
+        assert [agents[index].http.get("/observation").status_code for index in (lost, 1 - lost)] == [
+            401,
+            200,
+        ]
         with pytest.raises(ConnectionError, match="worker died"):
             clients[lost].step(SKIP)
         assert clients[1 - lost].step(SKIP).observation.step_count == 4
