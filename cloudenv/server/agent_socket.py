@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cloudenv.models import Json
+from cloudenv.server.errors import error_frame
 from cloudenv.server.workers.peers import Answer, run_request
 
 
@@ -42,15 +43,11 @@ async def _reply_to(socket: WebSocket, frame: Json) -> str:
     elif frame["type"] == "observe":
         answer = await _ask(socket, "GET", "/observation")
     else:
-        return _error(f"An agent's token can only `observe` and `step`, not `{frame['type']}`.")
+        return error_frame(f"An agent's token can only `observe` and `step`, not `{frame['type']}`.")
     text = answer.body.decode()
     if answer.status == 200:
         return f'{{"type":"observation","data":{text}}}'
-    return _error(text if answer.status == 500 else json.loads(text)["detail"])
-
-
-def _error(message: str) -> str:
-    return json.dumps({"type": "error", "data": {"message": message, "code": "EXECUTION_ERROR"}})
+    return error_frame(text if answer.status == 500 else json.loads(text)["detail"])
 
 
 async def _ask(socket: WebSocket, method: str, path: str, body: bytes = b"") -> Answer:

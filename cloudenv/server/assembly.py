@@ -19,6 +19,7 @@ from cloudenv.server.guards import FrameGuard, PatientSockets, SizeGuard, TokenG
 from cloudenv.server.refusing import refuse, refuse_invalid
 from cloudenv.server.sessions import Sessions
 from cloudenv.server.settings import Settings
+from cloudenv.server.socket_state import StateOffTheLoop
 from cloudenv.server.viewer.routes import router as viewer
 from cloudenv.server.workers.peers import Peers
 
@@ -52,6 +53,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     app.exception_handler(RequestValidationError)(refuse_invalid)
 
     # A request meets these from the last to the first.
+    app.add_middleware(StateOffTheLoop)
     app.add_middleware(FrameGuard)
     app.add_middleware(SizeGuard)
     if settings.token:

@@ -13,6 +13,7 @@ from cloudenv.models import CloudAction, CloudObservation, CloudState, Json, ass
 from cloudenv.server import play
 from cloudenv.server.errors import one_line
 from cloudenv.server.sessions import Hosted, Sessions
+from cloudenv.server.socket_state import state_reader
 from cloudenv.server.splits import SPLITS, split_tasks
 
 NAME = "cloudenv"
@@ -66,10 +67,15 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         return _as_sent(observation)
 
     async def reset_async(self, /, **arguments: Any) -> CloudObservation:
+        state_reader.set(self._state_async)
         return await self._sessions.executors.reset(lambda: self.reset(**arguments))
 
     async def step_async(self, action: Json) -> CloudObservation:
+        state_reader.set(self._state_async)
         return await self._sessions.executors.call(self.step, action)
+
+    async def _state_async(self) -> CloudState:
+        return await self._sessions.call(self._hosted, play.state) if self._hosted else CloudState()
 
     @property
     def state(self) -> CloudState:

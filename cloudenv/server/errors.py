@@ -1,5 +1,6 @@
 """The requests that the server turns down, each with its HTTP status."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,6 +40,11 @@ STATUSES = {
     AtCapacity: 503,
     CannotTrace: 507,
 }
+
+
+def error_frame(message: str, code: str = "EXECUTION_ERROR") -> str:
+    """A refusal on /ws."""
+    return json.dumps({"type": "error", "data": {"message": message, "code": code}})
 
 
 def one_line(problems: Sequence[Mapping[str, Any]]) -> str:

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cloudenv.server import agent_tokens
-from cloudenv.server.errors import one_line
+from cloudenv.server.errors import error_frame, one_line
 from cloudenv.server.settings import MAX_MESSAGE_BYTES
 
 _FRAME: TypeAdapter[Any] = TypeAdapter(WSIncomingMessage)
@@ -120,7 +120,7 @@ class FrameGuard:
         async def next_good_frame() -> Message:
             while (message := await receive())["type"] == "websocket.receive":
                 try:
-                    return {"type": "websocket.receive", "text": _checked(message, self.frames)}
+                    return _checked(message, self.frames)
                 except ValidationError as error:
                     problems = error.errors()
                     unknown = problems[0]["type"].startswith("union_tag")
@@ -128,19 +128,19 @@ class FrameGuard:
                     cause = f"Invalid message. {one_line(problems)}"
                 except (ValueError, RecursionError) as error:
                     code, cause = WSErrorCode.INVALID_JSON, f"Invalid JSON: {error}"
-                reply = {"type": "error", "data": {"message": cause, "code": code}}
-                await send_if_connected({"type": "websocket.send", "text": json.dumps(reply)})
+                await send_if_connected({"type": "websocket.send", "text": error_frame(cause, code)})
             return message
 
         await self.app(scope, next_good_frame, send_if_connected)
 
 
-def _checked(message: Message, frames: TypeAdapter[Any]) -> str:
+def _checked(message: Message, frames: TypeAdapter[Any]) -> Message:
+    """The message as text, and with its `kind`, so that no other middleware need parse it."""
     text: str = message.get("text") or (message.get("bytes") or b"").decode()
     frame = json.loads(text)
     frames.validate_python(frame)
     if isinstance(frame.get("data", {}).get("type"), list | dict):
         # OpenEnv hashes an action's `type`. No such field exists, so its value does not matter.
         frame["data"]["type"] = None
-        return json.dumps(frame)
-    return text
+        text = json.dumps(frame)
+    return {"type": "websocket.receive", "text": text, "kind": frame["type"]}

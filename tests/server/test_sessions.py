@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from cloudenv import Episode
 from cloudenv.models import Options
 from cloudenv.server.sessions import Sessions
 from cloudenv.server.settings import Settings
@@ -82,6 +83,17 @@ def test_requests_queued_for_a_slow_episode_do_not_hold_up_another():
             await asyncio.gather(*stuck)
 
     assert asyncio.run(race()).step_count == 1
+
+
+def test_a_grade_over_ws_is_not_worked_out_on_the_event_loop(server, monkeypatch):
+    threads, grade = [], Episode.grade
+    monkeypatch.setattr(
+        Episode, "grade", lambda self: threads.append(threading.current_thread().name) or grade(self)
+    )
+    with server.socket() as ask:
+        ask(RESET)
+        assert ask({"type": "state"})["data"]["task_id"] == "sandbox"
+    assert [name.startswith("cloudenv-call") for name in threads] == [True]
 
 
 def test_traces_are_written_as_the_episode_runs_under_names_of_the_servers_own(serving, tmp_path):
