@@ -17,7 +17,7 @@ class CloudEnv(EnvClient):  # type: ignore[misc]
 
     `token` is the server's bearer token or an agent's, CLOUDENV_TOKEN unless given. A request that the
     server refuses raises RuntimeError, as with any OpenEnv client, one that it is slow to answer
-    TimeoutError, and a lost connection ConnectionError. Once an episode is lost, so does all but `reset`.
+    TimeoutError, and a lost connection ConnectionError. So does a lost episode, until the next `reset`.
     """
 
     def __init__(self, base_url: str | None = None, *, token: str | None = None, **options: Any) -> None:
@@ -61,7 +61,7 @@ class CloudEnv(EnvClient):  # type: ignore[misc]
 
     async def _send_and_receive(self, message: Json) -> Json:
         # OpenEnv would reconnect in silence, to a session that has no episode.
-        if message["type"] != "reset" and (cause := self._why_lost()):
+        if message["type"] in ("step", "state") and (cause := self._why_lost()):
             raise ConnectionError(self._told(cause))
         try:
             reply: Json = await super()._send_and_receive(message)

@@ -10,7 +10,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cloudenv.models import Json
 from cloudenv.server.errors import error_frame
-from cloudenv.server.workers.peers import Answer, run_request
+from cloudenv.server.workers.peers import AppAnswer, run_request
 
 
 class _Observe(types.BaseMessage):  # type: ignore[misc]
@@ -50,7 +50,7 @@ async def _reply_to(socket: WebSocket, frame: Json) -> str:
     return error_frame(text if answer.status == 500 else json.loads(text)["detail"])
 
 
-async def _ask(socket: WebSocket, method: str, path: str, body: bytes = b"") -> Answer:
+async def _ask(socket: WebSocket, method: str, path: str, body: bytes = b"") -> AppAnswer:
     token = socket.headers["authorization"].encode("latin-1")
     scope = {
         "type": "http",

@@ -18,7 +18,7 @@ _SCOPE_KEYS = ("type", "http_version", "method", "scheme", "path", "raw_path", "
 _FORWARDED = "cloudenv.forwarded"
 
 
-class Answer(NamedTuple):
+class AppAnswer(NamedTuple):
     status: int
     headers: list[tuple[bytes, bytes]]
     body: bytes
@@ -75,9 +75,9 @@ class Peers:
         with closing(await asyncio.start_unix_server(answer, self._socket(self.index), backlog=4096)):
             yield
 
-    async def _ask(self, worker: int, question: Any, request: Request) -> Answer | None:
+    async def _ask(self, worker: int, question: Any, request: Request | None = None) -> AppAnswer | None:
         async def say_if_the_client_goes() -> None:
-            if (await request.receive())["type"] == "http.disconnect":
+            if request is not None and (await request.receive())["type"] == "http.disconnect":
                 with suppress(OSError, RuntimeError):
                     writer.write_eof()
 
@@ -88,7 +88,7 @@ class Peers:
                 writer.write(len(asked).to_bytes(8) + asked)
                 watcher = asyncio.create_task(say_if_the_client_goes())
                 try:
-                    return Answer(*marshal.loads(await reader.read()))
+                    return AppAnswer(*marshal.loads(await reader.read()))
                 finally:
                     watcher.cancel()
         except (OSError, EOFError):
@@ -104,7 +104,7 @@ class Peers:
 
 async def run_request(
     app: ASGIApp, scope: Scope, body: bytes, until_gone: Callable[[], Awaitable[object]] = asyncio.Future
-) -> Answer:
+) -> AppAnswer:
     """Gives a request straight to an app. `until_gone` returns if the client goes away."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
     sent: list[Message] = []
@@ -122,7 +122,7 @@ async def run_request(
         await app(scope, receive, send)
     except Exception:
         logging.getLogger("uvicorn.error").exception("Exception in ASGI application")
-        return Answer(500, [], b"Internal Server Error")
+        return AppAnswer(500, [], b"Internal Server Error")
     start, *chunks = sent
     content = b"".join(chunk.get("body", b"") for chunk in chunks)
-    return Answer(start["status"], list(start.get("headers", [])), content)
+    return AppAnswer(start["status"], list(start.get("headers", [])), content)
