@@ -1,5 +1,6 @@
 """The requests that the server turns down, each with its HTTP status."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,7 +24,27 @@ class AtCapacity(CloudEnvError):
     pass
 
 
-STATUSES = {TaskError: 404, UnknownEpisode: 404, Conflict: 409, AtCapacity: 503}
+class NotForAgents(CloudEnvError):
+    """More than an agent's token allows."""
+
+
+class CannotTrace(CloudEnvError):
+    """The traces' folder takes no new file."""
+
+
+STATUSES = {
+    NotForAgents: 403,
+    TaskError: 404,
+    UnknownEpisode: 404,
+    Conflict: 409,
+    AtCapacity: 503,
+    CannotTrace: 507,
+}
+
+
+def error_frame(message: str, code: str = "EXECUTION_ERROR") -> str:
+    """A refusal on /ws."""
+    return json.dumps({"type": "error", "data": {"message": message, "code": code}})
 
 
 def one_line(problems: Sequence[Mapping[str, Any]]) -> str:
