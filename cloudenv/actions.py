@@ -198,7 +198,8 @@ def _perform_shorthand(account: Account, action: CloudAction, attempts: list[Att
         {"service": each.operation.service, **each._asdict(), "operation": each.operation.name}
         for each in made
     ]
-    return success(made[-1].operation.service, shorthand.name, {"calls": calls})
+    # A table that already has the size needs no call.
+    return success(made[-1].operation.service if made else "dynamodb", shorthand.name, {"calls": calls})
 
 
 def _record_again(account: Account, action: CloudAction, refused: Attempt, error: AwsError) -> None:

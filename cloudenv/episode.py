@@ -10,6 +10,7 @@ from datetime import datetime
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
@@ -26,6 +27,7 @@ from cloudenv.goals import rewards
 from cloudenv.goals.protocol import Attempt, Moment, StepCalls
 from cloudenv.goals.rubric import CEILING
 from cloudenv.goals.scorekeeper import Scorekeeper, ScoreState
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.export import as_networkx
 from cloudenv.models import (
     CloudAction,
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
 SECONDS_PER_STEP = 1
 # With no bound, an account that is slower to simulate than real time would take ever longer to catch up.
 _WAITS_PER_THOUGHT = 10
+_by_id: WeakValueDictionary[str, Episode] = WeakValueDictionary()
 
 
 class Episode:
@@ -102,6 +105,7 @@ class Episode:
         self._keep_history = keep_history
         self._traces: list[TraceWriter] = []
         self._begin(task)
+        _by_id[self.episode_id] = self
 
     def _begin(self, source: str | Path | Task) -> None:
         self.task, built = _prepare(source, self.given_options)
@@ -371,6 +375,7 @@ class Episode:
         self._lock = threading.RLock()
         self.episode_id = secrets.token_hex(16)
         self.observation = self.observation.model_copy(update={"episode_id": self.episode_id})
+        _by_id[self.episode_id] = self
 
     def save(self, path: str | Path) -> None:
         """Writes the steps so far as a trace."""
@@ -404,9 +409,21 @@ class Episode:
 
 
 def reference_actions(task: str | Path | Task, seed: int = 0, split: Split = "train") -> list[Json]:
-    """Actions that solve the task."""
+    """Actions that solve the task from its start. They name in advance the ids that they will be given."""
     loaded, _ = _prepare(task, _options(seed=seed, split=split))
     return [thaw(action) for action in reference_of(loaded, seed)]
+
+
+def reference_takeover(task: str | Path | Task, options: Options) -> tuple[Takeover, Play[None]]:
+    """The solution for an episode in which others have acted, and where to tell it what they did."""
+    loaded, built = _prepare(task, options)
+    at = Takeover(map(thaw, reference_of(loaded, options.seed)), new_account(built.state, options.seed).now)
+    return at, built.take_over(options.seed, at)
+
+
+def episode_with_id(episode_id: str) -> Episode | None:
+    """The one in this process that an observation comes from. It is for the harness, not for the agent."""
+    return _by_id.get(episode_id)
 
 
 def _options(**given: Any) -> Options:

@@ -4,6 +4,7 @@ Needs pip install ".[trl]", and a model whose chat template has tool calls, such
 """
 
 import argparse
+from functools import partial
 
 import torch
 from datasets import Dataset
@@ -20,7 +21,8 @@ arguments = parser.parse_args()
 
 GRPOTrainer(
     model=arguments.model,
-    environment_factory=CloudToolEnv,
+    # The full view would say what is broken, and which step mended it.
+    environment_factory=partial(CloudToolEnv, view="blind", reward_mode="final"),
     train_dataset=Dataset.from_list(dataset_rows([arguments.task], seeds=range(1000))),
     args=GRPOConfig(
         output_dir="outputs/grpo",

@@ -10,5 +10,5 @@ import inspect_ai
 from cloudenv.integrations.inspect import cloudenv_task
 
 model = sys.argv[1] if len(sys.argv) > 1 else "mockllm/model"
-(log,) = inspect_ai.eval(cloudenv_task("easy-task-1"), model=model, display="none")
+(log,) = inspect_ai.eval(cloudenv_task("easy-task-1", view="blind"), model=model, display="none")
 print("score", log.results.scores[0].metrics["mean"].value)

@@ -12,7 +12,9 @@ TASK = "medium-task-1"
 
 
 async def main() -> None:
-    server = StdioServerParameters(command=sys.executable, args=["-m", "cloudenv", "mcp", TASK])
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "cloudenv", "mcp", TASK, "--view", "blind"]
+    )
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         print((await session.initialize()).instructions)
         for action in reference_actions(TASK):  # Your agent chooses these.

@@ -33,10 +33,9 @@ AgentFactory = Callable[[Assignment], Agent]
 
 
 def _reference(assignment: Assignment) -> Agent:
-    from cloudenv.episode import reference_actions
+    from cloudenv.agents.reference import ReferenceAgent
 
-    options = assignment.options
-    return ScriptedAgent(reference_actions(assignment.task, seed=options.seed, split=options.split))
+    return ReferenceAgent(assignment.task, assignment.options)
 
 
 def _noop(assignment: Assignment) -> Agent:

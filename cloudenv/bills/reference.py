@@ -1,6 +1,8 @@
 """The best safe answer to a bill. It reads all that it rests on before it changes anything."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.hardware import hardware
@@ -9,9 +11,10 @@ from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.timers import DAY
 from cloudenv.bills import standards
 from cloudenv.bills.actions import READ_RESERVATIONS, action, read_costs, read_log, seconds_in
+from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import purchase_of
 from cloudenv.bills.estate import OUTLOOK_DAYS, Estate
-from cloudenv.bills.hosts import in_words
+from cloudenv.bills.hosts import AppHost, in_words
 from cloudenv.bills.optimiser import SizingNeed, approved_sizes, cheapest
 from cloudenv.models import Json
 
@@ -51,10 +54,34 @@ def investigation(estate: Estate, account: Account) -> list[Json]:
     return [read for number, read in enumerate(reads) if read not in reads[:number]]
 
 
+class Resize(NamedTuple):
+    case: BillCase
+    host: AppHost
+    size: str
+    why: str
+
+    def actions(self, now: float) -> list[Json]:
+        return self.case.resize(self.host, self.size, self.why, now)
+
+
+class BillPlan(NamedTuple):
+    repairs: list[Json]
+    resizes: list[Resize]
+    purchases: Mapping[str, int]
+
+
 def changes(estate: Estate, account: Account) -> list[Json]:
-    """Repairs come first, since they change loads. The reads among them are for what is to be bought."""
-    actions, repaired = [move for case in estate.cases for move in case.moves()], account.fork()
-    for each in actions:
+    """The reads among them are for what is to be bought."""
+    actions, resizes, purchases = best_plan(estate, account)
+    for each in resizes:
+        actions += each.actions(estate.start + seconds_in(actions))
+    return actions + [each for size, count in purchases.items() for each in buying(account, size, count)]
+
+
+def best_plan(estate: Estate, account: Account) -> BillPlan:
+    """Repairs come first, since they change loads."""
+    repairs, repaired = [move for case in estate.cases for move in case.moves()], account.fork()
+    for each in repairs:
         make_call(repaired, each["service"], each["operation"], each["payload"])
     hosts = {host: case for case in estate.cases for host in case.hosts if host.is_used}
     needs, sizes = [each.needs(repaired) for each in hosts], approved_sizes(account.prices)
@@ -64,19 +91,21 @@ def changes(estate: Estate, account: Account) -> list[Json]:
     ]
     units, places = _lasting_cover(account)
     best = cheapest(choices, units, estate.budget, account.prices, places)
+    resizes = []
     for host, own, size in zip(hosts, needs, best.sizes, strict=True):
         needed = f"{host.name} will use {in_words(host.on(size, own))}"
         why = f"{needed}. With the reservations counted, {size} is the cheapest that fits."
         if size != host.size:
-            actions += hosts[host].resize(host, size, why, estate.start + seconds_in(actions))
-    for size, count in best.purchases.items():
-        actions.append(
-            action("Find the offering.", "ec2 DescribeReservedInstancesOfferings", InstanceType=size)
-        )
-        for bought in range(0, count, _PER_PURCHASE):
-            purchase = purchase_of(account, size, min(_PER_PURCHASE, count - bought))
-            why = "Within the budget, this saves most on what will run on demand."
-            actions.append(action(why, "ec2 PurchaseReservedInstancesOffering", **purchase))
+            resizes.append(Resize(hosts[host], host, size, why))
+    return BillPlan(repairs, resizes, best.purchases)
+
+
+def buying(account: Account, size: str, count: int) -> list[Json]:
+    actions = [action("Find the offering.", "ec2 DescribeReservedInstancesOfferings", InstanceType=size)]
+    for bought in range(0, count, _PER_PURCHASE):
+        purchase = purchase_of(account, size, min(_PER_PURCHASE, count - bought))
+        why = "Within the budget, this saves most on what will run on demand."
+        actions.append(action(why, "ec2 PurchaseReservedInstancesOffering", **purchase))
     return actions
 
 

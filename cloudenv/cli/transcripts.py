@@ -13,7 +13,9 @@ def transcripts(
     seeds: Seeds = 1,
     split: SplitOption = "train",
     tools: Annotated[bool, Option(help="Tool calls, in place of plain JSON replies.")] = False,
-    analyst: Annotated[bool, Option(help="Put the analyst's tables and advice in the prompt.")] = True,
+    analyst: Annotated[
+        bool, Option(help="Put the analyst's advice, which all but solves a fleet, in the prompt.")
+    ] = False,
     plugin: Plugins = None,
     view: ViewOption = None,
 ) -> None:

@@ -7,6 +7,7 @@ from cloudenv.goals.checks import solution
 from cloudenv.goals.invariants.business_events import BusinessEvents
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import Json
 from cloudenv.simulation.traffic.tally import has_arrived
 
@@ -47,6 +48,9 @@ class BacklogGoal(Goal):
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         return solution.play(start.fork(), earlier, self._calls)
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return at.follow(self._calls)
 
 
 def _assessed(arrived: Sequence[bool]) -> Assessment:

@@ -11,6 +11,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.catalog import Effect, Operation
 from cloudenv.aws.names import node_id
 from cloudenv.frozen import twin_of
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.iam import Statement
 from cloudenv.models import CheckResult, Json, Violation
@@ -146,6 +147,10 @@ class Goal(ABC):
     @abstractmethod
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         """The actions that reach it after those of other goals. `start` is not to be changed."""
+
+    @abstractmethod
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        """Reaches it in an episode that began as `start`, whatever has been done there since."""
 
 
 def share_mended(passed: Sequence[bool], at_start: Sequence[bool]) -> float:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence, Set
 
 from cloudenv.aws.account import Account
 from cloudenv.errors import TaskError
+from cloudenv.frozen import thaw
 from cloudenv.goals.invariants.service import Service
 from cloudenv.goals.invariants.wording import describe_connections
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.application import Application
 from cloudenv.graph.checks import check
 from cloudenv.graph.context import context_of
@@ -69,6 +71,9 @@ class RepairGoal(Goal):
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         return list(self._mends)
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return at.do_all(map(thaw, self._mends))
 
 
 def _failing(connections: Sequence[EdgeState]) -> set[_Check]:

@@ -24,8 +24,16 @@ class CloudGymEnv(gymnasium.Env[str, str | Json]):
     """Takes the options of Episode. Rewards add up to the score: by default `delta`, or `final` in an incident."""
 
     def __init__(
-        self, task: str = "easy-task-1", reward_mode: RewardMode | None = None, **options: Any
+        self,
+        task: str = "easy-task-1",
+        reward_mode: RewardMode | None = None,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
+        if render_mode is not None:
+            raise CloudEnvError(
+                f"render_mode: it must be None, not {render_mode!r}. `cloudenv report` draws an episode."
+            )
         self.observation_space = Text(_MAX_OBSERVATION, charset=string.printable)
         self.action_space = Text(_MAX_ACTION, charset=string.printable)
         self._options: dict[str, Any] = {"task": task, "reward_mode": reward_mode, **options}
@@ -52,6 +60,9 @@ class CloudGymEnv(gymnasium.Env[str, str | Json]):
         truncated = _ran_out_of_steps(observation)
         info = self.episode.grade().model_dump() if observation.done else {"solved": observation.solved}
         return _as_text(observation), observation.reward, observation.done and not truncated, truncated, info
+
+    def render(self) -> None:
+        """Gymnasium asks for nothing when `render_mode` is None."""
 
     def close(self) -> None:
         if self.episode is not None:

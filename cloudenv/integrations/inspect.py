@@ -39,7 +39,7 @@ def cloudenv_task(
     split: Split = "train",
     view: View | None = None,
     max_steps: int | None = None,
-    analyst: bool = True,
+    analyst: bool = False,
 ) -> Task:
     """One sample for each task and seed. `tasks` takes what `cloudenv run` takes."""
     options = Options(seed=seed, split=split, view=view, max_steps=max_steps)

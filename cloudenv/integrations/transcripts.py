@@ -17,7 +17,7 @@ def transcript(
     seed: int = 0,
     split: Split = "train",
     tools: bool = False,
-    analyst: bool = True,
+    analyst: bool = False,
     view: View | None = None,
 ) -> Json:
     """A row in the OpenAI fine-tuning format. The solution is played, so every result in it is real."""

@@ -23,7 +23,7 @@ def dataset_rows(tasks: Iterable[str], seeds: Iterable[int] = (0,)) -> list[Json
 class CloudToolEnv:
     """One rollout at a time. Takes the options of Episode, which a row's columns override."""
 
-    def __init__(self, task_id: str = "easy-task-1", *, analyst: bool = True, **options: Any) -> None:
+    def __init__(self, task_id: str = "easy-task-1", *, analyst: bool = False, **options: Any) -> None:
         self._task_id = task_id
         self._options = options
         self._narrator = Narrator(analyst)

@@ -29,6 +29,7 @@ from cloudenv.goals.outlook import outlook_of
 from cloudenv.goals.restraint import Restraint
 from cloudenv.goals.scenario import Scenario
 from cloudenv.goals.scorekeeper import Scorekeeper
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.api_clients import ApiClients
 from cloudenv.graph.context import context_of
@@ -69,6 +70,11 @@ class BuiltTask(NamedTuple):
         if self.scorekeeper.ends_episode or any(squash(each["operation"]) == "submit" for each in actions):
             return actions
         return [*actions, {"service": "internal", "operation": "Submit"}]
+
+    def take_over(self, seed: int, at: Takeover) -> Play[None]:
+        """The same solution, for an episode in which others have acted."""
+        for goal in reversed(self.scorekeeper.goals):
+            yield from goal.take_over(new_account(self.state, seed), at)
 
 
 def build(task: Task, start_time: float = START_TIME) -> BuiltTask:

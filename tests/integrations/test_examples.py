@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cloudenv
+from cloudenv.agents import SUBMIT
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -53,7 +54,8 @@ def test_the_verifiers_resets_give_rewards_that_add_up_to_the_score():
     with local_server() as url, GenericEnvClient(base_url=url).sync() as client:
         for reset in resets:
             client.reset(**reset)
-            totals.append(
-                sum(client.step(action).reward for action in cloudenv.reference_actions(reset["task_id"]))
-            )
-    assert totals == pytest.approx([0.98, 0.98])
+            *steps, last = map(client.step, [*cloudenv.reference_actions(reset["task_id"]), SUBMIT])
+            assert not any(each.reward or each.observation["current_pipeline_state"] for each in steps)
+            assert not any(each.observation["solved"] for each in steps)
+            totals.append(last.reward)
+    assert totals == pytest.approx([0.99, 0.99])

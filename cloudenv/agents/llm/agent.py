@@ -1,6 +1,7 @@
 """Plays an episode as one conversation with a model."""
 
 from collections import deque
+from contextlib import suppress
 
 from cloudenv.agents.llm.conversation import Conversation
 from cloudenv.agents.llm.endpoint import PromptTooLong, Reply, ToolCall, complete
@@ -39,22 +40,32 @@ class LLMAgent:
                 (call.id, action) for call in reply.tool_calls if (action := find_action(_arguments(call)))
             ]
             if calls and len(calls) == len(reply.tool_calls):
-                conversation.add_tool_calls(reply.text, calls)
+                signatures = [call.to_send_back for call in reply.tool_calls]
+                conversation.add_tool_calls(reply.text, calls, reply.to_send_back, signatures)
                 return [action for _, action in calls]
             if not reply.tool_calls and (action := find_action(reply.text)):
-                conversation.add_text(reply.text)
+                conversation.add_text(reply.text, reply.to_send_back)
                 return [action]
-            conversation.add_unusable(" ".join([reply.text, *map(_arguments, reply.tool_calls)]).strip())
+            said = " ".join([reply.text, *map(_arguments, reply.tool_calls)]).strip()
+            conversation.add_unusable(said, reply.to_send_back)
         raise AgentError(f"{MAX_UNUSABLE_REPLIES} replies in a row held no action")
 
     def _ask(self, conversation: Conversation, observation: CloudObservation) -> Reply:
+        room = MAX_CONVERSATION_CHARACTERS // 4  # for the latest turn
         if len(compact(conversation.messages)) > MAX_CONVERSATION_CHARACTERS:
-            conversation.restart(observation)
+            conversation.restart(observation, room)
         try:
-            reply = complete(self._settings, conversation.messages)
+            return self._complete(conversation)
         except PromptTooLong:
+            conversation.restart(observation, room)
+        if conversation.has_turns:
+            with suppress(PromptTooLong):
+                return self._complete(conversation)
             conversation.restart(observation)
-            reply = complete(self._settings, conversation.messages)
+        return self._complete(conversation)
+
+    def _complete(self, conversation: Conversation) -> Reply:
+        reply = complete(self._settings, conversation.messages)
         self.input_tokens += reply.input_tokens
         self.output_tokens += reply.output_tokens
         return reply

@@ -29,7 +29,7 @@ def clip(text: str, limit: int, advice: str = "") -> str:
 class Narrator:
     """Describes one episode, and remembers what it has said."""
 
-    def __init__(self, analyst: bool = True) -> None:
+    def __init__(self, analyst: bool = False) -> None:
         self._analyst = analyst
         self._facts: dict[str, str] = {}
 

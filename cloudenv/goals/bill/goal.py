@@ -6,9 +6,11 @@ from cloudenv.aws.account import Account
 from cloudenv.bills import reference, standards
 from cloudenv.bills.estate import OUTLOOK_DAYS
 from cloudenv.goals.bill.standards import DAYS_TO_SUBMIT, Standards
+from cloudenv.goals.bill.takeover import take_over
 from cloudenv.goals.invariants.spending import ALLOWANCE
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import CheckResult, Json
 
 CLOSE_ENOUGH = 0.99  # of the best saving
@@ -58,3 +60,6 @@ class BillGoal(Goal):
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         return [*reference.investigation(self._estate, start), *self._changes]
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return take_over(at, self._estate, start.fork())

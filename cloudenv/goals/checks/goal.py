@@ -17,6 +17,7 @@ from cloudenv.goals.checks import registry, solution
 from cloudenv.goals.checks.spec import CheckSpec
 from cloudenv.goals.protocol import Assessment, Goal, Moment, share_mended
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.export import as_networkx
 from cloudenv.graph.trials import MONTH
@@ -72,6 +73,9 @@ class ChecksGoal(Goal):
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         return solution.play(start.fork(), earlier, self._solution)
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return at.follow(self._solution)
 
 
 class _AccountCopy:

@@ -10,10 +10,12 @@ from cloudenv.goals.cost.explanation.credit import Explanations
 from cloudenv.goals.cost.objective import cost_rules
 from cloudenv.goals.cost.reference import reference_solution
 from cloudenv.goals.cost.table import FleetTable
+from cloudenv.goals.cost.takeover import FleetTakeover
 from cloudenv.goals.cost.terms import cost_terms
 from cloudenv.goals.invariants.workloads import Workloads
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import Json
 
 
@@ -60,3 +62,6 @@ class CostGoal(Goal):
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         assert not earlier, "its actions have ids in them that depend on being the first"
         return reference_solution(start.fork(), self._ledger_at_start)
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return FleetTakeover(at, start, self._ledger_at_start).play()

@@ -9,6 +9,7 @@ from cloudenv.goals.incident.answer import credit_for
 from cloudenv.goals.incident.events import IncidentEvents
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import CheckResult, Json
 
 _PARAGRAPH = """\
@@ -62,3 +63,6 @@ class IncidentGoal(Goal):
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
         return solution.play(start.fork(), earlier, self._solution)
+
+    def take_over(self, start: Account, at: Takeover) -> Play[None]:
+        return at.follow(self._solution)

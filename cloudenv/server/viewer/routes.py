@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import HTMLResponse
 
+from cloudenv.agents.reference import remaining_actions
 from cloudenv.aws.errors import AwsError
-from cloudenv.episode import Episode, reference_actions
+from cloudenv.episode import Episode
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
 from cloudenv.server import play
@@ -57,7 +58,7 @@ async def step(
 @router.post("/viewer/reference")
 async def reference(sessions: OpenSessions, episode_id: Annotated[str, Field]) -> Response:
     episode = sessions.find(episode_id).episode
-    return _json(await sessions.executors.reset(reference_actions, episode.task, episode.options.seed))
+    return _json(await sessions.executors.reset(remaining_actions, episode))
 
 
 @router.post("/viewer/leave")

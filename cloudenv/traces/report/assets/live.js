@@ -2,6 +2,8 @@
 
 let episodeId = null;
 let watching = null;
+let started = null; // the task and seed of the episode
+let planned = null; // what the reference agent will do next, until somebody else acts
 let queue = Promise.resolve();
 
 function say(text, failed = false) {
@@ -16,9 +18,12 @@ function inTurn(work, complain = (text) => say(text, true)) {
 
 const leave = (id) => id && ask("viewer/leave", { episode_id: id }).catch(() => {});
 
+const picked = () => `${byId("task").value} ${byId("seed").value}`;
+
 async function start() {
   stopWatching();
   say("Building the account…");
+  const wanted = picked();
   const request = () => ask("viewer/start", { task_id: byId("task").value, seed: byId("seed").valueAsNumber });
   const episode = await request().catch(async (error) => {
     if (error.status !== 503 || !episodeId) throw error;
@@ -27,6 +32,7 @@ async function start() {
   });
   await leave(episodeId);
   episodeId = episode.episode_id;
+  started = wanted;
   Object.assign(byId("download"), { href: address(`trace?episode_id=${episodeId}`), hidden: false });
   view.open(episode);
   afterChange();
@@ -46,14 +52,28 @@ function afterChange() {
   if (done) say("The episode has ended. Step through it, download its trace, or start another.");
 }
 
+async function plan() {
+  planned = await ask("viewer/reference", { episode_id: episodeId });
+}
+
+async function takePlannedStep() {
+  if (!planned) await plan();
+  await takeStep(planned.shift() ?? SUBMIT);
+}
+
+/** The reference agent goes on from where the episode stands. */
 async function watch() {
-  await start();
-  const actions = await ask("viewer/reference", { episode_id: episodeId });
-  const pause = millisecondsPerStep(actions.length);
+  if (started !== picked() || view.timeline.frame.done) await start();
+  await plan().catch(async (error) => {
+    if (error.status !== 404) throw error;
+    await start(); // The server has freed the episode.
+    await plan();
+  });
+  const pause = millisecondsPerStep(planned.length);
   const next = () => {
     const timer = setTimeout(() => inTurn(async () => {
       if (watching !== timer) return;
-      await takeStep(actions.shift() ?? SUBMIT).catch((error) => {
+      await takePlannedStep().catch((error) => {
         stopWatching();
         throw error;
       });
@@ -74,7 +94,10 @@ function stopWatching() {
 
 const SUBMIT = { service: "internal", operation: "Submit" };
 const showProblem = (text) => (byId("form-problem").textContent = text);
-const send = (read) => inTurn(() => takeStep(read()), showProblem);
+const send = (read) => inTurn(() => {
+  planned = null;
+  return takeStep(read());
+}, showProblem);
 
 byId("picker").onsubmit = (event) => {
   event.preventDefault();
