@@ -6,7 +6,8 @@ from pathlib import Path
 from cloudenv.agents.protocol import SUBMIT
 from cloudenv.aws.catalog import squash
 from cloudenv.episode import Episode, episode_with_id, reference_actions, reference_takeover
-from cloudenv.goals.takeover import Play, Request, Takeover
+from cloudenv.goals.request import Request
+from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import CloudObservation, Json, OperationResult, Options
 from cloudenv.tasks.schema import Task
 

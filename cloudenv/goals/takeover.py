@@ -3,18 +3,15 @@
 A goal takes over as a generator, which yields each action and is sent its result. That is None if it was never seen.
 """
 
-import json
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
-from cloudenv.aws.catalog import Effect, find_operation, squash
-from cloudenv.aws.errors import AwsError
-from cloudenv.aws.names import DEFAULT_REGION
+from cloudenv.aws.catalog import Effect
 from cloudenv.call_specs import CallSpec
 from cloudenv.errors import TaskError
+from cloudenv.goals.request import Request
 from cloudenv.models import Json, OperationResult
 
 _T = TypeVar("_T")
@@ -24,49 +21,8 @@ _TRIES_TO_SEE = 3
 # These act on whatever is there, so they are done only if they came after all that leads up to them.
 _ONLY_IN_TURN = ("wait", "skip", "StartMessageMoveTask")
 _NEVER_TWICE = ("Create", "Publish", "Purchase", "Run", "Start")
-_NAMING = ("Name", "Id", "Identifier", "Url", "Arn", "Bucket", "UUID")
-
-
-class Request(NamedTuple):
-    """An action, however it was spelt."""
-
-    service: str
-    operation: str
-    effect: Effect
-    region: str
-    payload: Any
-
-    @classmethod
-    def of(cls, action: Json) -> "Request":
-        service, operation = str(action.get("service")), str(action.get("operation"))
-        rest = action.get("region") or DEFAULT_REGION, _decoded(action.get("payload") or {})
-        if action.get("action_type") and not action.get("operation"):
-            what = {name: action.get(name) for name in ("target_id", "new_type")}
-            return cls("shorthand", squash(str(action["action_type"])), Effect.CHANGE, "", what)
-        try:
-            found = find_operation(service, operation)
-        except AwsError:
-            return cls(squash(service), squash(operation), Effect.READ, *rest)
-        effect = Effect.READ if found.name == "ReceiveMessage" else found.effect
-        return cls(found.service, found.name, effect, *rest)
-
-    def may_undo(self, earlier: "Request") -> bool:
-        if not self.effect is earlier.effect is Effect.CHANGE or earlier.operation.startswith(_NEVER_TWICE):
-            return False
-        names = (name for name in earlier.payload if name.endswith(_NAMING))
-        return self.service == earlier.service and any(
-            self.payload.get(name) == earlier.payload[name] for name in names
-        )
-
-
-def _decoded(value: Any) -> Any:
-    """A policy may be given as an object or as text."""
-    if isinstance(value, dict):
-        return {name: _decoded(each) for name, each in value.items()}
-    if isinstance(value, str) and value.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
-    return value
+_A_MOMENT, _USUAL_VISIBILITY = 60, 30  # seconds
+_UNTIL_VISIBLE = "Let any messages that were received come back."
 
 
 def answer_in(result: OperationResult | None) -> Json | None:
@@ -77,9 +33,13 @@ class Takeover:
     """`script` is the solution as it goes in an episode that nobody else touches."""
 
     def __init__(self, script: Iterable[Json], start: float) -> None:
-        self._script, self._now = [Request.of(each) for each in script], start
+        self._script, self._now = [Request.of(each).in_any_episode for each in script], start
         self._done: dict[int, tuple[Request, OperationResult | None]] = {}  # and not yet passed over
         self._heard = 0
+        self._acted_at = -1  # the place of the latest write that is one of the solution's
+        self._hidden: dict[
+            tuple[str, str], int
+        ] = {}  # the seconds for which a receive hid a queue's messages
         self._reached: float = -1  # the place of the latest write that was passed over
         self._looks: list[tuple[Request, Json]] = []
         self._sees_results = True
@@ -91,10 +51,29 @@ class Takeover:
         request = Request.of(action)
         if request.effect is not Effect.READ:
             self.forget_looks()
-            if request not in self._script:
-                self._done = {at: each for at, each in self._done.items() if not request.may_undo(each[0])}
+        if request.operation == "ReceiveMessage" and (answer_in(result) or {}).get("Messages"):
+            self._hidden |= dict.fromkeys(request.names, _seconds_hidden(request))
+        if request.in_any_episode not in self._script:
+            self._forget_what_is_stale(request)
+        elif request.effect is not Effect.READ:
+            self._acted_at = self._heard
         self._done[self._heard] = request, result
         self._heard += 1
+
+    def _forget_what_is_stale(self, later: Request) -> None:
+        """A read that has been acted on outlasts a wait, since acting may have spoilt the evidence."""
+        is_a_long_wait = later.operation == "wait" and later.payload.get("seconds", 0) > _A_MOMENT
+        for place, (done, _) in list(self._done.items()):
+            shares_a_name = not done.names.isdisjoint(later.names)
+            if done.effect is Effect.READ:
+                is_stale = (is_a_long_wait and place > self._acted_at) or (
+                    shares_a_name and later.effect is not Effect.READ
+                )
+            else:
+                may_be_undone = done.effect is Effect.CHANGE and not done.operation.startswith(_NEVER_TWICE)
+                is_stale = may_be_undone and shares_a_name and later.effect is Effect.CHANGE
+            if is_stale:
+                del self._done[place]
 
     def forget_looks(self) -> None:
         self._looks = []
@@ -111,14 +90,17 @@ class Takeover:
     def do(self, action: Json) -> Play[OperationResult | None]:
         """Sends it, unless that has been done."""
         request = Request.of(action)
-        after = self._reached if request.operation in _ONLY_IN_TURN else -1
-        for place, (done, result) in self._done.items():
-            if done == request and place > after:
-                del self._done[place]
+        if found := self._pass_over(request, in_turn=request.operation in _ONLY_IN_TURN):
+            return found[1]
+        return (yield from self.send(action))
+
+    def _pass_over(self, request: Request, *, in_turn: bool) -> tuple[Request, OperationResult | None] | None:
+        for place, (done, _) in self._done.items():
+            if done == request and (place > self._reached or not in_turn):
                 if request.effect is not Effect.READ:
                     self._reached = max(self._reached, place)
-                return result
-        return (yield from self.send(action))
+                return self._done.pop(place)
+        return None
 
     def do_all(self, actions: Iterable[Json]) -> Play[None]:
         for action in actions:
@@ -142,8 +124,7 @@ class Takeover:
 
     def time(self) -> Play[float]:
         """The account's, which no observation has."""
-        wait = {"service": "internal", "operation": "Wait", "payload": {"seconds": 1}}
-        if answer := (yield from self.read(wait | {"reasoning": "See what the time is."})):
+        if answer := (yield from self.read(_wait(1, "See what the time is."))):
             self._now = datetime.fromisoformat(answer["time"]).timestamp()
         return self._now
 
@@ -161,8 +142,31 @@ class Takeover:
                 continue
             for action in actions:
                 if spec.name and Request.of(action).effect is Effect.READ:
-                    answer = yield from self.read(action)
+                    answer = yield from self._evidence(action)
                 else:
                     answer = answer_in((yield from self.do(action)))
                 if spec.name and answer is not None:
                     results[spec.name] = answer
+
+    def _evidence(self, action: Json) -> Play[Json | None]:
+        """What a read gave when it was made in its turn, or else what it gives now."""
+        request = Request.of(action)
+        if (found := self._pass_over(request, in_turn=True)) and found[1]:
+            return answer_in(found[1])
+        if request.operation != "ReceiveMessage":
+            return (yield from self.read(action))
+        if seconds := max((self._hidden.pop(name, 0) for name in request.names), default=0):
+            yield _wait(seconds, _UNTIL_VISIBLE)
+        answer = yield from self.read(action)
+        if answer is not None and not answer.get("Messages") and _seconds_hidden(request):
+            yield _wait(_seconds_hidden(request), _UNTIL_VISIBLE)
+            answer = yield from self.read(action)
+        return answer
+
+
+def _seconds_hidden(receive: Request) -> int:
+    return int(receive.payload.get("VisibilityTimeout", _USUAL_VISIBILITY))
+
+
+def _wait(seconds: int, why: str) -> Json:
+    return {"service": "internal", "operation": "Wait", "payload": {"seconds": seconds}, "reasoning": why}

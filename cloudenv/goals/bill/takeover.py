@@ -45,9 +45,9 @@ def _hosts(at: Takeover) -> Play[dict[str, Json]]:
 def _restarting(id: str, resizes: list[reference.Resize], hosts: dict[str, Json]) -> list[Json]:
     """What follows the stop, in the first of the resizes that needs this host stopped."""
     for each in resizes:
-        if each.host.id == id or hosts[each.host.id]["InstanceType"] != each.size:
-            if own := [step for step in each.actions(0) if _host_of(step) == id]:
-                return own[1:]
+        own = [step for step in each.actions(0) if _host_of(step) == id]
+        if own and (each.host.id == id or hosts[each.host.id]["InstanceType"] != each.size):
+            return own[1:]
     return []
 
 
