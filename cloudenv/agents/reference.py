@@ -6,7 +6,7 @@ from pathlib import Path
 from cloudenv.agents.protocol import SUBMIT
 from cloudenv.aws.catalog import squash
 from cloudenv.episode import Episode, episode_with_id, reference_actions, reference_takeover
-from cloudenv.goals.request import Request
+from cloudenv.goals.canonical import CanonicalAction
 from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.models import CloudObservation, Json, OperationResult, Options
 from cloudenv.tasks.schema import Task
@@ -35,7 +35,7 @@ class ReferenceAgent:
             return
         self._catch_up(observation.step_count - 1)
         self._step_count, result = observation.step_count, observation.operation_result
-        is_own = self._offered is not None and Request.of(action) == Request.of(self._offered)
+        is_own = self._offered is not None and CanonicalAction.of(action) == CanonicalAction.of(self._offered)
         if is_own:
             self._offered, self._result = None, result
         self._is_on_script &= is_own
@@ -60,8 +60,10 @@ class ReferenceAgent:
 
     def _read_the_history(self, observation: CloudObservation) -> None:
         episode = episode_with_id(observation.episode_id)
-        if episode and episode.observation.task_id == observation.task_id:
-            for step in episode.history[self._step_count :]:
+        steps = episode.history[self._step_count :] if episode else []
+        # Callers may choose ids, so another episode could have the same one.
+        if any(step.observation.operation_result == observation.operation_result for step in steps):
+            for step in steps:
                 self.hear(*step)
                 self._is_on_script &= not (step.thought or step.provider_read)
 

@@ -5,13 +5,13 @@ A goal takes over as a generator, which yields each action and is sent its resul
 
 from collections.abc import Generator, Iterable, Sequence
 from datetime import datetime
-from math import inf
+from math import ceil, inf
 from typing import TypeVar
 
 from cloudenv.aws.catalog import Effect
 from cloudenv.call_specs import CallSpec
 from cloudenv.errors import TaskError
-from cloudenv.goals.request import Request
+from cloudenv.goals.canonical import CanonicalAction
 from cloudenv.models import Json, OperationResult
 
 _T = TypeVar("_T")
@@ -22,6 +22,7 @@ _TRIES_TO_SEE = 3
 _ONLY_IN_TURN = ("wait", "skip", "StartMessageMoveTask")
 _NEVER_TWICE = ("Create", "Publish", "Purchase", "Run", "Start")
 _A_MOMENT, _USUAL_VISIBILITY = 60, 30  # seconds
+_PAGE, _MOST_PAGES = 10, 50  # of a queue's messages
 _UNTIL_VISIBLE = "Let any messages that were received come back."
 
 
@@ -33,22 +34,22 @@ class Takeover:
     """`script` is the solution as it goes in an episode that nobody else touches."""
 
     def __init__(self, script: Iterable[Json], start: float) -> None:
-        self._script, self._now = [Request.of(each).in_any_episode for each in script], start
-        self._done: dict[int, tuple[Request, OperationResult | None]] = {}  # and not yet passed over
+        self._script, self._now = [CanonicalAction.of(each).in_any_episode for each in script], start
+        self._done: dict[int, tuple[CanonicalAction, OperationResult | None]] = {}  # and not yet passed over
         self._heard = 0
         self._acted_at = -1  # the place of the latest write that is one of the solution's
         self._hidden: dict[
             tuple[str, str], int
         ] = {}  # the seconds for which a receive hid a queue's messages
         self._reached: float = -1  # the place of the latest write that was passed over
-        self._looks: list[tuple[Request, Json]] = []
+        self._looks: list[tuple[CanonicalAction, Json]] = []
         self._sees_results = True
 
     def hear(self, action: Json, result: OperationResult | None) -> None:
         """Takes in a step that was not asked for by `send`."""
         if result and result.error:
             return
-        request = Request.of(action)
+        request = CanonicalAction.of(action)
         if request.effect is not Effect.READ:
             self.forget_looks()
         if request.operation == "ReceiveMessage" and (answer_in(result) or {}).get("Messages"):
@@ -60,7 +61,7 @@ class Takeover:
         self._done[self._heard] = request, result
         self._heard += 1
 
-    def _forget_what_is_stale(self, later: Request) -> None:
+    def _forget_what_is_stale(self, later: CanonicalAction) -> None:
         """A read that has been acted on outlasts a wait, since acting may have spoilt the evidence."""
         is_a_long_wait = later.operation == "wait" and later.payload.get("seconds", 0) > _A_MOMENT
         for place, (done, _) in list(self._done.items()):
@@ -79,22 +80,24 @@ class Takeover:
         self._looks = []
 
     def has_heard(self, action: Json) -> bool:
-        request = Request.of(action)
+        request = CanonicalAction.of(action)
         return any(each == request for each, _ in self._done.values())
 
     def send(self, action: Json) -> Play[OperationResult | None]:
-        if Request.of(action).effect is not Effect.READ:
+        if CanonicalAction.of(action).effect is not Effect.READ:
             self._reached = inf
         return (yield action)
 
     def do(self, action: Json) -> Play[OperationResult | None]:
         """Sends it, unless that has been done."""
-        request = Request.of(action)
+        request = CanonicalAction.of(action)
         if found := self._pass_over(request, in_turn=request.operation in _ONLY_IN_TURN):
             return found[1]
         return (yield from self.send(action))
 
-    def _pass_over(self, request: Request, *, in_turn: bool) -> tuple[Request, OperationResult | None] | None:
+    def _pass_over(
+        self, request: CanonicalAction, *, in_turn: bool
+    ) -> tuple[CanonicalAction, OperationResult | None] | None:
         for place, (done, _) in self._done.items():
             if done == request and (place > self._reached or not in_turn):
                 if request.effect is not Effect.READ:
@@ -116,7 +119,7 @@ class Takeover:
 
     def look(self, action: Json) -> Play[Json | None]:
         """As `read`, but the answer is kept until somebody else writes."""
-        request = Request.of(action)
+        request = CanonicalAction.of(action)
         answer = next((answer for asked, answer in self._looks if asked == request), None)
         if answer is None and (answer := (yield from self.read(action))) is not None:
             self._looks.append((request, answer))
@@ -140,8 +143,10 @@ class Takeover:
                 actions = spec.actions(results, self._now)
             except TaskError:
                 continue
+            if not spec.name and actions and CanonicalAction.of(actions[0]).effect is Effect.READ:
+                actions = actions[:_PAGE]  # Nothing rests on these, and the steps are limited.
             for action in actions:
-                if spec.name and Request.of(action).effect is Effect.READ:
+                if spec.name and CanonicalAction.of(action).effect is Effect.READ:
                     answer = yield from self._evidence(action)
                 else:
                     answer = answer_in((yield from self.do(action)))
@@ -150,21 +155,38 @@ class Takeover:
 
     def _evidence(self, action: Json) -> Play[Json | None]:
         """What a read gave when it was made in its turn, or else what it gives now."""
-        request = Request.of(action)
+        request = CanonicalAction.of(action)
         if (found := self._pass_over(request, in_turn=True)) and found[1]:
             return answer_in(found[1])
         if request.operation != "ReceiveMessage":
             return (yield from self.read(action))
         if seconds := max((self._hidden.pop(name, 0) for name in request.names), default=0):
             yield _wait(seconds, _UNTIL_VISIBLE)
+        if not _seconds_hidden(request) and request.payload.get("MaxNumberOfMessages") == _PAGE:
+            return (yield from self._whole_queue(action))
         answer = yield from self.read(action)
         if answer is not None and not answer.get("Messages") and _seconds_hidden(request):
             yield _wait(_seconds_hidden(request), _UNTIL_VISIBLE)
             answer = yield from self.read(action)
         return answer
 
+    def _whole_queue(self, peek: Json) -> Play[Json | None]:
+        """A backlog may have outgrown one receive. Each page then stays hidden until the last has been read."""
+        count = "ApproximateNumberOfMessages"
+        asked = {"QueueUrl": peek["payload"].get("QueueUrl"), "AttributeNames": [count]}
+        answer = yield from self.read(peek | {"operation": "GetQueueAttributes", "payload": asked})
+        pages = min(_MOST_PAGES, ceil(int((answer or {}).get("Attributes", {}).get(count, 0)) / _PAGE))
+        if pages <= 1:
+            return (yield from self.read(peek))
+        seconds, messages = _TRIES_TO_SEE * (pages + 1), {}
+        for _ in range(pages):
+            page = yield from self.read(peek | {"payload": peek["payload"] | {"VisibilityTimeout": seconds}})
+            messages |= {each["MessageId"]: each for each in (page or {}).get("Messages", ())}
+        yield _wait(seconds, _UNTIL_VISIBLE)
+        return {"Messages": list(messages.values())}
 
-def _seconds_hidden(receive: Request) -> int:
+
+def _seconds_hidden(receive: CanonicalAction) -> int:
     return int(receive.payload.get("VisibilityTimeout", _USUAL_VISIBILITY))
 
 

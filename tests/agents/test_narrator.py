@@ -73,6 +73,6 @@ def test_a_briefing_that_is_too_long_keeps_some_of_every_section(monkeypatch):
     observation = cloudenv.Episode("rightsize").observation
     without = Narrator(analyst=False).opening(observation)
     monkeypatch.setattr(narration, "MAX_BRIEFING", 800)
-    text = Narrator().opening(observation)
+    text = Narrator(analyst=True).opening(observation)
     assert len(text) - len(without) < 950
     assert all(part in text for part in ("Advice for", "SLA arithmetic", "Eligibility", "more lines"))

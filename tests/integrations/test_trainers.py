@@ -1,3 +1,4 @@
+import asyncio
 import importlib
 import inspect
 import json
@@ -6,7 +7,9 @@ import sys
 import pytest
 
 import cloudenv
+from cloudenv.agents.analyst import briefing
 from cloudenv.agents.llm.instructions import TOOL, TOOL_PARAMETERS
+from cloudenv.integrations.transcripts import transcript
 from cloudenv.integrations.trl import CloudToolEnv
 
 
@@ -80,3 +83,36 @@ def test_a_missing_extra_names_the_command_that_installs_it(monkeypatch, extra, 
     with pytest.raises(ImportError, match=rf'pip install "\.\[{extra}\]"') as raised:
         importlib.import_module(f"cloudenv.integrations.{extra}")
     assert isinstance(raised.value, cloudenv.CloudEnvError)
+
+
+def test_gymnasium_takes_no_render_mode_but_none(make):
+    with make(render_mode=None) as env:
+        env.reset(seed=0)
+        assert env.render() is env.render_mode is None
+    with pytest.raises(cloudenv.CloudEnvError, match="render_mode"):
+        importlib.import_module("cloudenv.integrations.gymnasium").CloudGymEnv(render_mode="human")
+
+
+def test_trl_and_transcripts_leave_the_briefing_out_unless_asked(cli):
+    advice = briefing(cloudenv.Episode("unused-volumes").observation)
+    prompts = [
+        CloudToolEnv("unused-volumes").reset(),
+        transcript("unused-volumes")["messages"][1]["content"],
+        cli("transcripts", "unused-volumes").json["messages"][1]["content"],
+        CloudToolEnv("unused-volumes", analyst=True).reset(),
+        cli("transcripts", "unused-volumes", "--analyst").json["messages"][1]["content"],
+    ]
+    assert [advice in each for each in prompts] == [False, False, False, True, True]
+
+
+@pytest.mark.parametrize("asked", [{}, {"analyst": True}])
+def test_inspect_leaves_the_briefing_out_unless_asked(inspect_ai, asked):
+    from inspect_ai.solver import TaskState
+
+    from cloudenv.integrations.inspect import cloudenv_task
+
+    task = cloudenv_task("unused-volumes", **asked)
+    state = TaskState("mockllm/model", task.dataset[0].id, 1, "", [])
+    asyncio.run(task.setup(state, None))
+    asyncio.run(task.cleanup(state))
+    assert (briefing(cloudenv.Episode("unused-volumes").observation) in state.messages[1].text) == bool(asked)

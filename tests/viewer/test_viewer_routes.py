@@ -1,5 +1,6 @@
 import httpx
 
+from cloudenv import reference_actions
 from cloudenv.server.local import local_server
 from cloudenv.server.settings import Settings, read_settings
 
@@ -15,6 +16,16 @@ def test_the_token_guards_the_page_and_the_reference_solutions():
         assert http.post("/viewer/reference", json=named).json()[0]["service"]
         assert http.post("/viewer/step", json=named | {"action": {}}).status_code == 409
         assert "Unknown service" in http.get("/viewer/operations?service=s4").json()["detail"]
+
+
+def test_the_reference_goes_on_from_where_the_episode_stands():
+    first, *rest = reference_actions("hard-task-1")
+    with local_server() as url, httpx.Client(base_url=url, trust_env=False) as http:
+        named = {
+            "episode_id": http.post("/viewer/start", json={"task_id": "hard-task-1"}).json()["episode_id"]
+        }
+        http.post("/viewer/step", json=named | {"action": first})
+        assert http.post("/viewer/reference", json=named).json() == rest
 
 
 def test_the_viewer_can_be_turned_off(monkeypatch):

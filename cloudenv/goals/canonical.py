@@ -13,7 +13,7 @@ from cloudenv.models import Json
 _NAMING = ("Name", "Id", "Identifier", "Url", "Arn", "Bucket", "UUID")
 
 
-class Request(NamedTuple):
+class CanonicalAction(NamedTuple):
     service: str
     operation: str
     effect: Effect
@@ -21,7 +21,7 @@ class Request(NamedTuple):
     payload: Json
 
     @classmethod
-    def of(cls, action: Json) -> "Request":
+    def of(cls, action: Json) -> "CanonicalAction":
         """A receive counts as a read, since that is how a queue is looked at."""
         if action.get("action_type") and not action.get("operation"):
             what = {name: action.get(name) for name in ("target_id", "new_type")}
@@ -43,7 +43,7 @@ class Request(NamedTuple):
         return {(self.service, parts_of(each)[-1]) for each in given if isinstance(each, str)}
 
     @property
-    def in_any_episode(self) -> "Request":
+    def in_any_episode(self) -> "CanonicalAction":
         """Without a receipt, which is new at each receive."""
         return self._replace(payload={**self.payload, "ReceiptHandle": None})
 
