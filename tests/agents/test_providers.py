@@ -61,7 +61,7 @@ def test_a_restart_keeps_the_latest_turn_unless_that_is_too_long_as_well(play, m
 
 
 def test_thinking_counts_towards_the_conversations_limit(play, monkeypatch):
-    monkeypatch.setattr(agent, "MAX_CONVERSATION_CHARACTERS", 20_000)
+    monkeypatch.setattr(agent, "MAX_CONVERSATION_CHARACTERS", 19_000)
     long = saying(**SIGNED | {"reasoning_content": "x" * 4000})
     turns = play(*[long] * 5, SUBMIT, tools=True)
     assert [len(each) for each in turns] == [0, 1, 2, 3, 1, 2]
@@ -74,7 +74,7 @@ def test_thinking_that_is_refused_is_not_sent_again(play):
 
 
 def test_max_completion_tokens_stands_in_from_the_first_refusal_on(play, model):
-    refusal = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    refusal = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
     play((400, refusal), LIST, SUBMIT, max_tokens=7, retries=0)
     play(SUBMIT, max_tokens=7, retries=0)
     limits = [(each.get("max_tokens"), each.get("max_completion_tokens")) for each in model.requests]

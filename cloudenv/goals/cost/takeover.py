@@ -52,7 +52,9 @@ class FleetTakeover:
         if move.action_type == "reserve":
             yield from self._reserve(played, str(size))
         elif (instances := (yield from self._instances(played))) is None:
-            if not self._at.has_heard(played.actions[-1]):
+            if self._ledger.start[id].kind == "instance" and self._at.has_heard(played.actions[0]):
+                yield from self._at.do_all(played.actions)
+            elif not self._at.has_heard(played.actions[-1]):
                 yield from self._shorthand(played, id)
         elif move.action_type == "terminate":
             for each in instances:
