@@ -178,7 +178,7 @@ class Takeover:
         pages = min(_MOST_PAGES, ceil(int((answer or {}).get("Attributes", {}).get(count, 0)) / _PAGE))
         if pages <= 1:
             return (yield from self.read(peek))
-        seconds, messages = _TRIES_TO_SEE * (pages + 1), {}
+        seconds, messages = _TRIES_TO_SEE * (pages + 1), dict[str, Json]()
         for _ in range(pages):
             page = yield from self.read(peek | {"payload": peek["payload"] | {"VisibilityTimeout": seconds}})
             messages |= {each["MessageId"]: each for each in (page or {}).get("Messages", ())}

@@ -141,6 +141,12 @@ def test_visitors_play_their_own_episodes_behind_a_token_on_two_workers(page, co
     page.click("#send")
     shows(page, "#resources", "deleted")
 
+    # The reference agent goes on with this episode.
+    trace = page.get_attribute("#download", "href")
+    page.click("#watch")
+    shows(page, "#figures", "0.99 ✓ solved")
+    assert page.get_attribute("#download", "href") == trace
+
     # The server is now full, so this start needs the visitor's own place.
     start(page, "easy-task-1", "#watch")
     shows(page, "#figures", "0.99 ✓ solved")
