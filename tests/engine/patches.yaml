@@ -500,6 +500,11 @@ moto.ec2.utils.fnmatch.translate:
   how: wraps
   reason: moto turns a tag filter's values into regular expressions again each time that it tries them.
   hash: 8b55fda7894e
+moto.ec2.utils.random_resource_id:
+  module: cloudenv.aws.services.ec2.lookups
+  how: replaces
+  reason: The same draws as moto's `choice` for each digit, which takes five bits until they are below 16.
+  hash: a21d7e51dc5c
 moto.ec2.utils.rsa.generate_private_key:
   module: cloudenv.aws.containment.ec2
   how: replaces
@@ -720,6 +725,11 @@ moto.logs.utils.EventMessageFilter.__init__:
   how: replaces
   reason: moto takes most patterns to match everything.
   hash: 0e1ed97a6775
+moto.moto_api._internal.moto_random.MotoRandom.choice:
+  module: cloudenv.aws.emulator.isolation
+  how: replaces
+  reason: The same draws, without a switch for each. An id is made of dozens.
+  hash: 22b9dfd0ef63
 moto.moto_api._internal.moto_random.MotoRandom.getrandbits:
   module: cloudenv.aws.emulator.isolation
   how: replaces
