@@ -9,7 +9,7 @@ from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.models import CloudAction, CloudObservation, Grade, Limits
 
 if TYPE_CHECKING:
-    from cloudenv.episode import Episode, reference_actions
+    from cloudenv.episode import Episode, prefetch, reference_actions
     from cloudenv.goals.checks.registry import check
     from cloudenv.tasks.catalog import task_ids
     from cloudenv.tasks.generator.incidents.curriculum import incident_id
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that listing tasks or printing help does not load the emulator.
 _LAZY = {
     "Episode": "cloudenv.episode",
+    "prefetch": "cloudenv.episode",
     "reference_actions": "cloudenv.episode",
     "check": "cloudenv.goals.checks.registry",
     "incident_id": "cloudenv.tasks.generator.incidents.curriculum",
@@ -38,6 +39,7 @@ __all__ = [
     "TaskError",
     "check",
     "incident_id",
+    "prefetch",
     "reference_actions",
     "replay",
     "task_ids",

@@ -1,6 +1,7 @@
 """The typed OpenEnv client."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from openenv.core.client_types import StepResult
@@ -31,6 +32,14 @@ class CloudEnv(EnvClient):  # type: ignore[misc]
         if state.grade is None:
             raise RuntimeError("There is no episode to grade. Reset first.")
         return state.grade
+
+    def prefetch(self, task_id: str, seeds: Iterable[int] = (0,), **options: Any) -> Any:
+        """Says which seeds come next, with their `split` and `start_time`. Awaited or not, like `state`."""
+        request = {"task_id": task_id, "seeds": list(seeds), **options}
+        return self._dispatch(lambda: self._prefetch_async(request))
+
+    async def _prefetch_async(self, request: Json) -> None:
+        await self._send_and_receive({"type": "prefetch", "data": request})
 
     def _step_payload(self, action: CloudAction | Json) -> Json:
         if isinstance(action, CloudAction):

@@ -4,7 +4,10 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cloudenv.forking import after_fork
+
 _OBJECTS_PER_COLLECTION = 50_000  # more than most builds make
+_to_restore: list[tuple[int, int, int]] = []  # the host's thresholds, while a thread has changed them
 
 
 def tune_collector() -> None:
@@ -19,9 +22,19 @@ def collecting_seldom() -> Iterator[None]:
     usual = gc.get_threshold()
     is_changed = 0 < usual[0] < _OBJECTS_PER_COLLECTION  # and not by the host or another thread already
     if is_changed:
+        _to_restore.append(usual)
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
         if is_changed:
             gc.set_threshold(*usual)
+            _to_restore.clear()
+
+
+def _restore() -> None:
+    while _to_restore:
+        gc.set_threshold(*_to_restore.pop())
+
+
+after_fork(_restore)  # The thread that would have done so is not in the child.

@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import pkgutil
-import threading
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
@@ -17,6 +16,7 @@ from cloudenv.aws.hooks import Hook
 from cloudenv.aws.rulebook import Rulebook
 from cloudenv.aws.state import EMPTY, AccountState
 from cloudenv.fleet.account import cooldown
+from cloudenv.forking import no_fork
 from cloudenv.models import Limits
 from cloudenv.simulation import (
     alarms,
@@ -81,13 +81,12 @@ class Engine(Rulebook):
         return engine, ()
 
 
-_assembling = threading.Lock()
 _assembled: list[Engine] = []
 
 
 def engine() -> Engine:
     if not _assembled:
-        with _assembling:
+        with no_fork:
             if not _assembled:
                 _assembled.append(Engine())
     return _assembled[0]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import secrets
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,10 +17,10 @@ from cloudenv import actions, hurried, provider_reads
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.json_calls import LONGEST_WAIT, seconds_to_wait
-from cloudenv.aws.names import START_TIME
 from cloudenv.engine import USUAL_LIMITS, new_account
 from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.fleet.account import cooldown
+from cloudenv.forking import lock_for
 from cloudenv.frozen import thaw
 from cloudenv.goals import rewards
 from cloudenv.goals.protocol import Attempt, Moment, StepCalls
@@ -42,10 +42,13 @@ from cloudenv.models import (
     assembled,
 )
 from cloudenv.simulation.traffic.tally import LedgerEntry, fates
+from cloudenv.tasks.ahead import builders
 from cloudenv.tasks.build import BuiltTask
-from cloudenv.tasks.cache import built_task, reference_of
-from cloudenv.tasks.catalog import known_task, load_task
+from cloudenv.tasks.cache import reference_of
+from cloudenv.tasks.catalog import known_task
+from cloudenv.tasks.orders import order_for
 from cloudenv.tasks.schema import Task
+from cloudenv.tasks.upcoming import MOST_SEEDS
 from cloudenv.trace_format import TraceWriter
 
 if TYPE_CHECKING:
@@ -97,7 +100,7 @@ class Episode:
         )
         self.episode_id = episode_id or secrets.token_hex(16)
         self.host_clock = host_clock
-        self._lock = threading.RLock()
+        self._lock = lock_for(self)
         self._closed = False
         self._keep_history = keep_history
         self._traces: list[TraceWriter] = []
@@ -368,7 +371,7 @@ class Episode:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._lock = threading.RLock()
+        self._lock = lock_for(self)
         self.episode_id = secrets.token_hex(16)
         self.observation = self.observation.model_copy(update={"episode_id": self.episode_id})
 
@@ -409,6 +412,36 @@ def reference_actions(task: str | Path | Task, seed: int = 0, split: Split = "tr
     return [thaw(action) for action in reference_of(loaded, seed)]
 
 
+def prefetch(
+    task: str | Path | Task,
+    seeds: Iterable[int] = (0,),
+    *,
+    split: Split = "train",
+    start_time: datetime | str | float | None = None,
+    wait: bool = False,
+) -> None:
+    """Says which seeds come next, in order, so that another process builds them ahead of their episodes.
+
+    It returns at once, or with `wait` when as many are built as may be. A task that cannot be built raises
+    at its reset.
+    """
+    if start_time == "now":
+        raise CloudEnvError('start_time: "now" is another time at each reset, so it cannot be built ahead.')
+    order = order_for(task, _options(split=split, start_time=start_time))
+    if not isinstance(seeds, Iterable) or isinstance(seeds, str | bytes):
+        raise CloudEnvError(f"seeds: give a list or a range, not {seeds!r}.")
+    listed = [
+        each if type(each) is int and each >= 0 else _options(seed=each).seed
+        for each in islice(seeds, MOST_SEEDS + 1)
+    ]
+    if len(listed) > MOST_SEEDS:
+        raise CloudEnvError(f"seeds: give at most {MOST_SEEDS:,} at a time.")
+    if listed:
+        builders.announce(order, listed)
+    if wait:
+        builders.wait_until_idle()
+
+
 def _options(**given: Any) -> Options:
     try:
         return Options(**given)
@@ -420,9 +453,6 @@ def _options(**given: Any) -> Options:
 
 
 def _prepare(source: str | Path | Task, options: Options) -> tuple[Task, BuiltTask]:
-    task = load_task(source, options.seed, options.split)
-    try:
-        start = datetime.fromisoformat(options.start_time).timestamp() if options.start_time else START_TIME
-        return task, built_task(task, start)
-    except TaskError as error:
-        raise TaskError(f"{task.id if isinstance(source, Task) else source}: {error}") from None
+    order = order_for(source, options)
+    builders.claim(order)
+    return order.build(None if isinstance(source, Task) else source)

@@ -1,6 +1,5 @@
 """The hooks of many modules in one table, which is what an account consults."""
 
-import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from cloudenv.aws.emulator.world import outside_episodes
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import ANY_CALL, Hook, Reader, Stage, StoreReader, ask_moto
 from cloudenv.aws.listings import listing_of
+from cloudenv.forking import no_fork
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 
@@ -26,7 +26,6 @@ class Rulebook:
         self._table: dict[tuple[Stage, Hashable], Sequence[Callable[..., Any]]] = {}
         self._hooks_of = hooks_of
         self._loaded: set[str] = set()
-        self._loading = threading.Lock()
         self._add(hooks)
 
     def _add(self, hooks: Iterable[Hook]) -> None:
@@ -41,7 +40,7 @@ class Rulebook:
 
     def load(self, package: str) -> None:
         if package not in self._loaded:
-            with self._loading, outside_episodes():
+            with no_fork, outside_episodes():
                 if package not in self._loaded:
                     self._add(self._hooks_of(package))
                     self._loaded.add(package)

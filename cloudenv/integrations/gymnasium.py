@@ -2,10 +2,11 @@
 
 import json
 import string
+from copy import deepcopy
 from typing import Any
 
 from cloudenv.agents.llm.replies import find_action
-from cloudenv.episode import Episode
+from cloudenv.episode import Episode, prefetch
 from cloudenv.errors import CloudEnvError
 from cloudenv.integrations.extras import needs_extra
 from cloudenv.models import CloudObservation, Json, RewardMode
@@ -34,12 +35,17 @@ class CloudGymEnv(gymnasium.Env[str, str | Json]):
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[str, Json]:
         """`seed` is the episode's; without one, the next is drawn. `options` may name another task."""
         super().reset(seed=seed)
-        if seed is None:
+        if is_drawn := seed is None:
             seed = int(self.np_random.integers(2**31))
         given = {"seed": seed, **self._options, **(options or {})}
         if given["reward_mode"] is None and not is_incident(given["task"]):
             given["reward_mode"] = "delta"
         episode = Episode(**given)
+        if is_drawn and given["seed"] == seed and given.get("start_time") != "now":
+            upcoming = int(deepcopy(self.np_random).integers(2**31))
+            prefetch(
+                given["task"], [upcoming], split=episode.options.split, start_time=given.get("start_time")
+            )
         self.close()
         self.episode = episode
         return _as_text(episode.observation), {"task_id": episode.task.id, "seed": episode.options.seed}

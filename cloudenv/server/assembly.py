@@ -12,7 +12,7 @@ from openenv.core.env_server import HTTPEnvServer
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState
-from cloudenv.server import routes
+from cloudenv.server import prefetching, routes
 from cloudenv.server.endpoint import shared
 from cloudenv.server.environment import NAME, CloudEnvironment, UncheckedAction
 from cloudenv.server.errors import STATUSES, AtCapacity, UnknownEpisode, one_line
@@ -44,6 +44,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     openenv.register_routes(app, mode="production")
     app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", "") != "/mcp"]
     app.include_router(routes.router)
+    app.include_router(prefetching.router)
     app.include_router(shared.router)
     if settings.viewer:
         app.include_router(viewer)
@@ -53,6 +54,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
 
     # A request meets these from the last to the first.
     app.add_middleware(FrameGuard)
+    app.add_middleware(prefetching.PrefetchFrames, sessions=sessions)
     app.add_middleware(SizeGuard)
     if settings.token:
         app.add_middleware(TokenGuard, token=settings.token)
@@ -65,7 +67,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     sessions: Sessions = app.state.sessions
     sweeper = asyncio.create_task(_sweep(sessions))
     try:
-        async with sessions.peers.answering(app, sessions):
+        async with sessions.peers.answering(app, sessions, prefetching.hear):
             yield
     finally:
         sweeper.cancel()

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, ValidationError
 import cloudenv
 from cloudenv.errors import CloudEnvError, TaskError
 from cloudenv.models import CloudAction, CloudObservation, CloudState, Json, assembled
-from cloudenv.server import play
+from cloudenv.server import building, play
 from cloudenv.server.errors import one_line
 from cloudenv.server.sessions import Hosted, Sessions
 from cloudenv.server.splits import SPLITS, split_tasks
@@ -42,6 +42,13 @@ def _as_sent(observation: CloudObservation) -> _Observation:
     return assembled(_Observation, **vars(observation))
 
 
+def _as_reset(arguments: Json) -> play.Reset:
+    try:
+        return play.Reset.model_validate(arguments)
+    except ValidationError as error:
+        raise CloudEnvError(f"Bad reset. {one_line(error.errors())}") from None
+
+
 class CloudEnvironment(Environment):  # type: ignore[misc]
     SUPPORTS_CONCURRENT_SESSIONS = True
     # The work is done in the sessions' executors, so a connection needs no thread of its own.
@@ -53,10 +60,9 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         self._hosted: Hosted | None = None
 
     def reset(self, /, **arguments: Any) -> CloudObservation:
-        try:
-            request = play.Reset.model_validate(arguments)
-        except ValidationError as error:
-            raise CloudEnvError(f"Bad reset. {one_line(error.errors())}") from None
+        return self._reset(_as_reset(arguments))
+
+    def _reset(self, request: play.Reset) -> CloudObservation:
         self._hosted = play.reset(self._sessions, request, replacing=self._hosted)
         return _as_sent(self._hosted.episode.observation)
 
@@ -68,9 +74,12 @@ class CloudEnvironment(Environment):  # type: ignore[misc]
         return _as_sent(observation)
 
     async def reset_async(self, /, **arguments: Any) -> CloudObservation:
-        return await self._sessions.executors.reset(lambda: self.reset(**arguments))
+        request = _as_reset(arguments)
+        await building.before_reset(self._sessions, request, self._hosted)
+        return await self._sessions.executors.reset(self._reset, request)
 
     async def step_async(self, action: Json) -> CloudObservation:
+        await building.before_step(self._sessions, self._hosted, action)
         return await self._sessions.executors.call(self.step, action)
 
     @property

@@ -14,10 +14,15 @@ T = TypeVar("T")
 
 class Executors:
     def __init__(self) -> None:
-        # A task's first reset builds it, which is slow, so resets queue apart from steps.
+        # For the tasks that no builder process takes. Building is slow, so nothing else queues here.
+        self._builds = ThreadPoolExecutor(1, "cloudenv-build")
+        # A burst of resets queues apart from steps.
         self._resets = ThreadPoolExecutor(1, "cloudenv-reset")
         # The second thread keeps the rest moving during one slow call.
         self._calls = ThreadPoolExecutor(2, "cloudenv-call")
+
+    async def build(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._builds, work, *arguments)
 
     async def reset(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._resets, work, *arguments)
@@ -26,5 +31,5 @@ class Executors:
         return await asyncio.get_running_loop().run_in_executor(self._calls, work, *arguments)
 
     def close(self) -> None:
-        for executor in (self._resets, self._calls):
+        for executor in (self._builds, self._resets, self._calls):
             executor.shutdown(cancel_futures=True)

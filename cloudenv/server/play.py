@@ -31,6 +31,10 @@ class Reset(Options):
     episode_id: str | None = Field(default=None, max_length=255, description="Random unless given")
     limits: SkipJsonSchema[Limits] = Limits()
 
+    @property
+    def chosen_task(self) -> str:
+        return pick_task(self.difficulty, self.seed) if self.task_id is None else self.task_id
+
     @field_validator("limits")
     @classmethod
     def _keep_the_servers_limits(cls, given: Limits) -> Limits:
@@ -52,14 +56,12 @@ class Reset(Options):
 
 def reset(sessions: Sessions, request: Reset, replacing: Hosted | None = None) -> Hosted:
     options = Options(**request.model_dump(include=set(Options.model_fields)))
-    task_id = pick_task(request.difficulty, request.seed) if request.task_id is None else request.task_id
-    return sessions.start(task_id, options, request.episode_id, replacing)
+    return sessions.start(request.chosen_task, options, request.episode_id, replacing)
 
 
 def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hosted, CloudObservation]:
     """The observation and the episode it belongs to, which is a new one after InitializeEnvironment."""
-    if isinstance(action.get("metadata"), dict):  # Any OpenEnv action may carry it.
-        action = {key: value for key, value in action.items() if key != "metadata"}
+    action = without_metadata(action)
     with hosted.lock if hosted else nullcontext():
         running = hosted and not (hosted.freed or hosted.episode.done)
         if not running and (started := _initialize(sessions, hosted, action)):
@@ -71,6 +73,13 @@ def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hoste
             )
         with sessions.using(hosted) as episode:
             return hosted, episode.step(action)
+
+
+def without_metadata(action: Json) -> Json:
+    """Any OpenEnv action may carry it."""
+    if isinstance(action.get("metadata"), dict):
+        return {key: value for key, value in action.items() if key != "metadata"}
+    return action
 
 
 def state(episode: Episode) -> CloudState:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cloudenv.episode import Episode
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState, Grade, Json
-from cloudenv.server import play
+from cloudenv.server import building, play
 from cloudenv.server.errors import Conflict
 from cloudenv.server.sessions import Sessions
 from cloudenv.tasks.catalog import task_summaries
@@ -76,6 +76,7 @@ async def reset(
             raise Conflict(f"Episode {body.episode_id!a} is running. End it, or use another id.")
     elif body.episode_id and (answer := await sessions.peers.forward(request, body.episode_id)):
         return answer
+    await building.before_reset(sessions, body)
     hosted = await sessions.executors.reset(play.reset, sessions, body, namesake)
     return _reply(hosted.episode.observation)
 
@@ -86,10 +87,12 @@ async def step(sessions: OpenSessions, body: StepRequest) -> Response:
     # Taken out of the action, so that a trace does not give away the id.
     episode_id = body.action.pop("episode_id", body.episode_id)
     if episode_id is None:
+        await building.before_step(sessions, None, body.action)
         _, observation = await sessions.executors.reset(play.step, sessions, None, body.action)
     elif isinstance(episode_id, str):
         hosted = sessions.find(episode_id)
         async with hosted.queue:
+            await building.before_step(sessions, hosted, body.action)
             _, observation = await sessions.executors.call(play.step, sessions, hosted, body.action)
     else:
         raise CloudEnvError("episode_id must be the string that /reset returned.")

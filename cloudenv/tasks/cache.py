@@ -1,6 +1,5 @@
 """Builds a task once, and keeps the result for every episode that starts from it."""
 
-import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,11 +8,10 @@ from cloudenv.aws.names import START_TIME
 from cloudenv.collector import collecting_seldom
 from cloudenv.models import Json
 from cloudenv.tasks.build import BuiltTask, build
+from cloudenv.tasks.kept import Kept
 from cloudenv.tasks.schema import Task
 
-CACHED_TASKS = 256
-# Threads that want the same task wait for one build, and seldom for the build of another task.
-_building = [threading.Lock() for _ in range(64)]
+built_tasks = Kept[BuiltTask]()  # by digest and start time
 
 
 class _SameTask(NamedTuple):
@@ -29,9 +27,7 @@ class _SameTask(NamedTuple):
 
 
 def built_task(task: Task, start_time: float = START_TIME) -> BuiltTask:
-    key = _SameTask(task)
-    with _building[hash(key) % len(_building)]:
-        return _built(key, start_time)
+    return built_tasks.get((task.digest, start_time), lambda: _built(task, start_time))
 
 
 def reference_of(task: Task, seed: int) -> Sequence[Json]:
@@ -44,7 +40,6 @@ def _reference(key: _SameTask, seed: int) -> Sequence[Json]:
     return built_task(key.task).reference(seed)
 
 
-@lru_cache(maxsize=CACHED_TASKS)
-def _built(key: _SameTask, start_time: float) -> BuiltTask:
+def _built(task: Task, start_time: float) -> BuiltTask:
     with collecting_seldom():
-        return build(key.task, start_time)
+        return build(task, start_time)

@@ -8,6 +8,7 @@ from typing import get_args
 from cloudenv.errors import TaskError, suggestion
 from cloudenv.models import Difficulty, Json, Split
 from cloudenv.tasks.files import read_task, shipped
+from cloudenv.tasks.kept import Kept
 from cloudenv.tasks.schema import Task
 
 _DIFFICULTIES = get_args(Difficulty)
@@ -17,6 +18,7 @@ GENERATED_IDS = tuple(
     for level in _DIFFICULTIES
 )
 _TO_ORDER = re.compile(r"gen-incident-[jf]?[0-9][\w-]*")  # loosely, so that a slip is told the right form
+seeded_tasks = Kept[Task]()  # by a family's id or a file's digest, the seed and the split
 
 _SANDBOX = Task(
     format=1,
@@ -56,9 +58,7 @@ def known_task(id: str, seed: int = 0, split: Split = "train") -> Task:
     if id == _SANDBOX.id:
         return _SANDBOX
     if is_generated(id):
-        from cloudenv.tasks.generator.families import generate  # it loads the emulator
-
-        return generate(id, seed, split)
+        return seeded_task(id, seed, split)
     if id in _written_paths():
         return _written(_written_paths()[id])
     for task in written_tasks():
@@ -68,17 +68,34 @@ def known_task(id: str, seed: int = 0, split: Split = "train") -> Task:
     raise TaskError(f"Unknown task {id[:100]!r}.{hint}")
 
 
+def known_source(id: str) -> str | Task:
+    """As `known_task`, but a generated family stays an id."""
+    return id if is_generated(id) else known_task(id)
+
+
 def load_task(task: str | Path | Task, seed: int = 0, split: Split = "train") -> Task:
     """Takes an id, or the path of a task file."""
-    written = as_written(task, seed, split)
-    if not written.draw:
-        return written
+    return seeded_task(as_written(task, seed, split), seed, split, None if isinstance(task, Task) else task)
+
+
+def seeded_task(source: str | Task, seed: int, split: Split, name: object = None) -> Task:
+    """From a generated family's id, or a task as it is written. `name` is what an error calls the latter."""
+    if isinstance(source, str):
+        return seeded_tasks.get((source, seed, split), lambda: _generate(source, seed, split))
+    if not source.draw:
+        return source
     from cloudenv.tasks.drawing import drawn  # it loads the emulator
 
     try:
-        return drawn(written, seed, split)
+        return seeded_tasks.get((source.digest, seed, split), lambda: drawn(source, seed, split))
     except TaskError as error:
-        raise TaskError(f"{written.id if isinstance(task, Task) else task}: {error}") from None
+        raise TaskError(f"{name or source.id}: {error}") from None
+
+
+def _generate(id: str, seed: int, split: Split) -> Task:
+    from cloudenv.tasks.generator.families import generate  # it loads the emulator
+
+    return generate(id, seed, split)
 
 
 def as_written(task: str | Path | Task, seed: int = 0, split: Split = "train") -> Task:

@@ -77,7 +77,6 @@ def _working(text: str) -> WorkingStack:
     return WorkingStack(Task.model_validate_json(text))
 
 
-@lru_cache(maxsize=256)
 def _drawn(text: str, seed: int, split: Split) -> Task:
     """Seeds take turns through all the faults, so none is repeated until each has led a task."""
     stack = _working(text)

@@ -12,7 +12,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode, reference_actions
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
-from cloudenv.server import play
+from cloudenv.server import building, play
 from cloudenv.server.errors import Conflict
 from cloudenv.server.routes import OpenSessions
 from cloudenv.server.viewer import forms
@@ -33,6 +33,7 @@ def home() -> Response:
 @router.post("/viewer/start")
 async def start(sessions: OpenSessions, body: play.Reset) -> Response:
     request = body.model_copy(update={"view": "full", "episode_id": None})
+    await building.before_reset(sessions, request)
     hosted = await sessions.executors.reset(play.reset, sessions, request)
     limit = hosted.episode.observation.max_steps
     live = {"episode_id": hosted.episode.episode_id, "source": limit and f"At most {limit} steps"}
@@ -57,7 +58,7 @@ async def step(
 @router.post("/viewer/reference")
 async def reference(sessions: OpenSessions, episode_id: Annotated[str, Field]) -> Response:
     episode = sessions.find(episode_id).episode
-    return _json(await sessions.executors.reset(reference_actions, episode.task, episode.options.seed))
+    return _json(await sessions.executors.build(reference_actions, episode.task, episode.options.seed))
 
 
 @router.post("/viewer/leave")

@@ -48,14 +48,22 @@ class Peers:
                 return response
         return None
 
+    async def tell_all(self, news: str) -> None:
+        others = set(range(len(self.running))) - {self.index}
+        await asyncio.gather(*(self._ask(worker, (None, None, news)) for worker in others))
+
     @asynccontextmanager
-    async def answering(self, app: ASGIApp, held: Container[str]) -> AsyncIterator[None]:
-        """Serves the requests that other workers forward for the names in `held`."""
+    async def answering(
+        self, app: ASGIApp, held: Container[str], hear: Callable[[str], None]
+    ) -> AsyncIterator[None]:
+        """Serves the requests that other workers forward for the names in `held`, and hears what they tell all."""
 
         async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with closing(writer), suppress(OSError, EOFError):
                 name, scope, body = marshal.loads(await reader.read())
-                if name in held:
+                if name is None:
+                    hear(body)
+                elif name in held:
                     await _run(app, {**scope, _FORWARDED: True}, body, writer.write)
 
         if len(self.running) == 1:

@@ -1,6 +1,6 @@
 """Puts a generated task together from a pipeline, a fleet or both."""
 
-from functools import cache, lru_cache
+from functools import cache
 from random import Random
 from typing import cast, get_args
 
@@ -16,7 +16,6 @@ from cloudenv.tasks.generator.incidents.curriculum import generate_to_order
 from cloudenv.tasks.generator.repair import LEVELS, generate_pipeline
 from cloudenv.tasks.schema import Task
 
-_CACHED_TASKS = 256
 _FLEET_RUBRICS = {
     "easy": "fleet-savings",
     "medium": "fleet-safe",
@@ -26,7 +25,6 @@ _FLEET_RUBRICS = {
 _rubric = cache(find_rubric)
 
 
-@lru_cache(maxsize=_CACHED_TASKS)
 def generate(id: str, seed: int, split: Split) -> Task:
     _, family, level = id.split("-", 2)
     if level in get_args(Difficulty):

@@ -1,0 +1,38 @@
+"""Has a task built before its reset takes a thread, so that no warm reset or step queues behind a build."""
+
+import asyncio
+from contextlib import suppress
+
+from cloudenv import actions
+from cloudenv.errors import CloudEnvError
+from cloudenv.models import Json, Limits, Options
+from cloudenv.server import play
+from cloudenv.server.sessions import Hosted, Sessions
+from cloudenv.server.splits import pick_task
+from cloudenv.tasks.ahead import PATIENCE_SECONDS, builders
+from cloudenv.tasks.catalog import known_source
+from cloudenv.tasks.orders import order_for
+
+
+async def before_reset(sessions: Sessions, request: play.Reset, replacing: Hosted | None = None) -> None:
+    await _build(sessions, request.chosen_task, request, replacing)
+
+
+async def before_step(sessions: Sessions, hosted: Hosted | None, action: Json) -> None:
+    """With no episode running, the action may start one."""
+    if hosted is None or hosted.freed or hosted.episode.done:
+        otherwise = hosted.episode.task.id if hosted else pick_task("all", 0)
+        record = actions.as_record(play.without_metadata(action), Limits())
+        if (id := actions.task_to_start(record, otherwise)) is not None:
+            await _build(sessions, id, hosted.episode.given_options if hosted else Options(), None)
+
+
+async def _build(sessions: Sessions, task_id: str, options: Options, replacing: Hosted | None) -> None:
+    if replacing is None and sum(sessions.peers.running) >= sessions.settings.max_episodes:
+        return  # It is about to be refused.
+    with suppress(CloudEnvError):  # The reset meets it again, and reports it.
+        order = order_for(known_source(task_id), options)
+        if promise := builders.hurry(order):
+            await asyncio.wait([asyncio.wrap_future(promise)], timeout=PATIENCE_SECONDS)
+        if not order.is_built:
+            await sessions.executors.build(order.build)
