@@ -10,16 +10,26 @@ os.environ.pop("AWS_PROFILE", None)
 
 
 def main() -> None:
-    from benchmarks import results, scaling, scoring, traffic, versus_ministack, versus_moto, versus_release
+    from benchmarks import (
+        new_seeds,
+        results,
+        scaling,
+        scoring,
+        traffic,
+        versus_ministack,
+        versus_moto,
+        versus_release,
+    )
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "groups", nargs="*", help="moto, ministack, scaling, scoring, traffic or release; default: all"
+        "groups", nargs="*", help="seeds, moto, ministack, scaling, scoring, traffic or release; default: all"
     )
     parser.add_argument("--ministack", default="ministack", help="the program")
     parser.add_argument("--chart", type=Path, default=Path("outputs/bench.svg"))
     options = parser.parse_args()
     groups = {
+        "seeds": new_seeds.rows(),
         "moto": versus_moto.rows(),
         "ministack": versus_ministack.rows(options.ministack),
         "scaling": scaling.rows(),

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.results import Row, at_most
 
 RELEASE = "9f6a2c7"
-_ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[1]
 _SLOWEST = 1.15
 _TURNS, _BUILDS = 60, 11
 # Each checkout runs its own copy of these workloads, from the rows that compare it with moto.
@@ -35,11 +35,8 @@ _ROWS = (("Warm reset and first step", 1), ("The same, fleet-review", 1), ("A wh
 
 def rows() -> Iterator[Row]:
     with ExitStack() as stack:
-        released = stack.enter_context(TemporaryDirectory())
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=_ROOT, stdout=subprocess.PIPE, check=True)
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(released, filter="data")
-        workers = [stack.enter_context(_worker(folder)) for folder in (released, _ROOT)]
+        released = stack.enter_context(released_checkout())
+        workers = [stack.enter_context(worker_in(folder, _WORKER)) for folder in (released, ROOT)]
         for number, (work, steps) in enumerate(_ROWS):
             turns = [[_time(worker, number) / steps for worker in workers] for _ in range(_TURNS)]
             yield at_most(f"{work}, beside {RELEASE}", _SLOWEST, *map(median, zip(*turns, strict=True)))
@@ -50,10 +47,19 @@ def rows() -> Iterator[Row]:
         yield at_most(work, 2, *map(median, zip(*builds, strict=True)))
 
 
-def _worker(checkout: str | Path) -> subprocess.Popen[str]:
+@contextmanager
+def released_checkout() -> Iterator[str]:
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    with TemporaryDirectory() as folder:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        yield folder
+
+
+def worker_in(checkout: str | Path, program: str) -> subprocess.Popen[str]:
     environment = os.environ | {"PYTHONPATH": str(checkout)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    return subprocess.Popen([sys.executable, "-c", _WORKER], cwd=checkout, env=environment, **pipes)
+    return subprocess.Popen([sys.executable, "-c", program], cwd=checkout, env=environment, **pipes)
 
 
 def _time(worker: subprocess.Popen[str], work: int | str) -> float:

@@ -128,10 +128,20 @@ class Prices:
         return row.usd * HOURS_PER_MONTH if row.unit.endswith("hour") else row.usd
 
 
+class _ShippedPrices(Prices):
+    def __init__(self, own_rows: tuple[Price, ...]) -> None:
+        super().__init__((*_list_prices(), *own_rows))
+        self._own_rows = own_rows
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Each process has the shipped rows, so the tasks that are sent to it share one table."""
+        return price_table, (self._own_rows,)
+
+
 @lru_cache(maxsize=8)
 def price_table(own_rows: tuple[Price, ...] = ()) -> Prices:
     """The shipped table, in which a user's own rows replace or add to the list prices."""
-    return Prices((*_list_prices(), *own_rows))
+    return _ShippedPrices(own_rows)
 
 
 def parse_prices(text: str, source: str) -> tuple[Price, ...]:

@@ -18,6 +18,7 @@ from cloudenv.collector import tune_collector
 from cloudenv.errors import CloudEnvError
 from cloudenv.evaluation.play import Job, play
 from cloudenv.evaluation.results import Result
+from cloudenv.evaluation.upcoming import announce
 
 Finished = Generator[tuple[int, Result], None, None]
 Pool = Callable[[Sequence[Job]], Finished]
@@ -27,12 +28,14 @@ _GRACE_SECONDS = 3
 
 
 def in_turn(jobs: Sequence[Job]) -> Finished:
+    announce(jobs)
     for position, job in enumerate(jobs):
         yield position, play(job)
 
 
 def in_threads(jobs: Sequence[Job], threads: int) -> Finished:
     """For agents that wait on a model. These threads are daemons, so Ctrl-C does not wait for a reply."""
+    announce(jobs)
     threads = min(threads, len(jobs))
     stopped, idle = threading.Event(), threading.Semaphore(threads)
 

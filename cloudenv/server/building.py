@@ -9,7 +9,7 @@ from cloudenv.models import Json, Limits, Options
 from cloudenv.server import play
 from cloudenv.server.sessions import Hosted, Sessions
 from cloudenv.server.splits import pick_task
-from cloudenv.tasks.ahead import PATIENCE_SECONDS, builders
+from cloudenv.tasks.ahead import builders
 from cloudenv.tasks.catalog import known_source
 from cloudenv.tasks.orders import order_for
 
@@ -33,6 +33,6 @@ async def _build(sessions: Sessions, task_id: str, options: Options, replacing: 
     with suppress(CloudEnvError):  # The reset meets it again, and reports it.
         order = order_for(known_source(task_id), options)
         if promise := builders.hurry(order):
-            await asyncio.wait([asyncio.wrap_future(promise)], timeout=PATIENCE_SECONDS)
+            await asyncio.wrap_future(promise)
         if not order.is_built:
             await sessions.executors.build(order.build)

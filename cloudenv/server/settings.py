@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.server.errors import one_line
+from cloudenv.tasks.ahead import most_builders
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 
@@ -23,6 +24,7 @@ class Settings(BaseModel):
 
 def read_settings(**given: object) -> Settings:
     """Each setting as given, or else from its variable, such as CLOUDENV_MAX_EPISODES."""
+    most_builders()  # so that a bad CLOUDENV_BUILDERS is refused at the start
     variables = {name: os.environ.get(f"CLOUDENV_{name.upper()}") for name in Settings.model_fields}
     values = {name: value for name, value in (*variables.items(), *given.items()) if value is not None}
     try:

@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Hashable, Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 
 from cloudenv.errors import CloudEnvError
@@ -14,7 +14,6 @@ from cloudenv.tasks.builder import BuilderProcess
 from cloudenv.tasks.orders import BuildOrder
 from cloudenv.tasks.upcoming import Upcoming
 
-PATIENCE_SECONDS = 30  # after which a reset stops waiting for a builder
 _IDLE_SECONDS = 600
 _EXIT_SECONDS = 5
 _USUAL_BUILDERS = 4
@@ -63,7 +62,7 @@ class Builders:
                 self._note_reset(order)
                 promise = self._promised.get(_key(order))
             if promise and not order.is_built:
-                wait([promise], PATIENCE_SECONDS)
+                promise.result()
 
     def hurry(self, order: BuildOrder) -> Future[None] | None:
         """For a reset that would rather wait than build. The future ends when a builder has tried."""

@@ -8,7 +8,9 @@ import os
 import pickle
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +22,7 @@ from cloudenv.tasks.orders import BuildOrder
 
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _READY = b"cloudenv builder ready\n"
+_PATIENCE_SECONDS = 60
 
 
 class BuilderProcess:
@@ -40,18 +43,30 @@ class BuilderProcess:
 
     def wait_until_ready(self) -> None:
         engine()  # which this process needs too, and can load meanwhile
-        if not any(line.endswith(_READY) for line in self._process.stdout):
-            raise EOFError
+        with self._killed_if_stuck():
+            if not any(line.endswith(_READY) for line in self._process.stdout):
+                raise EOFError("it ended before it was ready")
 
     def build(self, order: BuildOrder) -> None:
         """Keeps the result. If there is none, the reset builds the task itself, and so meets the same error."""
-        _send(self._process.stdin, pickle.dumps(order))
-        if reply := _receive(self._process.stdout):
+        with self._killed_if_stuck():
+            _send(self._process.stdin, pickle.dumps(order))
+            reply = _receive(self._process.stdout)
+        if reply:
             backends, pickled = pickle.loads(reply)
             for each in backends:
                 engine().load_for(each)
             with collecting_seldom():
                 order.keep(*pickle.loads(pickled))
+
+    @contextmanager
+    def _killed_if_stuck(self) -> Iterator[None]:
+        timer = threading.Timer(_PATIENCE_SECONDS, self.kill)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def kill(self) -> None:
         self._process.kill()

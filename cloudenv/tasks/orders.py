@@ -36,8 +36,10 @@ class BuildOrder(NamedTuple):
     @property
     def can_be_sent(self) -> bool:
         """The user's own checks are known only to this process."""
-        checks = () if isinstance(self.source, str) else self.source.checks
-        return all(plain_name(each.check) in _BUILT_IN for each in checks)
+        if isinstance(task := self.source, str):
+            return True
+        keeps = task.incident.findings.keeps if task.incident else ()
+        return all(plain_name(each.check) in _BUILT_IN for each in (*task.checks, *keeps))
 
     @property
     def is_built(self) -> bool:
