@@ -86,10 +86,11 @@ def _in_child() -> None:
 
 def _renew_cached_properties() -> None:
     """Each has one lock for all the objects of its class."""
-    kinds: list[type] = [object]
+    kinds: list[Any] = [object]
     while kinds:
         kind = kinds.pop()
-        kinds += [each for each in type.__subclasses__(kind) if each.__base__ is kind]
+        below: list[type] = type.__subclasses__(kind)
+        kinds += [each for each in below if each.__base__ is kind]
         if str(vars(kind).get("__module__")).startswith(_USED_BY_EPISODES):
             for each in vars(kind).values():
                 if type(each) is cached_property:

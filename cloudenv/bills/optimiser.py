@@ -73,6 +73,7 @@ def cheapest(
         costs.append(count * prices.instance(DEFAULT_REGION, smallest, RESERVED))
     model.addConstr(model.qsum(count * upfront(prices, size) for size, count in bought.items()) <= budget)
     model.minimize(model.qsum(costs))
+    model.resetGlobalScheduler(True)  # A forked child would wait for ever on the solver's idle threads.
     assert model.getModelStatus() == highspy.HighsModelStatus.kOptimal
     return Sizing(
         [size for _, size, is_chosen in options if round(model.val(is_chosen))],

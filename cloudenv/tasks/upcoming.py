@@ -28,7 +28,7 @@ class Upcoming:
 
     def add(self, order: BuildOrder, seeds: Iterable[int]) -> None:
         """Past the bounds, what was announced longest ago is forgotten."""
-        series = self._series[order.series] = self._series.pop(order.series, None) or _Series(order)
+        series = self._series[order.series] = self._series.pop(order.series, _Series(order))
         for seed in seeds:
             series.seeds.setdefault(seed, next(self._places))
         for seed in list(islice(series.seeds, max(0, len(series.seeds) - MOST_SEEDS))):

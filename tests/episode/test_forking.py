@@ -8,6 +8,7 @@ import threading
 import traceback
 from contextlib import contextmanager
 
+import highspy
 import networkx as nx
 import pytest
 
@@ -93,6 +94,16 @@ def test_while_a_thread_imports_for_us(tmp_path, monkeypatch):
     with gate.holding(lambda: plugins.import_from_here("slow_to_import")):
         threading.Timer(0.05, gate.opened.set).start()
         assert holds_in_a_child(lambda: plugins.import_from_here("slow_to_import").whole)
+
+
+def test_after_a_bill_was_optimised_on_several_threads():
+    highspy.Highs.resetGlobalScheduler(True)
+    model = highspy.Highs()
+    model.silent()
+    model.setOptionValue("threads", 4)  # as on a machine with eight cores
+    model.maximize(model.addBinary())
+    Episode("gen-bill-easy", seed=9001)
+    assert holds_in_a_child(lambda: not Episode("gen-bill-easy", seed=9002).done)
 
 
 def test_an_episode_in_mid_step_is_refused_in_the_child_and_the_others_go_on():

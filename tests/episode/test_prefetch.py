@@ -86,8 +86,8 @@ def test_builders_can_be_turned_off(monkeypatch):
     "program",
     [
         "raise SystemExit",
-        f"import os; print('cloudenv builder ready', flush=True); os.read(0, 1); os.kill(os.getpid(), {signal.SIGKILL:d})",
-        "import os; print('cloudenv builder ready', flush=True); os.read(0, 9999); os.read(0, 1)",
+        "import os; print('cloudenv builder ready', flush=True); os.read(0, 1); os._exit(9)",
+        "import os; print('cloudenv builder ready', flush=True); __import__('time').sleep(60)",
     ],
     ids=["at the start", "in a build", "stuck"],
 )
