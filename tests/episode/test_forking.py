@@ -7,13 +7,16 @@ import sys
 import threading
 import traceback
 from contextlib import contextmanager
+from random import Random
 
 import highspy
 import networkx as nx
 import pytest
 
 from cloudenv import CloudEnvError, Episode, plugins
+from cloudenv.aws.prices import price_table
 from cloudenv.aws.rulebook import Rulebook
+from cloudenv.bills.optimiser import SizingNeed, cheapest
 from cloudenv.tasks import cache
 from tests.helpers import SKIP
 
@@ -96,14 +99,22 @@ def test_while_a_thread_imports_for_us(tmp_path, monkeypatch):
         assert holds_in_a_child(lambda: plugins.import_from_here("slow_to_import").whole)
 
 
+def packs_a_knapsack(threads=0):
+    model, rng = highspy.Highs(), Random(1)
+    model.silent()
+    model.setOptionValue("threads", threads)
+    items = [model.addBinary() for _ in range(25)]
+    for _ in range(3):
+        model.addConstr(model.qsum(rng.randint(5, 50) * each for each in items) <= 300)
+    model.maximize(model.qsum(rng.randint(5, 50) * each for each in items))
+    return model.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
+
 def test_after_a_bill_was_optimised_on_several_threads():
     highspy.Highs.resetGlobalScheduler(True)
-    model = highspy.Highs()
-    model.silent()
-    model.setOptionValue("threads", 4)  # as on a machine with eight cores
-    model.maximize(model.addBinary())
-    Episode("gen-bill-easy", seed=9001)
-    assert holds_in_a_child(lambda: not Episode("gen-bill-easy", seed=9002).done)
+    assert packs_a_knapsack(threads=4)  # which stay, as on a machine with eight cores
+    cheapest([SizingNeed("m5.large", ["m5.large"], 1)], {}, 0, price_table())
+    assert holds_in_a_child(packs_a_knapsack)
 
 
 def test_an_episode_in_mid_step_is_refused_in_the_child_and_the_others_go_on():
