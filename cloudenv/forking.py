@@ -3,12 +3,14 @@
 What cannot be left half done, which is loading code, is waited for. Every other lock is made anew in the child.
 """
 
+import importlib
 import os
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from types import FrameType
 from typing import Any, NoReturn
@@ -17,7 +19,7 @@ from weakref import WeakSet
 from cloudenv.errors import CloudEnvError
 
 no_fork = threading.RLock()  # a fork waits for whoever holds it
-_IMPORT_SECONDS = 30  # the import may itself be waiting for the thread that forks
+_LOADING_SECONDS = 30  # the loading may itself be waiting for the thread that forks
 _USED_BY_EPISODES = ("cloudenv.", "moto.", "networkx.")
 _owners: WeakSet[Any] = WeakSet()
 _had_threads = False
@@ -47,9 +49,9 @@ class _HalfChanged:
 
 def _before_fork() -> None:
     global _had_threads
-    no_fork.acquire()
+    deadline = time.monotonic() + _LOADING_SECONDS
+    no_fork.acquire(timeout=_LOADING_SECONDS)
     _had_threads = bool(_other_threads())
-    deadline = time.monotonic() + _IMPORT_SECONDS
     while _had_threads and time.monotonic() < deadline:
         time.sleep(0.001)  # first, so that the look and the fork fall in one turn of the GIL
         if not any(map(_imports_for_us, _other_threads())):
@@ -70,8 +72,13 @@ def _imports_for_us(innermost: FrameType) -> bool:
     return False
 
 
+def _carry_on() -> None:
+    with suppress(RuntimeError):  # the fork gave up waiting for it
+        no_fork.release()
+
+
 def _in_child() -> None:
-    no_fork.release()
+    _carry_on()
     if not _had_threads:
         return
     for owner in _owners:
@@ -98,4 +105,7 @@ def _renew_cached_properties() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=no_fork.release, after_in_child=_in_child)
+    # The hook that is registered last runs first. Theirs take locks that the loading which ours waits for needs.
+    for _module in ("logging", "concurrent.futures.thread"):
+        importlib.import_module(_module)
+    os.register_at_fork(before=_before_fork, after_in_parent=_carry_on, after_in_child=_in_child)

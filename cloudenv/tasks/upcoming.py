@@ -9,7 +9,7 @@ AHEAD = 100  # built and not yet played. The cache must hold them, and as many a
 MOST_SEEDS = 100_000  # of one task
 
 
-class _Series:
+class _Announced:
     def __init__(self, order: BuildOrder) -> None:
         self.order = order
         # Those not yet played, each with its place among all that were announced, or None once it is taken.
@@ -20,7 +20,7 @@ class Upcoming:
     """Tasks share the places ahead equally, since a trainer may go through them side by side. Not thread-safe."""
 
     def __init__(self) -> None:
-        self._series: dict[Hashable, _Series] = {}
+        self._series: dict[Hashable, _Announced] = {}
         self._places = count()
 
     def __bool__(self) -> bool:
@@ -28,7 +28,7 @@ class Upcoming:
 
     def add(self, order: BuildOrder, seeds: Iterable[int]) -> None:
         """Past the bounds, what was announced longest ago is forgotten."""
-        series = self._series[order.series] = self._series.pop(order.series, _Series(order))
+        series = self._series[order.series] = self._series.pop(order.series, _Announced(order))
         for seed in seeds:
             series.seeds.setdefault(seed, next(self._places))
         for seed in list(islice(series.seeds, max(0, len(series.seeds) - MOST_SEEDS))):
@@ -62,12 +62,12 @@ class Upcoming:
         series.seeds[seed] = None
         return series.order._replace(seed=seed)
 
-    def _due(self) -> Iterator[tuple[int, int, _Series]]:
+    def _due(self) -> Iterator[tuple[int, int, _Announced]]:
         turns = zip_longest(*map(_entries, self._series.values()))
         for place, seed, series in islice(filter(None, chain.from_iterable(turns)), AHEAD):
             if place is not None:
                 yield place, seed, series
 
 
-def _entries(series: _Series) -> Iterator[tuple[int | None, int, _Series]]:
+def _entries(series: _Announced) -> Iterator[tuple[int | None, int, _Announced]]:
     return ((place, seed, series) for seed, place in series.seeds.items())

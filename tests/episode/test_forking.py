@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import subprocess
 import sys
 import threading
 import traceback
@@ -87,6 +88,28 @@ def test_while_a_thread_loads_a_service():
     with gate.holding(lambda: rulebook.load("one")):
         threading.Timer(0.05, gate.opened.set).start()
         assert holds_in_a_child(lambda: gate.opened.is_set() and rulebook.load("other") is None)
+
+
+def test_while_a_thread_loads_code_that_logs():
+    """Python's logging holds its own lock over a fork, and may be imported after cloudenv."""
+    script = """
+import os, threading, time
+from cloudenv.forking import no_fork
+import logging
+
+def load():
+    with no_fork:
+        started.set()
+        time.sleep(0.05)
+        logging.getLogger("new")
+
+started = threading.Event()
+threading.Thread(target=load).start()
+started.wait()
+if not os.fork():
+    print("new" in logging.root.manager.loggerDict)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=20) == b"True\n"
 
 
 def test_while_a_thread_imports_for_us(tmp_path, monkeypatch):
