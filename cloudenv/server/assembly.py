@@ -11,7 +11,7 @@ from openenv.core.env_server import HTTPEnvServer
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import CloudObservation, CloudState
-from cloudenv.server import routes
+from cloudenv.server import prefetching, routes
 from cloudenv.server.agent_app import create_agent_app
 from cloudenv.server.endpoint import shared
 from cloudenv.server.environment import NAME, CloudEnvironment, UncheckedAction
@@ -45,6 +45,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     openenv.register_routes(app, mode="production")
     app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", "") != "/mcp"]
     app.include_router(routes.router)
+    app.include_router(prefetching.router)
     app.include_router(shared.router)
     if settings.viewer:
         app.include_router(viewer)
@@ -55,6 +56,7 @@ def create_app(settings: Settings, peers: Peers | None = None) -> FastAPI:
     # A request meets these from the last to the first.
     app.add_middleware(StateOffTheLoop)
     app.add_middleware(FrameGuard)
+    app.add_middleware(prefetching.PrefetchFrames, sessions=sessions)
     app.add_middleware(SizeGuard)
     if settings.token:
         app.add_middleware(TokenGuard, token=settings.token, agent_app=create_agent_app(sessions))
@@ -68,7 +70,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     sessions: Sessions = app.state.sessions
     sweeper = asyncio.create_task(_sweep(sessions))
     try:
-        async with sessions.peers.answering(app, sessions):
+        async with sessions.peers.answering(app, sessions, prefetching.hear):
             yield
     finally:
         sweeper.cancel()

@@ -35,6 +35,10 @@ class Reset(Options):
     )
     limits: SkipJsonSchema[Limits] = Limits()
 
+    @property
+    def chosen_task(self) -> str:
+        return pick_task(self.difficulty, self.seed) if self.task_id is None else self.task_id
+
     @field_validator("limits")
     @classmethod
     def _keep_the_servers_limits(cls, given: Limits) -> Limits:
@@ -56,12 +60,11 @@ class Reset(Options):
 
 def reset(sessions: Sessions, request: Reset, replacing: Hosted | None = None) -> Hosted:
     options = Options(**request.model_dump(include=set(Options.model_fields)))
-    task_id = pick_task(request.difficulty, request.seed) if request.task_id is None else request.task_id
     if request.agent_token and not sessions.settings.token:
         raise Conflict(
             "An agent's token holds nothing back on a server that is open to all. Start it with CLOUDENV_TOKEN."
         )
-    hosted = sessions.start(task_id, options, request.episode_id, replacing)
+    hosted = sessions.start(request.chosen_task, options, request.episode_id, replacing)
     if request.agent_token:
         hosted.for_the_harness["agent_token"] = agent_tokens.issue(sessions, hosted)
     return hosted
