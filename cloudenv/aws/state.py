@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cloudenv.aws.call_history import CallHistory
 from cloudenv.aws.clock import ClockState
+from cloudenv.aws.emulator.pickling import Pickled
 from cloudenv.aws.emulator.world import Key
 from cloudenv.aws.facts import Facts
 from cloudenv.aws.limits import Usage
@@ -14,7 +15,7 @@ from cloudenv.resources.inventory import Inventory
 class AccountState(NamedTuple):
     """Immutable, so any number of accounts can start from it."""
 
-    backends: Mapping[Key, bytes] = {}
+    backends: Mapping[Key, Pickled] = {}
     inventory: Inventory = Inventory()
     facts: Facts = Facts()
     clock: ClockState = ClockState()

@@ -5,16 +5,17 @@ from typing import Any
 
 from cloudenv.aws.clock import Clock, ClockState
 from cloudenv.aws.emulator import ambient, pickling, state_size
+from cloudenv.aws.emulator.pickling import Pickled
 from cloudenv.aws.emulator.world import Key, World, current
 from cloudenv.aws.names import ACCOUNT_ID
 
-_as_new: dict[Key, bytes] = {}  # EC2's default VPC takes ten times as long to make as to unpickle
+_as_new: dict[Key, Pickled] = {}  # EC2's default VPC takes ten times as long to make as to unpickle
 
 
 class Backends:
     """`prepare` is given each backend's class before the backend is made or woken."""
 
-    def __init__(self, stored: Mapping[Key, bytes], prepare: Callable[[type], None]) -> None:
+    def __init__(self, stored: Mapping[Key, Pickled], prepare: Callable[[type], None]) -> None:
         self._prepare = prepare
         self.stored = stored
         self.awake: dict[Key, Any] = {}
@@ -49,6 +50,10 @@ class Backends:
                 current.reset(token)
         return self.awake[key]
 
+    def as_stored(self, key: Key) -> Any:
+        """A copy to look at, which leaves the backend itself asleep."""
+        return Backends(self.stored, self._prepare)[key]
+
     def _make(self, backend: Any, key: Key, world: World) -> None:
         if key in _as_new:
             vars(backend).update(pickling.loads(_as_new[key]))
@@ -70,7 +75,7 @@ class Backends:
             reducers[key.kind] = lambda backend: (_backend, (keys[id(backend)],))
         return reducers
 
-    def store(self) -> Mapping[Key, bytes]:
+    def store(self) -> Mapping[Key, Pickled]:
         """Pickles what is awake, and returns the whole state."""
         reducers = self._reducers()
         pickles = ((key, pickling.dumps(vars(each), reducers)) for key, each in self.awake.items())

@@ -6,7 +6,7 @@ import pickle
 import threading
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import FunctionType, NoneType
 from typing import Any, NamedTuple
@@ -27,6 +27,13 @@ class Shared(tuple[Any, ...]):
     __slots__ = ()
 
 
+class Pickled(bytes):
+    """A backend's state, and what it shares with its copies."""
+
+    shared: Sequence[Any] = ()
+    count_when_awake: tuple[int, int] | None = None  # its resources and bytes, once someone has counted
+
+
 def all_reducers() -> dict[type, Callable[[Any], Any]]:
     found = {**copyreg.dispatch_table, **_REDUCERS}
     for kind in (*dict.__subclasses__(), *defaultdict.__subclasses__()):
@@ -35,17 +42,17 @@ def all_reducers() -> dict[type, Callable[[Any], Any]]:
     return found
 
 
-def dumps(state: dict[str, Any], reducers: Reducers) -> bytes:
+def dumps(state: dict[str, Any], reducers: Reducers) -> Pickled:
     try:
         return _dump(pickle.Pickler, state, reducers)
     except Exception:  # too deep (500 queues, each the dead-letter queue of the one before), or unpicklable
         return _dump(_CarefulPickler, state, reducers)
 
 
-def loads(pickled: bytes) -> dict[str, Any]:
+def loads(pickled: Pickled) -> dict[str, Any]:
     stream = io.BytesIO(pickled)
     unpickler = _Unpickler(stream)
-    unpickler.shared = getattr(pickled, "shared", [])
+    unpickler.shared = pickled.shared
     state: dict[str, Any] = unpickler.load()
     while stream.tell() < len(pickled):
         hollow, attributes = unpickler.load()
@@ -53,7 +60,7 @@ def loads(pickled: bytes) -> dict[str, Any]:
     return state
 
 
-def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> bytes:
+def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> Pickled:
     buffer = io.BytesIO()
     pickler = kind(buffer, pickle.HIGHEST_PROTOCOL)
     shared: list[Any] = []
@@ -61,15 +68,13 @@ def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> bytes:
     if isinstance(pickler, _CarefulPickler):
         pickler.shared = shared
     pickler.dump(state)
-    if not shared:
-        return buffer.getvalue()
-    pickled = _WithShared(buffer.getvalue())
+    pickled = Pickled(buffer.getbuffer())
     pickled.shared = shared
     return pickled
 
 
-def is_same(one: bytes, other: bytes | None) -> bool:
-    return one == other and getattr(one, "shared", None) == getattr(other, "shared", None)
+def is_same(one: Pickled, other: Pickled | None) -> bool:
+    return other is not None and one == other and one.shared == other.shared
 
 
 def _share(shared: list[Any], value: Shared) -> Any:
@@ -81,12 +86,8 @@ def _shared_at(place: int) -> Any:
     raise pickle.UnpicklingError("only `loads` has what a pickle shares")
 
 
-class _WithShared(bytes):
-    shared: list[Any]
-
-
 class _Unpickler(pickle.Unpickler):
-    shared: list[Any]
+    shared: Sequence[Any]
 
     def persistent_load(self, place: int) -> Any:
         return self.shared[place]

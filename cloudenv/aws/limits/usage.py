@@ -38,7 +38,6 @@ class Gate:
         self._backends = backends
         self._clock = clock
         self._limits = limits
-        self._asleep: dict[Key, tuple[int, tuple[int, int]]] = {}  # the pickle's hash, and its count
         self._refused: Hashable = None
 
     def admit(self, usage: Usage, write: str, meter: Meter, writes: int, growth: int) -> Usage:
@@ -67,14 +66,14 @@ class Gate:
         raise _full(f"{limits.resources:,} resources")
 
     def _count(self, key: Key) -> tuple[int, int]:
-        """A refusal leaves every backend pickled, and those that stay so need not be counted again."""
+        """One that is pickled is counted once, for all the episodes and copies that share the pickle."""
         backends = self._backends
         if key in backends.awake:
             return state_size.count(backends[key])
-        version = hash(backends.stored[key])
-        if key not in self._asleep or self._asleep[key][0] != version:
-            self._asleep[key] = version, state_size.count(backends[key])
-        return self._asleep[key][1]
+        pickled = backends.stored[key]
+        if pickled.count_when_awake is None:
+            pickled.count_when_awake = state_size.count(backends.as_stored(key))
+        return pickled.count_when_awake
 
 
 def _full(limit: str) -> AwsError:
