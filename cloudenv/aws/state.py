@@ -31,7 +31,7 @@ class AccountState(NamedTuple):
     def names(self, package: str, text: str) -> bool:
         """Whether that text is anywhere in what one of moto's services holds."""
         wanted = text.encode(errors="surrogatepass")
-        return any(wanted in state for key, state in self.backends.items() if key.package == package)
+        return any(state.find(wanted) >= 0 for key, state in self.backends.items() if key.package == package)
 
 
 EMPTY = AccountState()

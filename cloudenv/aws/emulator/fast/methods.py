@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from botocore import xform_name
-from moto.core.responses import ActionResult, EmptyResult
+from moto.core.responses import ActionResult, PaginatedResult
 from moto.core.serialize import get_serializer_class
 from moto.core.utils import get_service_model
 
@@ -83,7 +83,7 @@ def call(method: Method, params: Json, region: str, url: str, make_request: Call
         outcome = getattr(handler, method.name)()
     except Exception as error:
         outcome = error
-    if type(outcome) in (ActionResult, EmptyResult):
+    if isinstance(outcome, ActionResult) and not isinstance(outcome, PaginatedResult):
         with suppress(Exception):  # the ordinary path then raises whatever it raises
             return results.convert(method.model, method.serializer, outcome.result, handler)
     setattr(handler, method.name, lambda: _again(outcome))
