@@ -103,6 +103,7 @@ def test_a_limit_that_is_out_of_range_is_reported(play, model):
             "'max_tokens' or 'max_completion_tokens' is too large: 500. This model's maximum context length is",
         ),
         FULL,
+        (400, "Unable to submit request because the input token count is 40000 but model only supports"),
     ],
 )
 def test_a_full_context_starts_the_conversation_again(play, status, body):

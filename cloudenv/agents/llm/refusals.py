@@ -13,6 +13,7 @@ _FULL_CONTEXT = re.compile(
             r"max_tokens must be at least 1, got (-|0)",
             # Gemini, as quoted in google-gemini/gemini-cli#13006.
             r"exceeds the maximum number of tokens",
+            r"input token count is \d+ but",  # Gemini's other wording, as on Vertex AI
         ]
     ),
     re.IGNORECASE,
