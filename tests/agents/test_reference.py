@@ -131,6 +131,14 @@ def test_a_bill_is_finished_from_the_middle_of_a_resize():
     assert episode.grade().score == 0.99
 
 
+def test_a_large_backlog_is_redriven_in_batches_that_do_not_time_out():
+    episode = Episode("gen-incident-j1-f0-failing_batches")
+    assert episode.task.incident.judgements[0].side == "poisoned"
+    ok(episode, wait(6 * 3600))
+    finish(episode)
+    assert episode.grade().score == 0.99
+
+
 def test_a_task_with_no_goal_is_submitted():
     episode = Episode("sandbox")
     ok(episode, UNRELATED)

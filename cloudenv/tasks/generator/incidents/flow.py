@@ -125,7 +125,16 @@ class Flow:
         )
         return self.add(f"lambda:{name}", **usual | options)
 
-    def consumer(self, queue: str, function: str, dead_letters: str, description: str, **options: Any) -> str:
+    def consumer(
+        self,
+        queue: str,
+        function: str,
+        dead_letters: str,
+        description: str,
+        *,
+        may_wait: bool = True,
+        **options: Any,
+    ) -> str:
         """Its time and memory grow with its batch, but a full one fits."""
         timeout = self.rng.choice(_TIMEOUTS)
         usual = {
@@ -135,7 +144,8 @@ class Flow:
             "megabytes_per_event": self.rng.randint(1, 6),
         }
         id = self.worker(function, description, **usual | options)
-        self.connect(f"sqs:{queue}", id, window=self.rng.choice((0, 0, 0, *WINDOWS)))
+        window = self.rng.choice((0, 0, 0, *WINDOWS))
+        self.connect(f"sqs:{queue}", id, window=window if may_wait else 0)
         self.connect(f"sqs:{queue}", f"sqs:{dead_letters}", via="dead-letter")
         return id
 

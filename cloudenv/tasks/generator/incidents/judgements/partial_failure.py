@@ -104,7 +104,9 @@ def dropped_channel(flow: Flow) -> Json:
 
 
 def failing_batches(flow: Flow) -> Json:
-    flow.build("queue", "dynamodb", idempotent=True, timeout=30, seconds=0.5, seconds_per_event=1.5)
+    # With a batching window, even the slowest redrive would fill batches, and full ones time out.
+    speed: Json = {"timeout": 30, "seconds": 0.5, "seconds_per_event": 1.5}
+    flow.build("queue", "dynamodb", idempotent=True, may_wait=False, **speed)
     rule = "Each run locks the table: never shrink its batches, and raise its timeout only if they time out."
     settings = {
         "Timeout": 10,
