@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cloudenv.episode import Episode
 
 PROVIDER_FAILED = 75  # EX_TEMPFAIL in sysexits.h
+CANNOT_START = (126, 127)  # the shell's, for a program that is not executable or not found
 _SHELL = "/bin/sh"
 _POLL_SECONDS = 0.1
 _TAIL_BYTES = 8000

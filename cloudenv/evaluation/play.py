@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Protocol
 from cloudenv import plugins
 from cloudenv.agents import SUBMIT, AgentError, Assignment, ProviderError, agent_factory
 from cloudenv.errors import CloudEnvError
-from cloudenv.evaluation.command import PROVIDER_FAILED, ShellCommand
+from cloudenv.evaluation.command import CANNOT_START, PROVIDER_FAILED, ShellCommand
 from cloudenv.evaluation.results import Result, posed_by
 from cloudenv.models import CloudObservation, Grade, Json, Options
 from cloudenv.tasks.catalog import load_task
@@ -157,6 +157,11 @@ def _by_a_command(job: Job, command: ShellCommand, options: Options, check: Call
         failure = None
         if timed_out:
             failure = _Failure("agent", f"the command timed out after {command.timeout:g} s", output or None)
+        elif status in CANNOT_START and episode.observation.step_count == 1:  # only our Submit
+            # No agent played, so there is nothing to score, and the episode is left for a resume.
+            said = "".join(output.strip().splitlines()[-1:])[:200]
+            error = f"the command could not be started (status {status}): {said}".removesuffix(": ")
+            failure = _Failure("provider", error, output or None)
         elif status:
             error = f"the command exited with status {status}"
             failure = _Failure("provider" if status == PROVIDER_FAILED else "agent", error, output or None)

@@ -64,6 +64,20 @@ def test_a_status_says_who_failed(run, status, whose, code):
     assert (result["score"] is None, result["traceback"]) == (whose == "provider", "bad \ufffd")
 
 
+def test_a_program_that_is_missing_is_not_scored_and_is_played_once_it_is_there(run):
+    line = "cd . && ./agent"
+    outcome = run(line)
+    (result,) = outcome.json["episodes"]
+    assert (outcome.code, result["score"], result["exit_status"]) == (1, None, 127)
+    assert "could not be started" in outcome.err and "./agent" in outcome.err
+
+    Path("agent.py").write_text(SCRIPT)
+    Path("agent").write_text(f"#!/bin/sh\n{sys.executable} -S agent.py; exit 127")
+    Path("agent").chmod(0o755)
+    (result,) = run(line).json["episodes"]  # Once it has made a call, the failure is its own.
+    assert (result["failure"], result["steps"], result["score"] is None) == ("agent", 2, False)
+
+
 def test_a_command_that_times_out_is_graded(run):
     (result,) = run("exec sleep 100", "--timeout", 0.05).json["episodes"]
     assert (result["error"], result["exit_status"]) == ("the command timed out after 0.05 s", 143)
