@@ -1,6 +1,9 @@
 """The fast paths give what the ordinary path gives. `make sweep` checks this for every service."""
 
 import pytest
+from moto.core.responses import ActionResult
+from moto.iam.responses import IamResponse
+from moto.rds.responses import RDSResponse
 
 from cloudenv import Episode
 from cloudenv.aws import support
@@ -112,3 +115,22 @@ def test_the_calls_that_carry_events_are_treated_alike(text):
     assert step(call("dynamodb", "Scan", TableName="there"))["Count"] == (
         0 < len(text) < 1000 and text != "\ud800"
     )
+
+
+def test_a_parameter_that_only_boto3_knows_does_not_reach_moto(monkeypatch):
+    episode, seen = Episode("sandbox"), []
+    monkeypatch.setattr(RDSResponse, "copy_db_snapshot", lambda self: seen.append(set(self.params)) or "")
+    copy = {"SourceDBSnapshotIdentifier": "a", "TargetDBSnapshotIdentifier": "b", "SourceRegion": "us-east-1"}
+    episode.step(call("rds", "CopyDBSnapshot", **copy))
+    assert seen == [{"source_db_snapshot_identifier", "target_db_snapshot_identifier"}]
+
+
+@pytest.mark.parametrize("container", [list, iter])
+def test_a_result_left_to_the_ordinary_path_is_whole_and_was_tried_once(monkeypatch, container):
+    episode, tries, convert = Episode("sandbox"), [], results.convert
+    aliases = ["first", "a\r\nb", "last"]
+    listed = ActionResult({"AccountAliases": container(aliases)})
+    monkeypatch.setattr(IamResponse, "list_account_aliases", lambda _: listed)
+    monkeypatch.setattr(results, "convert", lambda *args: tries.append(args) or convert(*args))
+    assert ok(episode, call("iam", "ListAccountAliases"))["AccountAliases"] == aliases
+    assert len(tries) == 1

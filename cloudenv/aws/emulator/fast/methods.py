@@ -48,7 +48,7 @@ def method_of(operation: Operation, dispatch: Any, protocol: str) -> Method | No
         return None
     service = get_service_model(operation.service)
     model, mapping = service.operation_model(operation.name), kind.PROTOCOL_PARSER_MAP_TYPE
-    shape = operation.model.input_shape
+    shape = model.input_shape  # without what only boto3 knows, which moto would not read from a request
     convert = shape and parameters.converter(shape, protocol != "json", mapping)
     serializer = get_serializer_class(service.service_name, protocol)
     return Method(_handler(kind), name, model, serializer, lambda given: convert(given) if given else {})
@@ -86,6 +86,7 @@ def call(method: Method, params: Json, region: str, url: str, make_request: Call
     if type(outcome) in (ActionResult, EmptyResult):
         with suppress(Exception):  # the ordinary path then raises whatever it raises
             return results.convert(method.model, method.serializer, outcome.result, handler)
+        vars(handler)[results.TRIED] = True
     setattr(handler, method.name, lambda: _again(outcome))
     handler.read_request()
     return handler

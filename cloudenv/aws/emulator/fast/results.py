@@ -24,6 +24,7 @@ from cloudenv.aws.emulator.patches import Patches
 patches = Patches()
 
 RESULT = "cloudenv.result"  # where a direct result is left, in the request's environ
+TRIED = "is_result_unusual"  # set on a handler, so that the work of finding that out is paid for once
 
 _Transformers = Mapping[str, Callable[[Any], Any]]
 _Convert = Callable[[Any, _Transformers], Any]
@@ -47,6 +48,8 @@ class _Field(NamedTuple):
 def _execute(original: Any, self: Any, context: Any) -> Any:
     """moto would write the result as XML or JSON, only for botocore to parse it again."""
     operation, handler = context.operation_model, context.response
+    if TRIED in vars(handler):
+        return original(self, context)
     try:
         result = convert(operation, context.serializer_class, self.result, handler)
     except Exception:  # the ordinary path then raises whatever it raises
@@ -183,6 +186,8 @@ class _Compiler:
         empty = _ABSENT if self._is_xml and shape.is_flattened else None
 
         def convert(items: Any, transformers: _Transformers) -> Any:
+            if hasattr(items, "__next__"):  # what is read here would be lost to the ordinary path
+                raise UnusualError
             result = [convert_item(item, transformers) for item in items]
             charge(len(result))
             if self._is_xml:
