@@ -91,7 +91,8 @@ def _name(request: Request) -> str:
 
 
 def _check(hosted: Hosted, episode_id: object) -> None:
-    if episode_id not in (None, "", hosted.episode.episode_id):
+    """An id that the harness chose may hold the seed, so a right guess at it is refused as a wrong one is."""
+    if episode_id not in (None, "", hosted.minted_id):
         raise NotForAgents("An agent's token plays only its own episode. Leave `episode_id` out.")
 
 

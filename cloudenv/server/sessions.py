@@ -29,6 +29,7 @@ class Hosted:
     episode: Episode
     trace: TraceFile | None = None
     gateway: Gateway | None = None
+    minted_id: str | None = None  # the episode's id too, unless a client chose that
     names: list[str] = field(default_factory=list)
     for_the_harness: Json = field(default_factory=dict)  # the `metadata` of the reset's reply
     last_used: float = field(default_factory=time.monotonic)
@@ -71,7 +72,8 @@ class Sessions:
         minted = self.peers.mint(lambda: secrets.token_hex(16))
         self._take_a_place(lent=replacing in self._running)
         try:
-            hosted = Hosted(Episode(task, episode_id=episode_id or minted, **options.model_dump()))
+            episode = Episode(task, episode_id=episode_id or minted, **options.model_dump())
+            hosted = Hosted(episode, minted_id=minted)
             if self.settings.traces:
                 path = self.settings.traces / f"{task.id}-{minted}.jsonl"
                 hosted.trace = TraceFile(path, hosted.episode)

@@ -121,3 +121,10 @@ def test_with_the_typed_client_it_outlives_the_agents_connection_but_not_the_epi
 def test_an_open_server_issues_none(server):
     refusal = server.post("/reset", {"task_id": "sandbox", "agent_token": True})
     assert (refusal.status_code, "CLOUDENV_TOKEN" in refusal.json()["detail"]) == (409, True)
+
+
+def test_it_cannot_test_a_guess_at_an_id_that_the_harness_chose(start):
+    id, agent = start(episode_id="seed-7")
+    for ask in (lambda name: agent.get("/observation", name), lambda name: agent.step(name, SKIP)):
+        right, wrong = ask(id), ask("seed-8")
+        assert (right.status_code, right.text) == (403, wrong.text)
