@@ -60,6 +60,11 @@ class WorkingStack:
         breaks = not all(check(context_of(account), link).edge.valid for link in self.links)
         return set(account.inventory.changed_since(before)) if breaks else set()
 
+    def claims(self, fault: FaultSpec) -> set[object]:
+        """Faults whose claims do not overlap can be made together, and mended in any order."""
+        changed = self.changed_by(fault)
+        return {*changed, self._faults[fault.ends][fault.kind].part} if changed else set()
+
     def as_a_repair(self, chosen: Sequence[FaultSpec]) -> Task:
         return revalidated(self.task, {"draw": None, "faults": chosen})
 
@@ -90,12 +95,11 @@ def _drawn(text: str, seed: int, split: Split) -> Task:
     if not is_a_repair:
         return stack.as_an_incident(incidents[number], rng)
     chosen, later, wanted = [repairs[number]], repairs[number + 1 :], rng.randint(1, draw.most_faults)
-    changed = stack.changed_by(chosen[0])
-    # Faults that alter different resources can be mended in any order.
+    claimed = stack.claims(chosen[0])
     for fault in rng.sample(later, len(later)):
-        if len(chosen) < wanted and (own := stack.changed_by(fault)) and changed.isdisjoint(own):
+        if len(chosen) < wanted and (own := stack.claims(fault)) and claimed.isdisjoint(own):
             chosen.append(fault)
-            changed |= own
+            claimed |= own
     return stack.as_a_repair(chosen)
 
 

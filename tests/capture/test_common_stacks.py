@@ -6,6 +6,7 @@ from cloudenv import Episode
 from cloudenv.audit import soundness
 from cloudenv.capture import capture, vetting
 from cloudenv.capture.connections import arrow
+from cloudenv.tasks.catalog import load_task
 from cloudenv.tasks.drawing import WorkingStack
 from cloudenv.tasks.files import revalidated
 from tests.capture.stacks import Builder
@@ -85,3 +86,18 @@ def test_a_reader_of_a_table_may_be_given_reads_and_no_writes(needed, granted, s
     }
     episode.step({"service": "iam", "operation": "PutRolePolicy", "payload": payload})
     assert episode.grade().score == score
+
+
+def test_no_seed_draws_two_faults_in_one_connections_wiring():
+    def build(call):
+        function = call.function("dynamodb:PutItem")
+        queue = "arn:aws:sqs:us-east-1:123456789012:orders"
+        call("sqs CreateQueue", QueueName="orders")
+        reading = {"Statement": [{"Effect": "Allow", "Action": "sqs:*", "Resource": queue}]}
+        call("iam PutRolePolicy", RoleName="serve", PolicyName="read", PolicyDocument=json.dumps(reading))
+        call("lambda CreateEventSourceMapping", FunctionName=function, EventSourceArn=queue)
+
+    # One alters the queue and the other the function, but a task can have only one of them.
+    choice = {"from": "sqs:orders", "to": "lambda:serve", "kinds": ["short_visibility", "disabled_mapping"]}
+    task = revalidated(captured(build), {"draw": {"repairs": [choice], "most_faults": 2}})
+    assert {len(load_task(task, seed).faults) for seed in range(12)} == {1}
