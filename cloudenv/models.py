@@ -74,9 +74,8 @@ class Options(BaseModel):
     def with_defaults(self, *, incident: bool) -> Self:
         """The full view would show an incident's faults, and its progress is known only at the end."""
         view, reward_mode = ("blind", "final") if incident else ("full", "shaped")
-        return self.model_copy(
-            update={"view": self.view or view, "reward_mode": self.reward_mode or reward_mode}
-        )
+        chosen = {"view": self.view or view, "reward_mode": self.reward_mode or reward_mode}
+        return assembled(type(self), **vars(self) | chosen)
 
     @field_validator("start_time", mode="before")
     @classmethod

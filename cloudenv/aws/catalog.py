@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from botocore.loaders import Loader
 from botocore.model import ServiceModel
 
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.model_files import TerseFiles
 from cloudenv.errors import suggestion
 
 SERVICES = (
@@ -60,7 +61,9 @@ _DATA_OPERATIONS = {
 }
 
 # Only botocore's own models: the user's ~/.aws folder is never looked at.
-_loader = Loader(extra_search_paths=[Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
+_new_loader = partial(Loader, [Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
+_loader = _new_loader(file_loader=TerseFiles())
+_known: dict[tuple[str, str], "Operation"] = {}  # by their exact names, which a step looks up several times
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,16 @@ class Operation:
 @cache
 def service_model(service: str) -> Any:
     return ServiceModel(_loader.load_service_model(service, "service-2"), service)
+
+
+def documented(operation: Operation) -> Any:
+    """Its model, with the documentation that `operation.model` leaves out."""
+    return _documented_model(operation.service).operation_model(operation.name)
+
+
+@lru_cache(maxsize=8)
+def _documented_model(service: str) -> Any:
+    return ServiceModel(_new_loader().load_service_model(service, "service-2"), service)
 
 
 @cache
@@ -109,13 +122,19 @@ def find_service(service: str) -> str:
 
 def find_operation(service: str, operation: str) -> Operation:
     """Takes `PutBucketPolicy`, `put_bucket_policy` or `put-bucket-policy`."""
+    if known := _known.get((service, operation)):
+        return known
     service = find_service(service)
     spellings = _spellings(service)
     name = spellings.get(squash(operation))
     if name is None:
         hint = suggestion(squash(operation), spellings.values())
         raise AwsError("UnknownOperation", f"{service} has no operation {operation[:100]!r}.{hint}")
-    return _operation(service, name)
+    return _known.get((service, name)) or _known.setdefault((service, name), _operation(service, name))
+
+
+def _operation(service: str, name: str) -> Operation:
+    return Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))
 
 
 def moto_package(service: str) -> str:
@@ -136,8 +155,3 @@ def effect_of(service: str, name: str) -> Effect:
 @cache
 def _spellings(service: str) -> dict[str, str]:
     return {squash(name): name for name in service_model(service).operation_names}
-
-
-@cache
-def _operation(service: str, name: str) -> Operation:
-    return Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))

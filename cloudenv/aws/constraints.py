@@ -117,7 +117,7 @@ def _refusal(operation: Operation, shape: Any, value: Any, path: str, rule: str)
 
 
 def _broken(service: str, shape: Any, value: Any) -> str | None:
-    most, choices, pattern = _limits(shape)
+    most, choices, pattern = limits_of(shape)
     if service == "route53" and shape.name in ("ResourceId", "ChangeId"):
         value = value.rpartition("/")[2]  # boto3 takes "/hostedzone/ID" too, and sends only the id
     if most is not None:
@@ -140,7 +140,7 @@ def _broken(service: str, shape: Any, value: Any) -> str | None:
 
 
 @cache
-def _limits(shape: Any) -> _Limits:
+def limits_of(shape: Any) -> _Limits:
     metadata = shape.metadata
     choices = () if _OPEN_ENUMS.fullmatch(shape.name) else tuple(metadata.get("enum", ()))
     pattern = "" if shape.name in _UNENFORCED_PATTERNS else metadata.get("pattern", "")

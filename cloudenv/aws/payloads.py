@@ -11,6 +11,8 @@ from botocore.validate import ParamValidator
 
 from cloudenv.aws import constraints
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.emulator import fast
+from cloudenv.aws.emulator.fast.payloads import copier
 from cloudenv.aws.errors import AwsError
 from cloudenv.errors import suggestion
 from cloudenv.models import Json
@@ -29,7 +31,15 @@ def arguments(operation: Operation, payload: Json) -> Json:
         if payload:
             raise _invalid(f"{operation.name} takes no parameters.")
         return {}
-    params: Json = _decode(shape, payload, "")
+    params: Json
+    if fast.enabled.get():
+        try:
+            params = copier(shape)(payload)
+        except fast.UnusualError:
+            pass
+        else:
+            return params
+    params = _decode(shape, payload, "")
     for name in shape.required_members:
         if shape.members[name].metadata.get("idempotencyToken"):
             params.setdefault(name, "0" * 32)

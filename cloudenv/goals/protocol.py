@@ -67,9 +67,10 @@ class StepCalls(NamedTuple):
 
     @property
     def wrote(self) -> bool:
-        return any(
-            each.result is not None and each.operation.effect is not Effect.READ for each in self.attempts
-        )
+        for each in self.attempts:  # noqa: SIM110 (every invariant asks at every step, and `any` is slower)
+            if each.result is not None and each.operation.effect is not Effect.READ:
+                return True
+        return False
 
 
 class Moment(NamedTuple):

@@ -16,7 +16,7 @@ from botocore.exceptions import ParamValidationError
 from botocore.parsers import ResponseParserFactory
 from botocore.serialize import create_serializer
 from botocore.utils import parse_timestamp, percent_encode_sequence
-from moto.core import responses
+from moto.core import responses, utils
 from moto.core.request import Request
 from werkzeug.exceptions import HTTPException
 
@@ -26,6 +26,7 @@ from cloudenv.aws.emulator import fast
 from cloudenv.aws.emulator.fast import methods, requests, results
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.model_files import TerseFiles
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
 
@@ -216,6 +217,14 @@ def _route_once(original: Any, self: Any, request: Any) -> Any:
 def _without_request_id(_: Any, headers: Any, body: Any) -> Any:
     """A request id would only be dropped with the rest of ResponseMetadata, and is slow to make."""
     return headers, body
+
+
+@patches.override(utils, "create_loader")
+def _terse_loader(original: Any) -> Any:
+    """moto keeps a copy of its own of each service's model, and has no use for the documentation."""
+    loader = original()
+    loader.file_loader = TerseFiles()
+    return loader
 
 
 patches.cached(

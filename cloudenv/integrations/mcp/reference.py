@@ -22,7 +22,8 @@ def describe(service: str, operation: str) -> Json:
         names = catalog.operation_names(service)
         return {"service": service, "operations": [name for name in names if supported(service, name)]}
     found = catalog.find_operation(service, operation)
-    shape = found.model.input_shape
+    model = catalog.documented(found)
+    shape = model.input_shape
     nested: deque[Any] = deque()
     parameters = _members(shape, nested, explained=True) if shape else {}
     structures: Json = {}
@@ -33,7 +34,7 @@ def describe(service: str, operation: str) -> Json:
         "service": service,
         "operation": found.name,
         "supported": supported(service, found.name),
-        "summary": _summary(found.model.documentation),
+        "summary": _summary(model.documentation),
         "parameters": parameters,
         "structures": structures,
     }

@@ -35,7 +35,7 @@ def fields(service: str, operation: str) -> list[Json]:
             {"name": name, "type": "string", "required": True, "help": described[name].description}
             for name in names
         ]
-    shape = catalog.find_operation(service, operation).model.input_shape
+    shape = catalog.documented(catalog.find_operation(service, operation)).input_shape
     return [
         {
             "name": name,

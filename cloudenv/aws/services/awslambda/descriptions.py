@@ -1,7 +1,6 @@
 """A function as calls show it."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from hashlib import sha256
 from typing import Any
 
@@ -12,6 +11,7 @@ from cloudenv.aws.pages import page
 from cloudenv.aws.services.awslambda.names import backend_of, qualified_function, stored_version
 from cloudenv.aws.services.awslambda.refusals import INVALID
 from cloudenv.aws.services.awslambda.revisions import following
+from cloudenv.frozen import thaw
 from cloudenv.models import Json
 from cloudenv.resources.serverless import LATEST, qualifier_in
 
@@ -41,7 +41,8 @@ def configuration_of(record: Any) -> Json:
         }
     if record.version != LATEST and found["SnapStart"]["ApplyOn"] != "None":
         found["SnapStart"] = found["SnapStart"] | {"OptimizationStatus": "On"}
-    return deepcopy(without_none(found))
+    configuration: Json = thaw(without_none(found))
+    return configuration
 
 
 def as_begun(configuration: Json, *, is_new: bool) -> Json:
