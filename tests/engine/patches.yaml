@@ -220,6 +220,11 @@ moto.core.serialize.ResponseSerializer._serialize_type_structure:
   how: wraps
   reason: A response can be far larger than its request, so each structure in it is paid for.
   hash: f9b47068f40c
+moto.core.utils.create_loader:
+  module: cloudenv.aws.emulator.transport
+  how: wraps
+  reason: moto keeps a copy of its own of each service's model, and has no use for the documentation.
+  hash: b94f7ea2b2fa
 moto.core.utils.service_name_from_moto_package_name:
   module: cloudenv.aws.emulator.isolation
   how: replaces
