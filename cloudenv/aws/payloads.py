@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,15 +32,11 @@ def arguments(operation: Operation, payload: Json) -> Json:
         if payload:
             raise _invalid(f"{operation.name} takes no parameters.")
         return {}
-    params: Json
     if fast.enabled.get():
-        try:
-            params = copier(shape)(payload)
-        except fast.UnusualError:
-            pass
-        else:
-            return params
-    params = _decode(shape, payload, "")
+        with suppress(fast.UnusualError):
+            copied: Json = copier(shape)(payload)
+            return copied
+    params: Json = _decode(shape, payload, "")
     for name in shape.required_members:
         if shape.members[name].metadata.get("idempotencyToken"):
             params.setdefault(name, "0" * 32)
