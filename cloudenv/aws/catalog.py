@@ -10,7 +10,7 @@ from botocore.loaders import Loader
 from botocore.model import ServiceModel
 
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.model_files import TerseFiles
+from cloudenv.aws.model_files import made_frugal
 from cloudenv.errors import suggestion
 
 SERVICES = (
@@ -62,7 +62,7 @@ _DATA_OPERATIONS = {
 
 # Only botocore's own models: the user's ~/.aws folder is never looked at.
 _new_loader = partial(Loader, [Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
-_loader = _new_loader(file_loader=TerseFiles())
+_loader = made_frugal(_new_loader())
 _known: dict[tuple[str, str], "Operation"] = {}  # by their exact names, which a step looks up several times
 
 

@@ -223,7 +223,7 @@ moto.core.serialize.ResponseSerializer._serialize_type_structure:
 moto.core.utils.create_loader:
   module: cloudenv.aws.emulator.transport
   how: wraps
-  reason: moto keeps a copy of its own of each service's model, and has no use for the documentation.
+  reason: moto would keep a copy of its own of each service's model, documentation and all.
   hash: b94f7ea2b2fa
 moto.core.utils.service_name_from_moto_package_name:
   module: cloudenv.aws.emulator.isolation

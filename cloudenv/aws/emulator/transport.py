@@ -26,7 +26,7 @@ from cloudenv.aws.emulator import fast
 from cloudenv.aws.emulator.fast import methods, requests, results
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
-from cloudenv.aws.model_files import TerseFiles
+from cloudenv.aws.model_files import made_frugal
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
 
@@ -220,11 +220,9 @@ def _without_request_id(_: Any, headers: Any, body: Any) -> Any:
 
 
 @patches.override(utils, "create_loader")
-def _terse_loader(original: Any) -> Any:
-    """moto keeps a copy of its own of each service's model, and has no use for the documentation."""
-    loader = original()
-    loader.file_loader = TerseFiles()
-    return loader
+def _frugal_loader(original: Any) -> Any:
+    """moto would keep a copy of its own of each service's model, documentation and all."""
+    return made_frugal(original())
 
 
 patches.cached(

@@ -8,7 +8,14 @@ from typing import Any
 from cloudenv.aws.constraints import limits_of
 from cloudenv.aws.emulator.fast import UnusualError
 
-_TYPES: dict[str, Any] = {"string": str, "integer": int, "long": int, "boolean": bool, "list": list, "map": dict}
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "integer": int,
+    "long": int,
+    "boolean": bool,
+    "list": list,
+    "map": dict,
+}
 
 
 @cache
