@@ -6,7 +6,7 @@ import logging
 import pickle
 from collections.abc import Iterable, Iterator
 from functools import cache
-from operator import is_
+from operator import attrgetter, is_
 from typing import Any, NamedTuple
 from weakref import ref
 
@@ -48,9 +48,12 @@ class HistoryRoom(NamedTuple):
         held_action = hold(action, action)
         held_result = result and hold(result, (result.result, result.error))
         if state and not (len(nodes) == len(state.nodes) and all(map(is_, nodes, state.nodes))):
-            known = dict(zip(map(id, nodes), held, strict=True))
+            known = dict(zip(map(attrgetter("id"), nodes), zip(nodes, held, strict=True), strict=True))
             nodes = list(state.nodes)
-            held = [known.get(id(node)) or hold(node, node.config) for node in nodes]
+            held = [
+                was[1] if (was := known.get(node.id)) and was[0] is node else hold(node, node.config)
+                for node in nodes
+            ]
             has_moved_a_node = not all(map(is_, nodes, held))
         left = HistoryRoom(room, nodes, held, has_moved_a_node)
         if held_action is action and held_result is result and not has_moved_a_node:

@@ -183,9 +183,8 @@ class AccountGraph:
             graph.add_node(id, resource=resource, cost=cost, node=node)
             self._nodes = None
         if costs_moved:
-            # In the order of creation, so that half a cent is rounded as the bill rounds it.
-            costs = graph.nodes(data="cost")
-            graph.graph["monthly_cost"] = round(sum(costs[each.id] for each in self._context.inventory), 2)
+            # The sum of the nodes' costs in the order of creation, so that half a cent is rounded as on the bill.
+            graph.graph["monthly_cost"] = self._context.inventory.monthly_cost
 
     def _move_to_the_end(self, id: str) -> None:
         """Nodes are listed in the order in which they appeared, even one that an edge was waiting for."""

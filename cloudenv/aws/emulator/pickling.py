@@ -69,7 +69,8 @@ def _dump(kind: type[pickle.Pickler], state: Any, reducers: Reducers) -> Pickled
         pickler.shared = shared
     pickler.dump(state)
     pickled = Pickled(buffer.getbuffer())
-    pickled.shared = shared
+    if shared:
+        pickled.shared = shared
     return pickled
 
 
