@@ -19,7 +19,7 @@ class Row(NamedTuple):
         return ratio if self.unit == "x faster" else 1 / ratio
 
     def figure(self, value: float) -> str:
-        return f"{float(f'{value:.3g}'):,g}{self.unit}"
+        return _rounded(value) + self.unit
 
     def __str__(self) -> str:
         bound = "" if self.unit == "x faster" else "at most "
@@ -31,12 +31,20 @@ class Row(NamedTuple):
 HEADING = "| Work | Target | Measured | Detail |\n|---|---|---|---|"
 
 
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def _times(ours: float, baseline: float) -> str:
+    return f"{_rounded(ours)} ms against {_rounded(baseline)} ms"
+
+
 def faster(work: str, target: float, baseline: float, ours: float) -> Row:
-    return Row(work, baseline / ours, target, "x faster", f"{ours:.3g} ms against {baseline:.3g} ms")
+    return Row(work, baseline / ours, target, "x faster", _times(ours, baseline))
 
 
 def at_most(work: str, target: float, baseline: float, ours: float) -> Row:
-    return Row(work, ours / baseline, target, "x", f"{ours:.3g} ms against {baseline:.3g} ms")
+    return Row(work, ours / baseline, target, "x", _times(ours, baseline))
 
 
 def chart(rows: list[Row]) -> str:
