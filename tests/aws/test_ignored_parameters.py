@@ -204,6 +204,14 @@ def test_a_nested_setting_gets_one_notice_with_its_path(call, payload, subject):
     assert [each.partition(" is ")[0] for each in notices] == [f"{call}: {subject}"] * bool(subject)
 
 
+def test_a_private_zone_gets_a_notice_and_a_public_one_does_not():
+    create = catalog.find_operation("route53", "CreateHostedZone")
+    notices = [
+        treatments.notices(create, {"HostedZoneConfig": {"PrivateZone": each}}) for each in (True, False)
+    ]
+    assert list(map(len, notices)) == [1, 0]
+
+
 def test_the_survey_finds_a_nested_member_that_has_no_row(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts" / "sweep")
     nested, operation = import_module("nested"), catalog.find_operation("scheduler", "CreateSchedule")
