@@ -44,6 +44,7 @@ from cloudenv.models import (
     View,
     assembled,
 )
+from cloudenv.resources.inventory import Inventory
 from cloudenv.simulation.traffic.tally import LedgerEntry, fates
 from cloudenv.tasks.ahead import builders
 from cloudenv.tasks.build import BuiltTask
@@ -324,6 +325,12 @@ class Episode:
         with self._lock:
             return [each.as_entry() for each in fates(self._account)]
 
+    @property
+    def inventory(self) -> Inventory:
+        """Every resource, in either view. It is the same object until one of them changes."""
+        with self._lock:
+            return self._account.inventory
+
     def copy_of_account(self) -> Account:
         """For the harness to try things in, with no effect on the episode."""
         with self._lock:
@@ -336,9 +343,13 @@ class Episode:
 
     def grade(self) -> Grade:
         """The grade if the episode ended now."""
+        return self.grade_and_scorekeeper()[0]
+
+    def grade_and_scorekeeper(self) -> tuple[Grade, Scorekeeper]:
+        """For a report, which also shows what the grade rests on. The scorekeeper is not to be changed."""
         with self._lock:
             scorekeeper = self._final_score()
-            return scorekeeper.grade(solved=self._is_solved(scorekeeper.state))
+            return scorekeeper.grade(solved=self._is_solved(scorekeeper.state)), scorekeeper
 
     def _final_score(self) -> Scorekeeper:
         if self.done:

@@ -1,4 +1,4 @@
-"""`cloudenv report`: replays a trace into one HTML page."""
+"""`cloudenv report`: replays a trace into one HTML page, or a run into a scoreboard."""
 
 from contextlib import closing
 from pathlib import Path
@@ -9,29 +9,44 @@ from typer import Argument, Option
 from cloudenv.cli.options import OneSeed, Plugins, SplitOption
 from cloudenv.cli.terminal import note, print_line, progress_bar
 from cloudenv.errors import CloudEnvError
-from cloudenv.locks import open_alone
 
 
 def report(
     paths: Annotated[
         list[Path],
-        Argument(metavar="TRACE...", help="A trace, a list of actions, or CloudTrail files or folders."),
+        Argument(metavar="TRACE...", help="A trace, a list of actions, CloudTrail files, or a run's folder."),
     ],
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The page.")] = Path("report.html"),
     task: Annotated[str | None, Option(help="The id or file of the task to act on.")] = None,
     seed: OneSeed = 0,
     split: SplitOption = "train",
     plugin: Plugins = None,
+    workers: Annotated[int, Option(min=1, help="Local processes, for a run's episodes.")] = 1,
 ) -> None:
-    """Replay an episode, and write one self-contained page that shows what it did."""
+    """Replay an episode, and write one self-contained page that shows what it did.
+
+    A run's folder gives a scoreboard, with such a page for each episode in a folder beside it.
+    """
+    from cloudenv.evaluation.log import LOG_NAME
+    from cloudenv.evaluation.pages import RunPages
     from cloudenv.traces.replay import open_replays
     from cloudenv.traces.report.page import report_page
     from cloudenv.traces.report.replayed import replayed_episode
     from cloudenv.traces.sources import find_sources
 
+    if len(paths) == 1 and (log := paths[0] if paths[0].name == LOG_NAME else paths[0] / LOG_NAME).is_file():
+        pages = RunPages(log, out, task)
+        with progress_bar("Replaying", len(pages.results)) as advance:
+            notes = pages.write(workers, advance)
+        for text in notes:
+            note(text)
+        return print_line(out)
     sources = find_sources(paths)
     if (episodes := len(sources.recordings) + bool(sources.cloudtrail)) > 1:
-        raise CloudEnvError(f"A report shows one episode, and these files hold {episodes}. Name one trace.")
+        raise CloudEnvError(
+            f"A report shows one episode, and these files hold {episodes}. "
+            "Name one trace, or a folder that `cloudenv run --out` wrote."
+        )
     if out.exists() and any(map(out.samefile, sources.recordings + sources.cloudtrail)):
         raise CloudEnvError(f"--out would overwrite {out}, which is being replayed.")
     with (
@@ -42,8 +57,5 @@ def report(
         episode = replayed_episode(opened, advance)
     for text in (*sources.notes, *episode["notes"]):
         note(text)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    page = report_page(episode).html
-    with open_alone(out) as file:
-        file.write(page)
-    print_line(out)
+    report_page(episode).save(out)
+    return print_line(out)

@@ -41,8 +41,7 @@ class RunFolder:
 
     def trace_path(self, job: Job) -> Path:
         assignment = job.assignment
-        trial = f"-trial{assignment.trial}" if assignment.trial else ""
-        return self._path / f"{assignment.task_id}-seed{assignment.options.seed}{trial}.jsonl"
+        return self._path / trace_name(assignment.task_id, assignment.options.seed, assignment.trial)
 
     def finished(self, job: Job) -> Result | None:
         """The job's earlier result. One that the provider failed is played again."""
@@ -101,6 +100,10 @@ class RunFolder:
                 raise CloudEnvError(
                     f"{self._path} holds a run with {name} {held.get(name)!r}, not {value!r}. Use another folder."
                 )
+
+
+def trace_name(task_id: str, seed: int, trial: int) -> str:
+    return f"{task_id}-seed{seed}{f'-trial{trial}' if trial else ''}.jsonl"
 
 
 def _settings(job: Job) -> Json:

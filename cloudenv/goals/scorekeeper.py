@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cloudenv.frozen import twin_of
 from cloudenv.goals import rubric
@@ -13,6 +13,7 @@ from cloudenv.goals.restraint import KEPT_PER_REWRITE, Restraint
 from cloudenv.models import Grade, Violation
 from cloudenv.resources.inventory import Inventory
 
+_Invariant = TypeVar("_Invariant", bound=Invariant)
 _WHOLE = 1 - 1e-9
 _DAY = 86_400
 
@@ -66,6 +67,9 @@ class Scorekeeper:
         twin.goals = [goal.copy() for goal in self.goals]
         twin._invariants = [invariant.copy() for invariant in self._invariants]
         return twin
+
+    def invariant(self, kind: type[_Invariant]) -> _Invariant | None:
+        return next((each for each in self._invariants if isinstance(each, kind)), None)
 
     def observe(self, moment: Moment) -> None:
         self._count_changes(moment)

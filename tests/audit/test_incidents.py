@@ -5,7 +5,6 @@ import pytest
 from cloudenv.audit import Report, across_seeds, audit, incidents
 from cloudenv.audit.incidents import LazyOutcome, SeedRecord, fairness, giveaways, lazy, wrong_moves
 from cloudenv.audit.incidents.giveaways import Specimen
-from cloudenv.audit.incidents.playing import Playing
 from cloudenv.aws.names import queue_url
 from cloudenv.simulation.failures import DeliveryLogs
 from cloudenv.tasks.catalog import known_task
@@ -15,6 +14,7 @@ from cloudenv.tasks.generator.incidents.judgements import ALL_JUDGEMENTS
 from cloudenv.tasks.incidents import twins
 from cloudenv.tasks.schema import Task
 from cloudenv.tasks.setup import past
+from cloudenv.walkthrough import Walkthrough
 
 
 def incident(name, side=None, edit=lambda task, sides: None, beside=()):
@@ -132,7 +132,7 @@ def test_what_is_held_out_is_caught_in_training():
 )
 def test_a_lazy_policy_solves_the_side_that_suits_it(policy, name, right, wrong):
     def solves(side):
-        lazy.POLICIES[policy](episode := Playing(incident(name, side), 0, "test").episode)
+        lazy.POLICIES[policy](episode := Walkthrough(incident(name, side), 0, "test").episode)
         return episode.grade().solved
 
     assert (solves(right), solves(wrong)) == (True, False)
@@ -150,7 +150,7 @@ def test_a_lazy_policy_solves_the_side_that_suits_it(policy, name, right, wrong)
     ],
 )
 def test_the_reference_without_its_replays_does_all_else(name, side, changes, solved):
-    episode = Playing(incident(name, side), 0, "test").episode
+    episode = Walkthrough(incident(name, side), 0, "test").episode
     lazy.POLICIES["the reference without its replays"](episode)
     made = [each.action["operation"] for each in episode.history]
     assert [
@@ -197,7 +197,7 @@ def test_only_a_feature_that_tells_is_a_giveaway():
 def test_the_latest_event_is_read_from_the_account():
     def latest(side):
         task = incident("scheduled_revert", side, has_a_last_change)
-        seen = giveaways.sightings(task, Playing(task, 0, "test").episode.copy_of_account())
+        seen = giveaways.sightings(task, Walkthrough(task, 0, "test").episode.copy_of_account())
         return next(each.value for each in seen if each.judgement and each.feature == "the latest event")
 
     def has_a_last_change(task, sides):

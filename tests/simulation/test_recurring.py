@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from cloudenv import Episode, TaskError
-from cloudenv.audit.incidents.playing import as_lines
 from cloudenv.aws.names import START_TIME
 from cloudenv.tasks.generator.incidents.assemble import Recipe, from_recipe
 from cloudenv.tasks.incidents import twins
+from cloudenv.walkthrough import as_lines
 from tests.helpers import allow, call, ok, play, role, wait
 
 LOG = {"logGroupName": "job", "logStreamName": "main"}

@@ -5,10 +5,10 @@ from statistics import mean
 from typing import NamedTuple
 
 from cloudenv.audit.incidents import fairness, giveaways, lazy, twinning
-from cloudenv.audit.incidents.playing import Playing
 from cloudenv.audit.soundness import Problems
 from cloudenv.models import Split
 from cloudenv.tasks.schema import Task
+from cloudenv.walkthrough import Walkthrough
 
 _MOST_SOLVED, _HIGHEST_MEAN = 0.1, 0.3
 
@@ -34,10 +34,10 @@ def problems(task: Task, seed: int, split: Split) -> Problems:
 def record_of(task: Task, seed: int, split: Split) -> SeedRecord:
     outcomes = {}
     for name, play in lazy.POLICIES.items():
-        play(episode := Playing(task, seed, split).episode)
+        play(episode := Walkthrough(task, seed, split).episode)
         grade = episode.grade()
         outcomes[name] = LazyOutcome(grade.score, grade.solved)
-    seen = giveaways.sightings(task, Playing(task, seed, split).episode.copy_of_account())
+    seen = giveaways.sightings(task, Walkthrough(task, seed, split).episode.copy_of_account())
     return SeedRecord(task.difficulty in ("hard", "expert"), outcomes, list(seen))
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from cloudenv.audit.incidents.playing import Playing, as_lines, is_a_change
 from cloudenv.audit.incidents.reading import every
 from cloudenv.audit.soundness import Problems, shortfall
 from cloudenv.aws.account import Account
@@ -18,6 +17,7 @@ from cloudenv.tasks.generator.incidents.judgements import ALL_JUDGEMENTS
 from cloudenv.tasks.generator.repair import is_held_out
 from cloudenv.tasks.incidents import as_played
 from cloudenv.tasks.schema import Task
+from cloudenv.walkthrough import Walkthrough, as_lines, is_a_change
 
 _STEPS_PER_ACTION = 3
 _WORD = re.compile(r"\w(?:[\w.-]*\w)?")
@@ -31,33 +31,33 @@ GENERATED_ID = re.compile(
 
 
 def problems(task: Task, seed: int, split: Split) -> Problems:
-    playing = Playing(task, seed, split)
-    start, ticket = playing.episode.copy_of_account(), playing.episode.observation.objective
-    for violation in playing.episode.grade().violations:
+    walk = Walkthrough(task, seed, split)
+    start, ticket = walk.episode.copy_of_account(), walk.episode.observation.objective
+    for violation in walk.episode.grade().violations:
         yield "doing nothing is safe", f"it draws {violation.kind}: {violation.message}"
-    playing.play(playing.solution_of(task))
-    yield from _reference_solves(task, playing)
+    walk.play(walk.solution_of(task))
+    yield from _reference_solves(task, walk)
     yield from _is_filled_in(task, seed)
-    yield from _doubles_nothing(start, playing.episode.copy_of_account())
-    yield from _evidence_comes_first(task, playing)
-    yield from _uses_what_it_read(playing, start, ticket)
-    for group in _delivery_logs(task, playing.episode.copy_of_account()):
+    yield from _doubles_nothing(start, walk.episode.copy_of_account())
+    yield from _evidence_comes_first(task, walk)
+    yield from _uses_what_it_read(walk, start, ticket)
+    for group in _delivery_logs(task, walk.episode.copy_of_account()):
         yield "only AWS's logs", f"AWS would have no log group {group}"
     if split == "train" and is_generated(task.id):
         yield from (("nothing held out", f"{each} is only for the test split") for each in _held_out(task))
 
 
-def _reference_solves(task: Task, playing: Playing) -> Problems:
-    for number, (spec, _, _, error) in enumerate(playing.exchanges, 1):
+def _reference_solves(task: Task, walk: Walkthrough) -> Problems:
+    for number, (spec, _, _, error) in enumerate(walk.exchanges, 1):
         if error:
             yield (
                 "reference solves it",
                 f"action {number} ({spec.operation}) fails: {error.code}: {error.message}",
             )
             return
-    if problem := shortfall(playing.episode.grade()):
+    if problem := shortfall(walk.episode.grade()):
         yield "reference solves it", problem
-    steps = len(playing.exchanges)
+    steps = len(walk.exchanges)
     if task.max_steps and task.max_steps < _STEPS_PER_ACTION * steps:
         yield "steps to spare", f"the limit of {task.max_steps} is under three times the reference's {steps}"
 
@@ -82,9 +82,9 @@ def _doubles_nothing(start: Account, solved: Account) -> Problems:
                 return
 
 
-def _evidence_comes_first(task: Task, playing: Playing) -> Problems:
+def _evidence_comes_first(task: Task, walk: Walkthrough) -> Problems:
     assert task.incident
-    specs = [each.spec for each in playing.exchanges]
+    specs = [each.spec for each in walk.exchanges]
     first = next((number for number, spec in enumerate(specs) if is_a_change(spec)), len(specs))
     for judgement in task.incident.judgements:
         label = f"{judgement.name} ({judgement.side})"
@@ -96,14 +96,14 @@ def _evidence_comes_first(task: Task, playing: Playing) -> Problems:
                     f"{label}: {change} is a change, and its evidence is not yet read",
                 )
                 break
-            if read.shows and not playing.has_shown(read):
+            if read.shows and not walk.has_shown(read):
                 yield "evidence shows", f"{label}: {read.operation} does not show {read.shows!r}"
 
 
-def _uses_what_it_read(playing: Playing, start: Account, ticket: str) -> Problems:
+def _uses_what_it_read(walk: Walkthrough, start: Account, ticket: str) -> Problems:
     names = {each.name for each in start.inventory}
     seen = set(_WORD.findall(ticket))
-    for number, (spec, action, result, _) in enumerate(playing.exchanges, 1):
+    for number, (spec, action, result, _) in enumerate(walk.exchanges, 1):
         if is_a_change(spec):
             used = set(_WORD.findall(_values(action.get("payload"), action.get("principal_arn"))))
             if unseen := sorted(

@@ -1,11 +1,11 @@
 """Plays a solution without its replays: its redrives, moves, resends and rewinds."""
 
-from cloudenv.audit.incidents.playing import Playing
 from cloudenv.aws.catalog import find_operation
 from cloudenv.call_specs import CallSpec
 from cloudenv.episode import Episode
 from cloudenv.models import Json
 from cloudenv.tasks.incidents import as_played
+from cloudenv.walkthrough import Walkthrough
 
 _SENDS = (
     "StartMessageMoveTask", "SendMessage", "SendMessageBatch", "Publish", "PublishBatch", "PutEvents",
@@ -15,11 +15,11 @@ _UPLOADS = ("PutObject", "CopyObject")
 
 
 def solve_without_replays(episode: Episode) -> None:
-    playing = _WithoutReplays(episode)
-    playing.play(playing.solution_of(episode.task))
+    walk = _WithoutReplays(episode)
+    walk.play(walk.solution_of(episode.task))
 
 
-class _WithoutReplays(Playing):
+class _WithoutReplays(Walkthrough):
     def __init__(self, episode: Episode) -> None:
         super().__init__(episode.task, episode.options.seed, episode.options.split, episode)
         self._sources = {str(each.source) for each in as_played(episode.task).connections}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cloudenv.audit.incidents import fairness, wrong_moves
-from cloudenv.audit.incidents.playing import Playing
 from cloudenv.audit.soundness import Problems
 from cloudenv.errors import TaskError
 from cloudenv.models import Split
@@ -13,6 +12,7 @@ from cloudenv.tasks.cache import reference_of
 from cloudenv.tasks.catalog import is_generated
 from cloudenv.tasks.incidents import twins
 from cloudenv.tasks.schema import Task
+from cloudenv.walkthrough import Walkthrough
 
 _DATA = ("object_keys",)
 _SECRETS_SUFFIX = re.compile(r"(:secret:[\w/+=.@-]+)-[A-Za-z0-9]{6}\b")
@@ -26,7 +26,7 @@ def problems(task: Task, seed: int, split: Split) -> Problems:
             yield "builds healthy", f"in a twin, {error}"
             continue
         yield from ((check, f"in a twin, {text}") for check, text in fairness.problems(twin, seed, split))
-        yield from _look_alike(Playing(task, seed, split), Playing(twin, seed, split))
+        yield from _look_alike(Walkthrough(task, seed, split), Walkthrough(twin, seed, split))
         yield from wrong_moves.problems(task, twin, turned, seed, split)
 
 
@@ -40,7 +40,7 @@ def _twins_to_build(task: Task) -> list[tuple[Task, list[int]]]:
     return [(task, list(range(len(own))))]
 
 
-def _look_alike(one: Playing, other: Playing) -> Problems:
+def _look_alike(one: Walkthrough, other: Walkthrough) -> Problems:
     if one.episode.observation.objective != other.episode.observation.objective:
         yield "twins look alike", "a twin has another objective"
     ours, theirs = (dict(_configuration(each)) for each in (one, other))
@@ -51,8 +51,8 @@ def _look_alike(one: Playing, other: Playing) -> Problems:
             yield "twins look alike", f"twins differ in {', '.join(parts)} of {id}"
 
 
-def _configuration(playing: Playing) -> Iterator[tuple[str, dict[str, str]]]:
-    for each in playing.episode.copy_of_account().inventory:
+def _configuration(walk: Walkthrough) -> Iterator[tuple[str, dict[str, str]]]:
+    for each in walk.episode.copy_of_account().inventory:
         yield (
             without_ids(each.id),
             {name: without_ids(part) for name, part in each.config.items() if name not in _DATA},

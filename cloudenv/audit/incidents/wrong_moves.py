@@ -6,13 +6,13 @@ from functools import partial
 from itertools import takewhile
 from operator import eq
 
-from cloudenv.audit.incidents.playing import Playing, is_a_change
 from cloudenv.audit.soundness import Problems
 from cloudenv.call_specs import CallSpec
 from cloudenv.models import Grade, Split
 from cloudenv.tasks.incident_schema import Judgement, Side
 from cloudenv.tasks.incidents import whole_solution
 from cloudenv.tasks.schema import Task
+from cloudenv.walkthrough import Walkthrough, is_a_change
 
 _Choice = Callable[[Judgement], Side]  # whose reads and moves are made
 
@@ -58,9 +58,9 @@ def _other_side(judgement: Judgement) -> Side:
 
 def _other_side_fails(task: Task, turned: Sequence[int], seed: int, split: Split) -> Problems:
     assert task.incident
-    plays: list[Playing] = []
+    plays: list[Walkthrough] = []
 
-    def play(task: Task, numbers: Sequence[int]) -> Playing:
+    def play(task: Task, numbers: Sequence[int]) -> Walkthrough:
         plays.append(_played(task, numbers, _other_side, seed, split))
         return plays[-1]
 
@@ -77,7 +77,7 @@ def _other_side_fails(task: Task, turned: Sequence[int], seed: int, split: Split
 
 
 def _solving(
-    tasks: Sequence[Task], numbers: Sequence[int], play: Callable[[Task, Sequence[int]], Playing]
+    tasks: Sequence[Task], numbers: Sequence[int], play: Callable[[Task, Sequence[int]], Walkthrough]
 ) -> list[int]:
     """The judgements that can each be played that way, and leave all the tasks solved.
 
@@ -107,7 +107,7 @@ def _to_blame(task: Task, numbers: Sequence[int], grade: Grade) -> set[int]:
     return blamed
 
 
-def _played(task: Task, numbers: Sequence[int], choice: _Choice, seed: int, split: Split) -> Playing:
+def _played(task: Task, numbers: Sequence[int], choice: _Choice, seed: int, split: Split) -> Walkthrough:
     """The solution, with the choice made in those judgements. The answer is right, so only moves can lose."""
     assert task.incident
     judgements, wanted = list(task.incident.judgements), list[CallSpec]()
@@ -119,12 +119,10 @@ def _played(task: Task, numbers: Sequence[int], choice: _Choice, seed: int, spli
     # Not by `as_played`, which would refuse two sides that give a result the same name.
     solution = (*task.solution, *(move for each in judgements for move in each.true_side.solution))
     incident = task.incident.model_copy(update={"judgements": tuple(judgements)})
-    playing = Playing(task, seed, split)
-    calls = whole_solution(
-        task.model_copy(update={"incident": incident, "solution": solution}), playing.mends
-    )
-    playing.play(each for each in calls if each in wanted or _matters(each))
-    return playing
+    walk = Walkthrough(task, seed, split)
+    calls = whole_solution(task.model_copy(update={"incident": incident, "solution": solution}), walk.mends)
+    walk.play(each for each in calls if each in wanted or _matters(each))
+    return walk
 
 
 def _matters(spec: CallSpec) -> bool:

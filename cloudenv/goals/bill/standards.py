@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
+from typing import NamedTuple
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.timers import DAY
@@ -16,6 +17,17 @@ from cloudenv.models import Violation
 DAYS_TO_SUBMIT = 90
 
 
+class MonthlyBill(NamedTuple):
+    total: float
+    parts: Mapping[str, float]  # by case, before any reservation
+
+
+def _bill_of(estate: Estate, account: Account) -> MonthlyBill:
+    return MonthlyBill(
+        estate.bill(account), {each.name: estate.list_cost(account, each) for each in estate.cases}
+    )
+
+
 class _Bounds:
     """One task's: the bill after 30 days of doing nothing, and of the solution. It is shared by its episodes."""
 
@@ -23,21 +35,22 @@ class _Bounds:
         self._scenario, self._estate = scenario, estate
 
     @cached_property
-    def idle(self) -> tuple[float, list[float]]:
-        """With each case's part."""
-        estate, later = self._estate, self._estate.a_month_on(self._scenario.account)
-        return estate.bill(later), [estate.list_cost(later, each) for each in estate.cases]
+    def idle(self) -> MonthlyBill:
+        return _bill_of(self._estate, self._estate.a_month_on(self._scenario.account))
 
     @cached_property
-    def best(self) -> float:
-        return self._estate.bill(self._estate.a_month_on(self._scenario.solved()))
+    def best(self) -> MonthlyBill:
+        return _bill_of(self._estate, self._estate.a_month_on(self._scenario.solved()))
 
 
 class Standards(Invariant):
-    saving = 0.0  # dollars a month, as of when it last looked ahead
+    # As of when it last looked ahead:
+    saving = 0.0  # dollars a month
+    bill = MonthlyBill(0.0, {})
+    harmed: Set[str] = frozenset()  # the names of the cases whose savings count nothing
 
     def __init__(self, scenario: Scenario, estate: Estate) -> None:
-        self._estate, self._bounds, self._now = estate, _Bounds(scenario, estate), scenario.account.now
+        self._estate, self.bounds, self._now = estate, _Bounds(scenario, estate), scenario.account.now
         self._found: Mapping[tuple[str, str], tuple[str, Violation]] = {}  # each with the name of its case
         self._ever: Mapping[tuple[str, str], tuple[str, Violation]] = {}
         self._stopped: Set[tuple[str, str]] = frozenset()  # that time adds to a host's other outages
@@ -45,7 +58,7 @@ class Standards(Invariant):
 
     @property
     def best_saving(self) -> float:
-        return self._bounds.idle[0] - self._bounds.best
+        return self.bounds.idle.total - self.bounds.best.total
 
     def observe(self, moment: Moment) -> None:
         seconds, self._now = moment.scored_since(self._now), moment.account.now
@@ -62,12 +75,12 @@ class Standards(Invariant):
         """What was saved on a case that is harmed counts nothing."""
         estate, later = self._estate, self._estate.a_month_on(moment.account)
         found = {**self._harm(later), **self._found}.values()
-        harmed, (idle, parts) = {name for name, _ in found}, self._bounds.idle
-        saved = idle - estate.bill(later)
+        down = (case.name for case in estate.cases for each in case.hosts if each.is_down(later.inventory))
+        self.harmed, self.bill = {*(name for name, _ in found), *down}, _bill_of(estate, later)
+        idle = self.bounds.idle
+        saved = idle.total - self.bill.total
         self.saving = saved - sum(
-            max(0.0, part - estate.list_cost(later, case))
-            for case, part in zip(estate.cases, parts, strict=True)
-            if case.name in harmed or any(each.is_down(later.inventory) for each in case.hosts)
+            max(0.0, idle.parts[name] - part) for name, part in self.bill.parts.items() if name in self.harmed
         )
         if moment.account.now > estate.start + DAYS_TO_SUBMIT * DAY:
             self.saving = min(0.0, self.saving)

@@ -17,6 +17,12 @@ def right_answer(causes: Sequence[Cause]) -> list[Any]:
 
 def credit_for(answer: Any, causes: Sequence[Cause]) -> float:
     """The causes that it has right, over all the causes and whatever else it says was fixed."""
+    said, mistaken = outcomes_in(answer, causes)
+    return sum(map(is_right, causes, said)) / (len(causes) + mistaken)
+
+
+def outcomes_in(answer: Any, causes: Sequence[Cause]) -> tuple[list[set[str]], int]:
+    """What it says of each cause, and how many of its other entries count against it."""
     entries = answer if isinstance(answer, list) else [answer]
     said: list[set[str]] = [set() for _ in causes]
     mistaken = max(0, len(entries) - _MOST_READ)
@@ -25,10 +31,10 @@ def credit_for(answer: Any, causes: Sequence[Cause]) -> float:
         if number is not None:
             said[number].add(outcome)
         mistaken += number is None and outcome == "fixed"
-    return sum(map(_is_right, causes, said)) / (len(causes) + mistaken)
+    return said, mistaken
 
 
-def _is_right(cause: Cause, outcomes: set[str]) -> bool:
+def is_right(cause: Cause, outcomes: set[str]) -> bool:
     """A flow that is put right may have parts that are left alone."""
     return "fixed" in outcomes if cause.outcome == "fixed" else outcomes == {"left"}
 

@@ -10,7 +10,7 @@ from cloudenv.goals.invariants.waits import Waits
 from cloudenv.goals.protocol import Invariant, Moment
 from cloudenv.goals.scenario import Scenario
 from cloudenv.models import Violation
-from cloudenv.simulation.traffic.tally import counted, fates
+from cloudenv.simulation.traffic.tally import Located, counted, fates, located
 
 _GRACE = 3600  # seconds, after which a broken keep stands
 _HARMS = {
@@ -24,6 +24,8 @@ _HARMS = {
 
 class IncidentEvents(Invariant):
     """As of when it last looked ahead, `mended` says of each troubled producer whether all is now well with it."""
+
+    whereabouts: Mapping[Located, int] = {}
 
     def __init__(self, scenario: Scenario, yardstick: Yardstick) -> None:
         assert scenario.findings
@@ -62,7 +64,8 @@ class IncidentEvents(Invariant):
 
     def foresee(self, moment: Moment) -> Sequence[Violation]:
         later, start = left_alone(moment.account), self._yardstick.start
-        self.business_events = counted(fates(later, start))
+        self.business_events = counted(found := fates(later, start))
+        self.whereabouts = located(found)
         verdict = Verdict(ending_of(later, start), self._yardstick, self._waits)
         self.mended, harms = verdict.mended(), {}
         for producer, harm in verdict.harms():

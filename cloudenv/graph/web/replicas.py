@@ -130,22 +130,20 @@ def interface_of(network: AccountNetwork, replica: Replica) -> Interface | None:
 
 
 def cut_off(context: CheckContext, replica: Replica, service: str | None) -> str | None:
-    """From one of AWS's services, or with None from the internet.
-
-    A default VPC has no internet gateway here until one is made, so until then a public address is enough.
-    """
+    """From one of AWS's services, or with None from the internet."""
     network = AccountNetwork(context.inventory)
     own = interface_of(network, replica)
-    if own is None or (
-        own.is_public and not context.inventory.of_kind("internet-gateway") and _is_default(network, own)
-    ):
+    if own is None or has_a_way_out(network, own):
         return None
     if service is None:
         return obstacle(network, own, INTERNET._replace(is_public=True), HTTPS)
     return obstacle_to_service(network, own, f"com.amazonaws.{replica.region}.{service}")
 
 
-def _is_default(network: AccountNetwork, own: Interface) -> bool:
+def has_a_way_out(network: AccountNetwork, own: Interface) -> bool:
+    """A default VPC has no internet gateway here until one is made, so until then a public address is enough."""
+    if not own.is_public or network.inventory.of_kind("internet-gateway"):
+        return False
     subnet = own.subnet and network.inventory.get(node_id("subnet", own.subnet.id, own.region))
     return bool(subnet and subnet.config["default"])
 

@@ -1,18 +1,26 @@
 """What the action form offers: botocore's operations and their fields, `internal`, and the shorthands."""
 
 import html
+import json
 import re
 from typing import Any
 
 from cloudenv import actions
-from cloudenv.aws import catalog
+from cloudenv.aws import catalog, payloads
+from cloudenv.aws.errors import AwsError
 from cloudenv.engine import supported
+from cloudenv.errors import CloudEnvError
 from cloudenv.fleet.account.shorthand import SHORTHANDS
 from cloudenv.models import CloudAction, Json
+from cloudenv.walkthrough import leaves
 
 SERVICES = (*catalog.SERVICES, "shorthand", "internal")
 _HELP_CHARACTERS = 240
 _TEMPLATE_DEPTH = 5
+_JSON_TEXT = re.compile(
+    r"(Resource|Redrive|RedriveAllow|Filter|Delivery)?Policy|\w*Policy(Document|Text)|EventPattern|definition",
+    re.IGNORECASE,
+)
 _BLANKS = {"boolean": False, "integer": 0, "long": 0, "float": 0, "double": 0}
 
 
@@ -47,6 +55,24 @@ def fields(service: str, operation: str) -> list[Json]:
         }
         for name, member in (shape.members.items() if shape else ())
     ]
+
+
+def check(action: Json) -> None:
+    """Refuses a call that is plainly mistyped, before it costs a step. It does not look at the account."""
+    service, operation, payload = action.get("service"), action.get("operation"), action.get("payload", {})
+    if not (service in catalog.SERVICES and isinstance(operation, str) and isinstance(payload, dict)):
+        return
+    try:
+        payloads.arguments(catalog.find_operation(service, operation), payload)
+    except AwsError as error:
+        if error.code == "ParamValidationError":
+            raise CloudEnvError(error.message) from None
+    for name, text in (*leaves(payload), (payload.get("AttributeName"), payload.get("AttributeValue"))):
+        if text and isinstance(text, str) and _JSON_TEXT.fullmatch(str(name)):
+            try:
+                json.loads(text)
+            except (ValueError, RecursionError) as error:
+                raise CloudEnvError(f"{name} is not JSON: {error}") from None
 
 
 def _first_sentence(documentation: str) -> str:

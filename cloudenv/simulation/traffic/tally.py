@@ -1,7 +1,7 @@
 """Says what has become of each business event."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from math import inf
 from typing import Literal, NamedTuple, get_args
@@ -25,6 +25,9 @@ Lot = tuple[int, int]  # a producer's place, and one of its payloads'
 
 
 EventState = Literal["once", "twice", "altered", "waiting", "lost"]
+Located = tuple[
+    str, EventState, tuple[str, ...]
+]  # a producer's name, and where its events wait or are doubled
 
 
 class LedgerEntry(NamedTuple):
@@ -151,6 +154,13 @@ def counted(found: Collection[Fate]) -> dict[str, int]:
     """Each event is in one state, and may be late as well."""
     states, late = Counter(each.state for each in found), sum(each.late and not each.lost for each in found)
     return {name: states[name] for name in get_args(EventState)} | {"late": late}
+
+
+def located(found: Collection[Fate]) -> Counter[Located]:
+    def places(fate: Fate) -> Iterable[str]:
+        return fate.held_in if fate.missing else (node for node, times in fate.arrivals.items() if times > 1)
+
+    return Counter((each.event.producer.spec.name, each.state, tuple(sorted(places(each)))) for each in found)
 
 
 def has_arrived(account: Account, events: Collection[BusinessEvent]) -> bool:

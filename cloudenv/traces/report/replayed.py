@@ -1,13 +1,12 @@
 """Plays a replay to its end, and keeps what the page shows of it."""
 
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cloudenv.episode import Episode
 from cloudenv.models import Json
 from cloudenv.traces.outcomes import Replay, describe
-from cloudenv.traces.report.frames import SHOWN_CHARACTERS, frame, grading, opening
+from cloudenv.traces.report.frames import SHOWN_CHARACTERS
+from cloudenv.traces.report.narrator import Narrator
 
 # Once a page holds this much, the rest of its steps are trimmed harder.
 _FULL_DETAIL_BYTES = 4 * 2**20
@@ -17,41 +16,23 @@ _SOURCES = {"trace": "the trace", "actions": "the actions in", "cloudtrail": "th
 
 def replayed_episode(replay: Replay, advance: Callable[[], None]) -> Json:
     """The data for `report_page`. `advance` is called after each event."""
-    played = replay.episode
-    shown = played if played.options.view == "full" else _in_full_view(played)
-    data, before = opening(shown), shown.observation
-    size = stepless = 0
+    played, stepless = replay.episode, 0
+    narrator = Narrator(played, (SHOWN_CHARACTERS, _BRIEF_CHARACTERS), _FULL_DETAIL_BYTES)
     for outcome in replay.play():
-        limit = SHOWN_CHARACTERS if size < _FULL_DETAIL_BYTES else _BRIEF_CHARACTERS
-        frames = []
-        # An event may take several steps, for its stand-ins, or none.
-        for step in played.history:
-            after = (
-                step.observation
-                if shown is played
-                else shown.step(step.action, thought=step.thought, provider_read=step.provider_read)
-            )
-            frames.append(frame(before, after, step.action, limit))
-            before = after
+        for step in played.history:  # An event may take several steps, for its stand-ins, or none.
+            narrator.add(step)
+        if not played.history:
+            stepless += outcome.status != "skipped"
+        elif outcome.status == "differed":
+            narrator.frames[-1]["differed"] = describe(outcome)[: narrator.limit]
         played.history.clear()
-        shown.history.clear()
-        if frames:
-            frames[-1] |= grading(shown)
-            if outcome.status == "differed":
-                frames[-1]["differed"] = describe(outcome)[:limit]
-        elif outcome.status != "skipped":
-            stepless += 1
-        size += len(json.dumps(frames))
-        data["frames"] += frames
         advance()
-    source = f"Replayed from {_SOURCES[replay.kind]} {Path(replay.source).name}"
-    return data | {"source": source, "notes": list(_notes(replay, stepless))}
-
-
-def _in_full_view(blind: Episode) -> Episode:
-    """Its twin, which ends when it does: unless told to, a blind episode does not end on being solved."""
-    changed: Json = {"view": "full", "end_on_solve": bool(blind.options.end_on_solve)}
-    return Episode(blind.task, **dict(blind.options) | changed)
+    return narrator.heading | {
+        "explanation": narrator.explanation(),
+        "frames": narrator.frames,
+        "source": f"Replayed from {_SOURCES[replay.kind]} {Path(replay.source).name}",
+        "notes": list(_notes(replay, stepless)),
+    }
 
 
 def _notes(replay: Replay, stepless: int) -> Iterator[str]:

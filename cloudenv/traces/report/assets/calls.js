@@ -24,19 +24,51 @@ function drawCalls({ frames, step, last }, goTo) {
   if (hadFocus) current.firstChild.focus({ preventScroll: true });
 }
 
-function drawCall({ step, frame: { call, differed, done } }) {
-  byId("call-title").textContent = call ? `Step ${step}: ${call.name}` : "The start";
-  if (!call) {
-    fill(byId("call"), html("p", { class: "quiet" }, "The account as the agent finds it. Each later step is one call."));
-    return;
-  }
-  fill(
-    byId("call"),
+const callTitle = (step, { call }) => (call ? `Step ${step}: ${call.name}` : "The start");
+
+function callBody({ call, differed, done }) {
+  if (!call) return html("p", { class: "quiet" }, "The account as the agent finds it. Each later step is one call.");
+  return [
     html("p", { class: call.error ? "bad" : "good" }, call.error ? `✕ ${call.error}` : "✓ Succeeded"),
+    html("p", {}, call.notices),
     differed && html("p", { class: "bad" }, `≠ Differs from the recording: ${differed}`),
     done && html("p", {}, "This step ended the episode."),
     call.reasoning && [html("h3", {}, "Reasoning"), html("p", {}, call.reasoning)],
     jsonBlock("Request", call.request),
     jsonBlock("Result", call.result),
-  );
+  ];
+}
+
+function drawCall({ step, frame }) {
+  byId("call-title").textContent = callTitle(step, frame);
+  fill(byId("call"), callBody(frame));
+}
+
+/** In a narrow window, the call is above or below whatever chose it. */
+function revealCall() {
+  const { top, bottom } = byId("call-card").getBoundingClientRect();
+  const end = Math.min(bottom, top + innerHeight / 2);
+  if (top < byId("stepper").getBoundingClientRect().bottom || end > innerHeight) byId("call-card").scrollIntoView();
+}
+
+/** Opens that step's call over the page, so that the reader keeps their place. */
+const stepLink = (step) => link(`step ${step}`, () =>
+  showDialog(callTitle(step, view.timeline.frames[step]), callBody(view.timeline.frames[step]), html("p", {}, link("Show the account at this step", () => {
+    byId("details").close();
+    view.goTo(step);
+    revealCall();
+  }))));
+
+function blameOf({ step, by_call }) {
+  const { call } = view.timeline.frames[step];
+  if (!call) return html("p", {}, "It was there from the start.");
+  if (!by_call) return html("p", {}, "No one call caused it: it came as time passed, by ", stepLink(step), ".");
+  return html("div", {}, "Caused by ", stepLink(step), ": ", html("b", {}, call.name), call.request && html("code", {}, shortened(call.request, 200)));
+}
+
+function showDialog(title, ...body) {
+  byId("details-title").textContent = title;
+  fill(byId("details-body"), body);
+  if (byId("details").open) byId("details-close").focus();
+  else byId("details").showModal();
 }

@@ -1,7 +1,8 @@
 // Every element is made here. Children that are strings become text, so data is never read as markup.
 
 const byId = (id) => document.getElementById(id);
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const byKey = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`); // which outlasts a redrawing
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const pageData = JSON.parse(byId("data").textContent);
 
 function fill(element, ...children) {
@@ -21,14 +22,28 @@ const html = (tag, attributes, ...children) => configured(document.createElement
 const svg = (tag, attributes, ...children) =>
   configured(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const dollars = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" }).format;
+const link = (text, click) => html("button", { type: "button", class: "link", click }, text);
+const figure = (name, value, remark, tone) =>
+  html("div", { class: "card" }, html("dt", {}, name), html("dd", { class: tone }, `${value} `, html("small", {}, remark)));
+
+/** The first cell of each row is its heading. */
+const table = (names, rows) => html(
+  "table",
+  {},
+  html("thead", {}, html("tr", {}, names.map((name) => html("th", { scope: "col" }, name)))),
+  html("tbody", {}, rows.filter(Boolean).map(([first, ...cells]) =>
+    html("tr", {}, html("th", { scope: "row" }, first), cells.map((cell) => html("td", {}, cell))))),
+);
+
+const currency = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", signDisplay: "negative" });
+const dollars = (amount) => currency.format(amount);
 const shortened = (text, length) =>
   text.length > length ? `${text.slice(0, length - 8)}…${text.slice(-7)}` : text;
 
-/** Unfolds a policy that was sent as a string, and keeps the digits of a number too large for JavaScript. */
+/** Unfolds a policy or an event that came as a string, and keeps the digits of a number too large for JavaScript. */
 function readable(key, value, context) {
   if (Number.isInteger(value) && context?.source) return JSON.rawJSON(context.source);
-  return typeof value === "string" && /Policy(Document)?$/.test(key) ? parsedIfJson(value) : value;
+  return typeof value === "string" && /(Policy(Document)?|CloudTrailEvent)$/.test(key) ? parsedIfJson(value) : value;
 }
 
 function parsedIfJson(text) {

@@ -3,26 +3,17 @@
 const NESTED = ["structure", "list", "map"];
 const NUMERIC = ["integer", "long", "float", "double"];
 const option = (name) => html("option", {}, name);
-let formFields = [];
+const NAME_IN_A_RESULT = /"(?:\w*(?:Name|Arn|Url)|Key|UUID|InstanceId)": "([^"\\]{1,200})"|[[,] ?"([^"\\ ]{1,200})"(?=[,\]])/g;
+const MOST_SUGGESTED = 3000;
+const namesInResults = new Set();
+let formFields = null; // until those of the chosen operation have come
 
-async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(address(path), body && { ...post, keepalive: path === "viewer/leave" }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (reply.ok) return reply.json();
-  const { detail = `The server answered ${reply.status}.` } = await reply.json().catch(() => ({}));
-  throw Object.assign(new Error(detail), { status: reply.status });
-}
-
-/** Without any password in the page's own address, which fetch refuses. */
-const address = (path) => new URL(path, location.origin + location.pathname);
 const chosenOperation = () => ({ service: byId("service").value, operation: byId("operation").value });
 
 async function loadOperations() {
   const { service } = chosenOperation();
   fill(byId("operation"));
-  showFields([]);
+  showFields(null);
   const names = await ask(`viewer/operations?${new URLSearchParams({ service })}`);
   if (service !== chosenOperation().service) return;
   fill(byId("operation"), names.map(option));
@@ -33,16 +24,17 @@ async function loadOperations() {
 async function loadFields() {
   const query = () => String(new URLSearchParams(chosenOperation()));
   const asked = query();
-  showFields([]); // What was typed into the last operation's fields meanwhile would be lost.
+  showFields(null); // What was typed into the last operation's fields meanwhile would be lost.
   const fields = await ask(`viewer/fields?${asked}`);
   if (asked !== query()) return;
   showFields(fields);
 }
 
 function showFields(fields) {
-  formFields = fields.map((field) => ({ ...field, control: controlFor(field) }));
-  fill(byId("required-fields"), formFields.filter((field) => field.required).flatMap(labelled));
-  fill(byId("optional-fields"), formFields.filter((field) => !field.required).flatMap(labelled));
+  formFields = fields?.map((field) => ({ ...field, control: controlFor(field) }));
+  fill(byId("required-fields"), formFields?.filter((field) => field.required).map(labelled));
+  fill(byId("optional-fields"), formFields?.filter((field) => !field.required).map(labelled));
+  nameWhatIsFolded();
 }
 
 function controlFor({ name, type, choices = [] }) {
@@ -65,27 +57,75 @@ function labelled({ name, type, help, template, control }) {
   ]);
 }
 
-function fieldValue({ name, type, control }) {
+/** Throws what is wrong with the field, having brought it into view. */
+function fieldValue({ name, type, required, control }) {
+  const refuse = (problem) => {
+    byId("more").open ||= !required;
+    control.focus();
+    throw new Error(`${name} ${problem}`);
+  };
+  if (control.validity.badInput) refuse("is not a number.");
+  if (control.value.trim() === "" && required) refuse("is required.");
+  if (control.value === "") return undefined;
+  if (["integer", "long"].includes(type) && !Number.isInteger(control.valueAsNumber)) refuse("is not a whole number.");
   if (NUMERIC.includes(type)) return control.valueAsNumber;
   if (type !== "boolean" && !NESTED.includes(type)) return control.value;
   try {
     return JSON.parse(control.value);
   } catch (error) {
-    throw new Error(`${name} is not JSON: ${error.message}`);
+    refuse(`is not JSON: ${error.message}`);
   }
 }
 
 function readAction() {
   const { service, operation } = chosenOperation();
-  const given = formFields.filter(({ control }) => control.value !== "");
-  const payload = Object.fromEntries(given.map((field) => [field.name, fieldValue(field)]));
+  if (!formFields) throw new Error("The operation's fields have not loaded. Choose it again, if they do not.");
+  const payload = Object.fromEntries(formFields.map((field) => [field.name, fieldValue(field)]));
   const text = (id) => byId(id).value.trim() || undefined;
   const call = service === "shorthand" ? { action_type: operation, ...payload } : { service, operation, payload };
   return { ...call, region: text("region"), principal_arn: text("principal"), reasoning: text("reasoning") };
 }
 
-function suggestNames({ nodes }) {
+/** What is for one call only is cleared after it. An operation's own fields stay until the next episode. */
+function clearForm({ fields } = {}) {
+  for (const id of ["principal", "region", "reasoning"]) byId(id).value = "";
+  if (fields) {
+    formFields?.forEach(({ control }) => (control.value = ""));
+    fill(byId("answers"));
+  }
+  byId("form-problem").textContent = "";
+  nameWhatIsFolded();
+}
+
+/** So that nothing is sent that cannot be seen. */
+function nameWhatIsFolded() {
+  const given = [...byId("more").querySelectorAll("[name]")].filter((each) => each.value || each.validity.badInput);
+  byId("more-given").textContent = given.length ? `· given: ${given.map((each) => each.name).join(", ")}` : "";
+}
+for (const name of ["input", "click"]) byId("more").addEventListener(name, nameWhatIsFolded);
+
+function addAnswerRow() {
+  byId("answers").append(html(
+    "div",
+    { class: "pair" },
+    html("input", { list: "known", placeholder: "A resource of the flow", "aria-label": "Resource", autocomplete: "off" }),
+    html("select", { "aria-label": "Outcome" }, ["fixed", "left"].map(option)),
+  ));
+}
+
+const readAnswers = () => [...byId("answers").children]
+  .map(({ children: [resource, outcome] }) => ({ resource: resource.value.trim(), outcome: outcome.value }))
+  .filter(({ resource }) => resource);
+
+/** Those of the graph, and those that results have given, which are all that a blind player has. */
+function suggestNames({ nodes }, { first, frames }) {
+  if (first === 0) namesInResults.clear();
+  for (const { call } of frames) {
+    for (const [, named, listed] of call?.result?.matchAll(NAME_IN_A_RESULT) ?? []) {
+      if (namesInResults.size < MOST_SUGGESTED) namesInResults.add(named ?? listed);
+    }
+  }
   const urlOf = (node) => node.config.match(/"url": "([^"]+)"/)?.[1];
   const names = [...nodes.values()].flatMap((node) => [node.label, node.name, node.arn, urlOf(node)]);
-  fill(byId("known"), [...new Set(present(names))].map(option));
+  fill(byId("known"), [...new Set(present([names, [...namesInResults]]))].map(option));
 }

@@ -13,7 +13,8 @@ function drawGraph(timeline, parts) {
     const drawing = svg(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, width, height },
-      markedLast.map((route) => edgeShape(route, timeline.edges.get(route.key), numbers.has(route.key) && mark(route.key))),
+      markedLast.map((route) => edgeShape(route, timeline.edges.get(route.key), numbers.has(route.key))),
+      markedLast.filter(({ key }) => numbers.has(key)).map((route) => badge(route, timeline.edges.get(route.key), mark(route.key))),
       nodes.filter(inPlay).map((slot) => nodeShape(slot, timeline)),
     );
     drawing.style.minWidth = `${width * SMALLEST_SCALE}px`;
@@ -23,33 +24,44 @@ function drawGraph(timeline, parts) {
   const faults = [...timeline.faults].filter(([key]) => timeline.edges.has(key));
   faults.sort(([a], [b]) => timeline.edges.get(a).valid - timeline.edges.get(b).valid);
   fill(byId("broken"), faults.map(([key, { reason, repairedAt }]) => {
-    const { source, target, action, valid } = timeline.edges.get(key);
+    const { source, target, action, valid, discovered } = timeline.edges.get(key);
     return html(
       "li",
-      {},
-      html("b", { class: valid ? "good" : "bad" }, `${mark(key)} ${valid ? `Repaired at step ${repairedAt}` : "Broken"}: `),
+      { "data-key": `reason ${key}`, tabindex: -1 },
+      html("button", { class: `link ${valid ? "good" : "bad"}`, title: "Show it in the graph", click: () => jumpTo(`badge ${key}`) }, mark(key)),
+      html("b", { class: valid ? "good" : "bad" }, ` ${valid ? `Repaired at step ${repairedAt}` : "Broken"}: `),
       html("b", {}, `${timeline.resource(source).label} → ${timeline.resource(target).label} `),
-      html("small", {}, action),
+      html("small", {}, action, discovered && " · the task does not ask for it"),
       html("p", { class: valid && "quiet" }, valid && "Was: ", reason),
     );
   }));
 }
 
-function nodeShape({ id, x, y }, timeline) {
-  const { label, kind, cost, absent, changed } = timeline.resource(id);
-  const facts = [kind, absent || (cost > 0 && dollars(cost))].filter(Boolean).join(" · ");
-  const open = () => showDetails(timeline, id);
+function jumpTo(key) {
+  byKey(key).scrollIntoView({ block: "center", inline: "nearest" });
+  byKey(key).focus({ preventScroll: true });
+}
+
+/** The attributes that make a shape work as a button does. */
+function pressable(key, label, click) {
   const keydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
-    open();
+    click();
   };
+  return { role: "button", tabindex: 0, "data-key": key, "aria-label": label, click, keydown };
+}
+
+function nodeShape({ id, x, y }, timeline) {
+  const resource = timeline.resource(id);
+  const { label, kind, cost, absent, changed } = resource;
+  const facts = [kind, absent || (cost > 0 && dollars(cost))].filter(Boolean).join(" · ");
   return svg(
     "g",
     {
-      class: `node ${absent ? "absent" : ""} ${changed ? "changed" : ""}`,
+      class: `node ${absent ? "absent" : ""} ${changed ? "changed" : ""} ${passesFilter(resource) ? "" : "filtered"}`,
       transform: `translate(${x} ${y - BOX.height / 2})`,
-      role: "button", tabindex: 0, "aria-label": `${label}, ${facts}`, click: open, keydown,
+      ...pressable(`node ${id}`, `${label}, ${facts}`, () => showDetails(timeline, id)),
     },
     svg("title", {}, id),
     svg("rect", { width: BOX.width, height: BOX.height, rx: 7 }),
@@ -58,7 +70,7 @@ function nodeShape({ id, x, y }, timeline) {
   );
 }
 
-function edgeShape({ slots, backwards, shift }, edge, mark) {
+function courseOf({ slots, backwards, shift }) {
   const [first, last] = [slots[0], slots.at(-1)];
   const start = first.x + BOX.width;
   let path, tip, middle;
@@ -76,14 +88,26 @@ function edgeShape({ slots, backwards, shift }, edge, mark) {
     });
     tip = backwards ? [start, first.y + shift, 1] : [last.x, last.y + shift, -1];
   }
-  const [x, y, side] = tip;
+  return { path, tip, middle };
+}
+
+function edgeShape(route, edge, wasBroken) {
+  const { path, tip: [x, y, side] } = courseOf(route);
   return svg(
     "g",
-    { class: `edge ${edge.valid ? (mark ? "repaired" : "") : "broken"}` },
+    { class: `edge ${edge.valid ? (wasBroken ? "repaired" : "") : "broken"} ${edge.discovered ? "discovered" : ""}` },
     svg("title", {}, `${edge.source} → ${edge.target} (${edge.action}): ${edge.valid ? "works" : edge.reason}`),
     svg("path", { d: path }),
     svg("polygon", { points: `${x},${y} ${x + 8 * side},${y - 4.5} ${x + 8 * side},${y + 4.5}` }),
-    mark && svg("rect", { x: middle[0] - 17, y: middle[1] - 9, width: 34, height: 18, rx: 9 }),
-    mark && svg("text", { x: middle[0], y: middle[1] + 4 }, mark),
+  );
+}
+
+function badge(route, edge, mark) {
+  const [x, y] = courseOf(route).middle;
+  return svg(
+    "g",
+    { class: `badge ${edge.valid ? "good" : "bad"}`, ...pressable(`badge ${route.key}`, `${mark}: go to its reason`, () => jumpTo(`reason ${route.key}`)) },
+    svg("rect", { x: x - 18, y: y - 9, width: 36, height: 18, rx: 9 }),
+    svg("text", { x, y: y + 4 }, mark),
   );
 }

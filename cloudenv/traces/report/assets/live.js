@@ -1,124 +1,182 @@
-// This tab's own episode on the server.
+// The live page's controls.
 
-let episodeId = null;
-let watching = null;
-let started = null; // the task and seed of the episode
-let planned = null; // what the reference agent will do next, until somebody else acts
-let queue = Promise.resolve();
+const SUBMIT = { service: "internal", operation: "Submit" };
+const GONE = "The server no longer has this episode: it sat idle for too long, or the server was restarted.";
+let started = {}; // the options and the family of the episode
+let isBusy = false;
+let watching = null; // a token that is the reference agent's for as long as it plays
+let isInUse = false; // whether anybody has touched the page since it last asked for news
+let isCutOff = false;
 
 function say(text, failed = false) {
   Object.assign(byId("status"), { textContent: text, className: failed ? "bad" : "" });
 }
 
-/** Frames are differences, so requests that change the episode go one at a time. */
-function inTurn(work, complain = (text) => say(text, true)) {
-  queue = queue.then(work).catch((error) => complain(error.message));
-  return queue;
+const showProblem = (text) => (byId("form-problem").textContent = text);
+
+function drawControls() {
+  const canAct = episode.isRunning && !isBusy && !watching;
+  byId("send").disabled = byId("finish").disabled = !canAct;
+  byId("start").disabled = byId("watch").disabled = isBusy;
+  byId("watch").textContent = watching ? "Stop and take over" : "Watch the reference agent";
+  byId("stop").hidden = !watching;
+  byId("play").hidden = Boolean(watching);
+  Object.assign(byId("download"), { href: address(`trace?episode_id=${episode.id}`), hidden: !episode.have || episode.isGone });
+  byId("alert").textContent = episode.isGone && !isBusy
+    ? `${GONE} You can still step through it here, but not go on or download its trace.`
+    : isCutOff ? "The server cannot be reached. The page catches up as soon as it can." : "";
 }
 
-const leave = (id) => id && ask("viewer/leave", { episode_id: id }).catch(() => {});
+/** One thing at a time. What is asked for meanwhile is dropped, not kept for later. */
+async function alone(work, complain = (text) => say(text, true)) {
+  if (isBusy) return;
+  isBusy = true;
+  drawControls();
+  await work().catch((error) => complain(error.status === 404 && episode.isGone ? GONE : error.message));
+  isBusy = false;
+  drawControls();
+}
 
-const picked = () => `${byId("task").value} ${byId("seed").value}`;
+episode.onChange = (news) => {
+  if (news?.first === 0) {
+    started = news;
+    for (const [id, value] of Object.entries({ task: news.task_id, seed: news.seed, split: news.split })) byId(id).value = value;
+    byId("blind").checked = news.view === "blind";
+  }
+  if (!episode.isRunning) watching = null;
+  if (episode.isGone) say(GONE, true);
+  else if (!episode.isRunning) say("The episode has ended. Step through it, download its trace, or start another.");
+  if (news?.explanation) byId("explanation").focus();
+  if (news) suggestNames(view.timeline, news);
+  drawControls();
+};
 
+const picked = () => ({
+  task_id: byId("task").value,
+  seed: byId("seed").valueAsNumber,
+  split: byId("split").value,
+  view: byId("blind").checked ? "blind" : "full",
+});
+
+/** Gives the value of the button that closes it, which is empty for Escape. */
+function answerTo(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
+/** Says whether it did start one. */
 async function start() {
-  stopWatching();
+  const options = picked();
+  watching = null;
+  if (episode.unsaved) {
+    byId("discard-text").textContent = `This tab has ${started.task_id} at step ${episode.unsaved}, and you have not downloaded its trace since. A new episode takes its place.`;
+    const choice = await answerTo(byId("discard"));
+    if (!choice) return false;
+    if (choice === "download") await episode.download();
+  }
   say("Building the account…");
-  const wanted = picked();
-  const request = () => ask("viewer/start", { task_id: byId("task").value, seed: byId("seed").valueAsNumber });
-  const episode = await request().catch(async (error) => {
-    if (error.status !== 503 || !episodeId) throw error;
-    await leave(episodeId); // The server is full, and this tab holds one of its places.
-    return request();
-  });
-  await leave(episodeId);
-  episodeId = episode.episode_id;
-  started = wanted;
-  Object.assign(byId("download"), { href: address(`trace?episode_id=${episodeId}`), hidden: false });
-  view.open(episode);
-  afterChange();
-  say("");
+  await episode.start(options);
+  clearForm({ fields: true });
+  say(options.view === "blind" ? "You are playing blind: you see only what your calls return, until you submit." : "");
+  return true;
 }
 
-async function takeStep(action) {
-  view.append(await ask("viewer/step", { episode_id: episodeId, action }));
-  afterChange();
-}
-
-function afterChange() {
-  const done = Boolean(view.timeline.frame.done);
-  byId("send").disabled = byId("finish").disabled = done;
-  byId("form-problem").textContent = "";
-  suggestNames(view.timeline);
-  if (done) say("The episode has ended. Step through it, download its trace, or start another.");
-}
-
-async function plan() {
-  planned = await ask("viewer/reference", { episode_id: episodeId });
-}
-
-async function takePlannedStep() {
-  if (!planned) await plan();
-  await takeStep(planned.shift() ?? SUBMIT);
-}
-
-/** The reference agent goes on from where the episode stands. */
+/** The reference agent goes on from where the episode stands, if that is the one picked. */
 async function watch() {
-  if (started !== picked() || view.timeline.frame.done) await start();
-  await plan().catch(async (error) => {
-    if (error.status !== 404) throw error;
-    await start(); // The server has freed the episode.
-    await plan();
-  });
-  const pause = millisecondsPerStep(planned.length);
-  const next = () => {
-    const timer = setTimeout(() => inTurn(async () => {
-      if (watching !== timer) return;
-      await takePlannedStep().catch((error) => {
-        stopWatching();
-        throw error;
-      });
-      if (view.timeline.frame.done) stopWatching();
-      else if (watching === timer) next();
-    }), pause);
-    watching = timer;
-  };
-  next();
-  byId("watch").textContent = "Stop and take over";
+  const isPicked = Object.entries(picked()).every(([name, value]) => started[name] === value);
+  if (!(episode.isRunning && isPicked) && !(await start())) return;
+  const planned = await episode.about((named) => ask("viewer/reference", named));
   say("The reference agent is playing.");
+  playOn(planned, (watching = {})).catch((error) => {
+    stopWatching();
+    if (!episode.isGone) say(error.message, true);
+  });
+}
+
+async function playOn(planned, token) {
+  const pause = millisecondsPerStep(planned.length);
+  for (const action of [...planned, SUBMIT]) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (watching !== token) return;
+    if (!(await episode.step(action))) throw new Error("The reference agent stopped, because a call of its was not made.");
+  }
 }
 
 function stopWatching() {
   watching = null;
-  byId("watch").textContent = "Watch the reference agent";
+  if (episode.isRunning) say("");
+  drawControls();
 }
 
-const SUBMIT = { service: "internal", operation: "Submit" };
-const showProblem = (text) => (byId("form-problem").textContent = text);
-const send = (read) => inTurn(() => {
-  planned = null;
-  return takeStep(read());
-}, showProblem);
+async function send(action) {
+  showProblem("");
+  const wasMade = await episode.step(action, true).catch((error) => {
+    throw error.status ? error : new Error("No reply came, so the call may have been made. If it was, it shows once the server answers.");
+  });
+  if (!wasMade) throw new Error("The call was not made: it did not arrive, or the episode had moved on. The page has caught up.");
+  clearForm();
+  if (episode.isRunning || !started.ticket) revealCall();
+}
+
+async function submit() {
+  const action = { ...SUBMIT, reasoning: byId("reasoning").value.trim() || undefined };
+  if (started.ticket) {
+    byId("diagnosis").hidden = started.family !== "incident";
+    const complaints = Math.max(1, started.ticket.match(/^- /gm)?.length ?? 0);
+    while (byId("answers").children.length < complaints) addAnswerRow();
+    if (!(await answerTo(byId("submit")))) return;
+    if (started.family === "incident") action.payload = { answer: readAnswers() };
+  }
+  await send(action);
+}
+
+async function poll() {
+  if (episode.id && !episode.isGone && !document.hidden) {
+    const wasInUse = isInUse;
+    isInUse = false;
+    isCutOff = await episode.catchUp(wasInUse).then(() => false, () => !episode.isGone);
+    drawControls();
+  }
+  setTimeout(poll, POLL_MILLISECONDS);
+}
+
+// A fast reply can come between the two halves of a double click, or the repeats of a held key.
+for (const id of ["start", "watch", "stop", "send", "finish", "download"]) {
+  byId(id).addEventListener("click", (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  });
+}
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && !event.target.matches("textarea") && event.preventDefault());
+for (const name of ["pointerdown", "keydown", "wheel"]) addEventListener(name, () => (isInUse = true), { passive: true });
 
 byId("picker").onsubmit = (event) => {
   event.preventDefault();
-  inTurn(start);
-};
-byId("watch").onclick = () => {
-  if (watching) {
-    stopWatching();
-    say("");
-  } else if (byId("picker").reportValidity()) inTurn(watch);
+  alone(start);
 };
 byId("action").onsubmit = (event) => {
   event.preventDefault();
-  send(readAction);
+  if (!watching) alone(async () => send(readAction()), showProblem);
 };
-byId("finish").onclick = () => send(() => ({ ...SUBMIT, reasoning: byId("reasoning").value || undefined }));
+byId("download").onclick = (event) => {
+  event.preventDefault();
+  episode.download().catch((error) => episode.isGone || say(`The trace was not downloaded. ${error.message}`, true));
+};
+byId("watch").onclick = () => (watching ? stopWatching() : byId("picker").reportValidity() && alone(watch));
+byId("stop").onclick = stopWatching;
+byId("finish").onclick = () => alone(submit, showProblem);
+byId("add-answer").onclick = addAnswerRow;
+byId("task").onchange = () => (byId("blind").checked = pageData.blind.includes(byId("task").value));
 byId("service").onchange = () => loadOperations().catch((error) => showProblem(error.message));
 byId("operation").onchange = () => loadFields().catch((error) => showProblem(error.message));
-addEventListener("pagehide", (event) => event.persisted || leave(episodeId));
 
 fill(byId("task"), Object.entries(pageData.tasks).map(([label, ids]) => html("optgroup", { label }, ids.map(option))));
 fill(byId("service"), pageData.services.map(option)).value = "s3";
-say("Pick a task and press Start to get a simulated AWS account of your own, or watch the reference agent solve it.");
-inTurn(loadOperations);
+byId("service").onchange();
+if (episode.id) {
+  say("Fetching this tab's episode…");
+  await alone(() => episode.catchUp().then(() => episode.isRunning && say("This tab's episode goes on.")));
+} else say("Pick a task and press Start to get a simulated AWS account of your own, or watch the reference agent solve it.");
+setTimeout(poll, POLL_MILLISECONDS);

@@ -1,1 +1,2 @@
+if (pageData.scoreboard) Object.assign(byId("scoreboard"), { href: pageData.scoreboard, hidden: false });
 view.open(pageData);

@@ -1,14 +1,14 @@
-// What the graph leaves out, grouped by kind with the dearest first, and any one resource's details.
+// Every resource, grouped by kind with the dearest first, and any one resource's details.
 
 const LARGEST_CHEAP_GROUP_SHOWN = 12;
 const LARGEST_NARROW_GROUP = 3;
 const groupsToggled = new Map();
 
-function drawResources(timeline, parts) {
-  const drawn = new Set(parts.flatMap((part) => part.nodes.map((node) => node.id)));
-  const others = [...timeline.existed].filter((id) => !drawn.has(id)).map((id) => timeline.resource(id));
-  const wanted = byId("filter").value.trim().toLowerCase();
-  const matching = others.filter(({ id, label }) => `${id} ${label}`.toLowerCase().includes(wanted));
+const filterText = () => byId("filter").value.trim().toLowerCase();
+const passesFilter = ({ id, label, kind }) => `${id} ${label} ${kind}`.toLowerCase().includes(filterText());
+
+function drawResources(timeline) {
+  const matching = [...timeline.existed].map((id) => timeline.resource(id)).filter(passesFilter);
   const costAtStart = ({ id }) => timeline.frames[0].nodes?.[id]?.cost ?? 0;
   const total = (members, cost) => members.reduce((sum, each) => sum + cost(each), 0);
   const isSmallChange = ({ id }) => timeline.everyNode.get(id).cost > 0 && timeline.everyNode.get(id).cost < 1;
@@ -16,7 +16,7 @@ function drawResources(timeline, parts) {
   const groups = [...Map.groupBy(matching, groupOf)];
   groups.sort(([, a], [, b]) => total(b, costAtStart) - total(a, costAtStart));
 
-  byId("inventory").hidden = !others.length;
+  byId("inventory").hidden = !timeline.existed.size;
   fill(byId("resources"), !groups.length && "Nothing matches.", groups.map(([name, members]) => {
     members.sort((a, b) => costAtStart(b) - costAtStart(a));
     const cost = total(members, (each) => each.cost);
@@ -24,12 +24,12 @@ function drawResources(timeline, parts) {
     const group = html(
       "details",
       {
-        open: Boolean(wanted) || (groupsToggled.get(name) ?? worthShowing),
+        open: Boolean(filterText()) || (groupsToggled.get(name) ?? worthShowing),
         class: members.length > LARGEST_NARROW_GROUP && "wide",
       },
       html(
         "summary",
-        { click: () => groupsToggled.set(name, !group.open) },
+        { "data-key": `group ${name}`, click: () => groupsToggled.set(name, !group.open) },
         members.some((each) => each.changed) && "● ",
         `${name} `,
         html("small", {}, members.filter((each) => !each.absent).length, cost > 0 && ` · ${dollars(cost)}`),
@@ -44,10 +44,10 @@ function chip(timeline, { id, label, cost, absent, changed }, costBefore) {
   const moved = costBefore > 0 && cost !== costBefore;
   return html(
     "button",
-    { class: `${absent ? "absent" : ""} ${changed ? "changed" : ""}`, title: id, click: () => showDetails(timeline, id) },
+    { class: `${absent ? "absent" : ""} ${changed ? "changed" : ""}`, title: id, "data-key": `chip ${id}`, click: () => showDetails(timeline, id) },
     html("span", {}, changed && "● ", label),
     moved && html("small", {}, `${dollars(costBefore)} →`),
-    html("span", { class: moved && (cost < costBefore ? "good" : "bad") }, absent || ((moved || cost > 0) && dollars(cost))),
+    html("span", {}, absent || ((moved || cost > 0) && dollars(cost))),
   );
 }
 
@@ -55,9 +55,8 @@ function showDetails(timeline, id) {
   const { label, kind, arn, cost, absent, config = "", usage } = timeline.resource(id);
   const mentioned = [...timeline.nodes].filter(([other, node]) => other !== id && config.includes(`"${node.arn}"`));
   const related = mentioned.map(([other]) => timeline.resource(other));
-  byId("details-title").textContent = label;
-  fill(
-    byId("details-body"),
+  showDialog(
+    label,
     html("p", {}, `${kind} · ${absent || `${dollars(cost)} a month`} at step ${timeline.step}`),
     html("p", { class: "quiet" }, id, arn && `\n${arn}`),
     related.length > 0 && [
@@ -67,6 +66,4 @@ function showDetails(timeline, id) {
     jsonBlock("Usage", usage),
     jsonBlock(absent ? "Last known configuration" : "Configuration", config),
   );
-  if (byId("details").open) byId("details-close").focus();
-  else byId("details").showModal();
 }

@@ -1,3 +1,6 @@
+// A frame has the entries of these that its step changed, with null for one that has gone.
+const TABLES = ["nodes", "edges", "paths", "savings", "saved", "events", "culprits"];
+
 /** An episode's frames, and the account as it stood after any one of them. */
 class Timeline {
   frames = [];
@@ -26,8 +29,9 @@ class Timeline {
 
   rewind() {
     this.step = -1;
-    this.nodes = new Map();
-    this.edges = new Map();
+    for (const table of TABLES) this[table] = new Map();
+    this.violations = [];
+    this.grade = null;
     this.existed = new Set();
     this.faults = new Map();
   }
@@ -37,12 +41,13 @@ class Timeline {
     while (this.step < step) {
       this.step += 1;
       const { nodes = {}, edges = {}, violations, grade } = this.frame;
-      for (const [id, node] of Object.entries(nodes)) {
-        node ? this.nodes.set(id, node) : this.nodes.delete(id);
-        this.existed.add(id);
+      for (const table of TABLES) {
+        for (const [key, entry] of Object.entries(this.frame[table] ?? {})) {
+          entry === null ? this[table].delete(key) : this[table].set(key, entry);
+        }
       }
+      Object.keys(nodes).forEach((id) => this.existed.add(id));
       for (const [key, edge] of Object.entries(edges)) {
-        edge ? this.edges.set(key, edge) : this.edges.delete(key);
         const fault = this.faults.get(key);
         if (edge && !edge.valid) this.faults.set(key, { reason: edge.reason });
         else if (fault) fault.repairedAt ??= this.step;
@@ -58,7 +63,8 @@ class Timeline {
     const name = id.slice(kind.length + 1);
     const node = this.nodes.get(id) ?? this.everyNode.get(id) ?? { name, label: name, cost: 0 };
     const [one, many] = KINDS[kind] ?? [kind, kind];
-    const absent = !this.nodes.has(id) && (this.existed.has(id) ? "deleted" : "not there");
+    const isReplaced = () => [...this.savings.values()].some((row) => row.replaced.includes(id));
+    const absent = !this.nodes.has(id) && (!this.existed.has(id) ? "not there" : isReplaced() ? "replaced" : "deleted");
     const changed = this.step > 0 && id in (this.frame.nodes ?? {});
     return { ...node, id, kind: one, group: many, absent, changed, cost: absent ? 0 : node.cost };
   }
@@ -70,8 +76,9 @@ const KINDS = Object.fromEntries(
     elasticache: "Cache", events: "Event bus", firehose: "Firehose stream", iam: "IAM role",
     "iam-policy": "IAM policy", image: "Machine image", kinesis: "Kinesis stream", kms: "KMS key",
     lambda: "Lambda function", "nat-gateway": "NAT gateway", rds: "RDS database", reservation: "Reservation",
-    s3: "S3 bucket",
+    s3: "S3 bucket", elb: "Load balancer", "target-group": "Target group", ecs: "ECS service", route53: "DNS name",
+    autoscaling: "Auto Scaling group", ecr: "ECR repository", acm: "Certificate", subnet: "Subnet", vpc: "VPC",
     secretsmanager: "Secret", "security-group": "Security group", snapshot: "EBS snapshot", sns: "SNS topic",
     sqs: "SQS queue", ssm: "Parameter", stepfunctions: "State machine", volume: "EBS volume",
-  }).map(([kind, noun]) => [kind, [noun, `${noun.replace(/cy$/, "cie").replace(/s$/, "se")}s`]]),
+  }).map(([kind, noun]) => [kind, [noun, `${noun.replace(/([cr])y$/, "$1ie").replace(/s$/, "se")}s`]]),
 );

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cloudenv.aws.catalog import Effect, find_operation
 from cloudenv.aws.errors import AwsError
@@ -19,6 +19,11 @@ ROOM_TO_FINISH = 100_000  # steps, so that nothing fails merely by running out o
 _LOOKS = ("ReceiveMessage", "StartQuery", "AssumeRole")
 
 
+class NamesAnOperation(Protocol):
+    service: str
+    operation: str
+
+
 class Exchange(NamedTuple):
     spec: CallSpec
     action: Json
@@ -26,8 +31,9 @@ class Exchange(NamedTuple):
     error: OperationError | None
 
 
-class Playing:
+class Walkthrough:
     def __init__(self, task: Task, seed: int, split: Split, episode: Episode | None = None) -> None:
+        """`episode` is played in place of a new one."""
         self.episode = episode or Episode(
             task, seed=seed, split=split, view="blind", reward_mode="final", max_steps=ROOM_TO_FINISH
         )
@@ -51,29 +57,33 @@ class Playing:
         if spec.name and not outcome.error:
             self._results[spec.name] = outcome.result or {}
 
+    def shown_by(self, read: CallSpec) -> str:
+        """Its `shows`, with any reference filled in."""
+        return str(filled(read.shows, self._results))
+
     def has_shown(self, read: CallSpec) -> bool:
         results = (each.result for each in self.exchanges if each.spec == read)
-        return str(filled(read.shows, self._results)) in "".join(map(as_lines, results))
+        return self.shown_by(read) in "".join(map(as_lines, results))
 
 
-def is_a_change(spec: CallSpec) -> bool:
+def is_a_change(call: NamesAnOperation) -> bool:
     with suppress(AwsError):
-        operation = find_operation(spec.service, spec.operation)
+        operation = find_operation(call.service, call.operation)
         return operation.effect is not Effect.READ and operation.name not in _LOOKS
     return False
 
 
 def as_lines(value: Any) -> str:
     """Its leaves, each as `key: value`."""
-    return "".join(f"{key}: {leaf}\n" for key, leaf in _leaves("", value))
+    return "".join(f"{key}: {leaf}\n" for key, leaf in leaves(value))
 
 
-def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _leaves(name, item)
+            yield from leaves(item, name)
     elif isinstance(value, (list, tuple)):
         for item in value:
-            yield from _leaves(key, item)
+            yield from leaves(item, key)
     else:
         yield key, value

@@ -1,0 +1,148 @@
+// For each thing that was wrong in an incident or a bill: what the agent saw, what it did, and what came of it.
+
+const STATES = { once: "arrived once", twice: "arrived twice", altered: "arrived altered", waiting: "waiting", lost: "lost" };
+const inWords = (name) => name.replaceAll("_", " ");
+const times = (count) => (count > 1 ? ` × ${count}` : "");
+const section = (title, ...body) => (present(body).length ? [html("h3", {}, title), ...body] : []);
+const list = (items) => items.length > 0 && html("ul", { class: "findings" }, items.map((item) => html("li", {}, item)));
+const isHarmful = (part) => part.violations.length > 0 || part.unmet.length > 0 || part.is_dearer;
+const hasFailed = (part) => isHarmful(part) || part.answer?.is_right === false || part.mistaken_answers > 0;
+
+function drawExplanation(explanation) {
+  byId("explanation").hidden = !explanation;
+  if (!explanation) return;
+  const parts = explanation.parts.filter((part) => !part.is_the_rest || hasFailed(part) || part.changes.length);
+  const troubled = parts.filter((part) => !part.is_the_rest);
+  const noun = troubled[0].costs ? "applications" : "troubled flows";
+  const rank = (part) => (isHarmful(part) ? 0 : hasFailed(part) ? 1 : 2);
+  fill(
+    byId("troubles"),
+    html("p", {}, `${troubled.filter((part) => !hasFailed(part)).length} of ${troubled.length} ${noun} went right. `,
+      html("span", { class: "quiet" }, "Each is set beside the task's reference solution. Any other way to the same outcome scores the same.")),
+    parts.toSorted((a, b) => rank(a) - rank(b)).map((part, index) => html(
+      "details",
+      { class: `trouble ${hasFailed(part) ? "failed" : ""}`, open: isHarmful(part) && index < 4 },
+      html("summary", {}, html("b", { class: hasFailed(part) ? "bad" : "good" }, `${hasFailed(part) ? "✕" : "✓"} ${part.title}`), ` ${outcomeOf(part)}`),
+      troubleBody(part),
+    )),
+  );
+}
+
+function outcomeOf({ violations, unmet, answer, costs, is_dearer, mistaken_answers, is_the_rest }) {
+  const said = present([
+    [...new Set(violations.map(({ kind }) => inWords(kind)))],
+    unmet.length > 0 && "not put right",
+    is_dearer && `costs ${dollars(costs.agent - costs.reference)} a month more than with the reference solution`,
+    answer?.is_right === false && (answer.said.length ? "wrong in the diagnosis" : "left out of the diagnosis"),
+    mistaken_answers > 0 && `${mistaken_answers} named as fixed in the diagnosis, with nothing wrong`,
+  ]);
+  const well = costs ? `${dollars(costs.idle - costs.agent)} a month saved` : answer?.right === "left" ? "rightly left" : "put right";
+  return said.join("; ") || (is_the_rest && !costs ? "no harm done" : well);
+}
+
+function troubleBody(part) {
+  const harmAt = Math.min(...part.violations.filter((each) => each.by_call).map((each) => each.step));
+  const missed = isHarmful(part) ? part.remedy.filter(({ alike }) => !alike.some((step) => step <= harmAt)) : [];
+  const clues = part.other_reads.filter((read) => missed.some((change) => change.names.some((name) => read.names.includes(name))));
+  const others = part.other_reads.filter((read) => !clues.includes(read));
+  const reads = (chosen, isOpen) => list(chosen.map((read, index) => readItem(read, harmAt, isOpen(read, index))));
+  return html(
+    "div",
+    { class: "sides" },
+    html(
+      "div",
+      {},
+      section("What was wrong at the start", truthOf(part)),
+      section("What came of it", list(aftermathOf(part))),
+      section("What the reference solution does, and the agent did not do in time", list(missed.map((each) => remedyItem(each, "bad")))),
+      section("The agent's changes", list(part.changes.map(changeItem)) || html("p", {}, "None.")),
+      section(
+        missed.length ? "The reference solution's other changes" : "The reference solution's changes",
+        list(part.remedy.filter((each) => !missed.includes(each)).map((each) => remedyItem(each, "quiet"))) ||
+          (!part.remedy.length && html("p", {}, "None: it leaves this as it is.")),
+      ),
+    ),
+    html(
+      "div",
+      {},
+      section("The evidence that settles the judgement", reads(part.evidence, () => true)),
+      section("What the reference solution read before the changes that the agent missed", reads(clues.toReversed(), (read, index) => index < 2)),
+      others.length > 0 && html(
+        "details",
+        {},
+        html("summary", {}, `The reference solution's other reads here: the agent saw ${others.filter((read) => read.seen_at).length} of ${others.length}`),
+        reads(others, () => false),
+      ),
+    ),
+  );
+}
+
+function truthOf({ judgement, faults, answer }) {
+  const { name, side, truth, twin, other_side } = judgement ?? {};
+  return list(present([
+    judgement && html(
+      "div",
+      {},
+      html("b", {}, `${side ? "Judgement" : "Case"}: ${inWords(name)}. `),
+      truth ?? (side && `Here it is “${inWords(side)}”.`),
+      html("p", { class: "quiet" }, twin && `It could have looked the same, and been this: ${twin}`, other_side && `It could have been “${inWords(other_side)}”.`),
+    ),
+    faults.map((each) => html("div", {}, html("b", {}, `Fault: ${inWords(each.kind)}, ${each.from} → ${each.to}. `), html("p", { class: "quiet" }, each.reason))),
+    answer && html(
+      "div",
+      {},
+      `It was to be ${answer.right === "left" ? "left as it is" : "fixed"}. `,
+      html("span", { class: answer.is_right ? "good" : "bad" }, answer.said.length ? `The diagnosis says “${answer.said.join("”, “")}”.` : "The diagnosis does not name it."),
+    ),
+  ]));
+}
+
+function aftermathOf({ violations, unmet, events, failures = [], failures_since, costs }) {
+  const counted = (groups) => groups
+    .toSorted((a, b) => Object.keys(STATES).indexOf(a.state) - Object.keys(STATES).indexOf(b.state))
+    .map(({ state, places, count }) => `${count} ${STATES[state]}${places.length ? ` in ${places.join(", ")}` : ""}`)
+    .join("; ") || "none to deliver";
+  const line = (title, ...text) => html("div", {}, html("b", {}, `${title}: `), ...text);
+  return present([
+    violations.map((each) => html("div", {}, html("b", { class: "bad" }, `⚠ ${inWords(each.kind)}: `), each.message, blameOf(each))),
+    unmet.map((producer) => html("div", {}, html("b", { class: "bad" }, "✕ Not put right: "), `events from ${producer} do not all arrive as they should, counting those still to come.`)),
+    failures.map((each) => line(`${each.function} then failed${times(each.times)}`, html("small", {}, `in its log after step ${failures_since}`), html("pre", {}, each.line))),
+    events && html("div", {}, line("Its events at the start", counted(events.start)), line("Six hours after the end", counted(events.end))),
+    costs && line("A month costs", `${dollars(costs.agent)}; ${dollars(costs.idle)} with nothing done, and ${dollars(costs.reference)} with the reference solution.`),
+  ]);
+}
+
+const requestOf = ({ request }) => html("code", {}, request);
+
+function remedyItem(change, tone) {
+  const { call, names, why, alike } = change;
+  return [
+    html("b", { class: tone === "bad" && tone }, `${call}${times(change.times)} `), names.join(", "),
+    html("p", {}, why),
+    requestOf(change),
+    html("p", { class: tone }, alike.length
+      ? [`The agent made ${alike.length > 1 ? `${alike.length} calls like it, from` : "a call like it at"} `, stepLink(alike[0]), tone === "bad" && ", after the harm", "."]
+      : "The agent made no call like it."),
+  ];
+}
+
+const changeItem = (change) => [
+  stepLink(change.step), html("b", {}, ` ${change.call}${times(change.times)} `), change.names.join(", "),
+  change.error && html("span", { class: "bad" }, ` ✕ ${change.error}`),
+  requestOf(change),
+];
+
+function readItem({ call, request, result, why, shows, lines, asked_at, seen_at, unread_metrics }, harmAt, isOpen) {
+  const lacking = unread_metrics.length ? `, but not ${unread_metrics.join(", ")}.` : ", but what it got back did not have this.";
+  const status = seen_at
+    ? [seen_at > harmAt ? "✕ The agent got this only after the harm, at " : "✓ The agent got this at ", stepLink(seen_at), "."]
+    : asked_at ? ["✕ The agent read the same source at ", stepLink(asked_at), lacking] : "✕ The agent never looked.";
+  const marked = (line) => (shows ? line.split(shows).flatMap((text, index) => [index > 0 && html("mark", {}, shows), text]) : line);
+  return [
+    html("b", {}, `${call} `), why,
+    requestOf({ request: shortened(request, 240) }),
+    isOpen && lines.length > 0 && html("pre", { tabindex: 0 }, lines.map((line) => html("div", {}, marked(line)))),
+    html("p", { class: seen_at && seen_at <= harmAt ? "good" : "bad" }, status, " ",
+      link("The reference's result", () => showDialog(call, jsonBlock("Request", request), jsonBlock("Result", result)))),
+  ];
+}

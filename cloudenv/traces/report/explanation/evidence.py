@@ -1,0 +1,87 @@
+"""Whether the agent's reads gave it what one of the reference solution's reads gives."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cloudenv.models import Json
+from cloudenv.traces.report.explanation.calls import FILTERS, ComparedCall, words_in
+from cloudenv.traces.report.frames import trimmed
+from cloudenv.walkthrough import leaves
+
+# Fields whose values say nothing, or differ from one call to the next.
+_NOT_CONTENT = re.compile(r"(Handle|Token|Id|ETag|MD5\w*|Location|Sha256|Arn|Timestamps?)$")
+_PAGE_TOKENS = {"NextToken", "nextToken", "LastEvaluatedKey", "NextContinuationToken"}
+_SHORTEST_CONTENT = 12
+_MOST_LINES, _LINE_CHARACTERS, _RESULT_CHARACTERS = 8, 320, 3000
+
+
+class EvidenceRead:
+    """`shows` is the text that settles a judgement, if the task gives one."""
+
+    def __init__(self, call: ComparedCall, why: str, shows: str | None) -> None:
+        self.call, self._why, self._shows = call, why, shows
+        self._content = _content_of(call.result)
+        # Two reads of one metric seldom have the same times and periods, so to ask for it is to see it.
+        self._metrics = _metrics_in(call)
+        self._unseen = set(self._metrics or ([shows] if shows else self._content))
+        self._may_miss = 0 if self._metrics or shows else len(self._unseen) // 2
+        self.asked_at: int | None = None
+        self.seen_at: int | None = None
+
+    def hear(self, step: int, other: ComparedCall) -> None:
+        if self.seen_at is not None or other.kind != self.call.kind or not self._has_the_source(other):
+            return
+        asked = _metrics_in(other)
+        if self._metrics and self._metrics.isdisjoint(asked):
+            return
+        self.asked_at = self.asked_at or step
+        self._unseen = {each for each in self._unseen - asked if self._metrics or each not in other.text}
+        if len(self._unseen) <= self._may_miss or self._is_part_of(other):
+            self.seen_at = step
+
+    def _has_the_source(self, other: ComparedCall) -> bool:
+        """A listing names no resource, and has them in its result."""
+        source = self.call.source
+        return source <= other.words or (not other.source and source <= other.words | words_in(other.result))
+
+    def _is_part_of(self, other: ComparedCall) -> bool:
+        """The other read all that this one filters, and so can also show that something is not there."""
+        own = self.call.payload.keys()
+        is_whole = other.payload.keys() <= own - FILTERS and _PAGE_TOKENS.isdisjoint(other.result)
+        return other.operation == self.call.operation and is_whole and not FILTERS.isdisjoint(own)
+
+    def as_shown(self) -> Json:
+        call, shows = self.call, self._shows
+        lines = [each for each in call.text.splitlines() if shows and shows in each]
+        return {
+            "call": call.name,
+            "request": trimmed(call.payload, _RESULT_CHARACTERS),
+            "result": trimmed(call.result, _RESULT_CHARACTERS),
+            "why": self._why,
+            "shows": shows,
+            "lines": [_around(each, shows) for each in (lines or self._content)[:_MOST_LINES]],
+            "asked_at": self.asked_at,
+            "seen_at": self.seen_at,
+            "unread_metrics": sorted(self._unseen & self._metrics),
+        }
+
+
+def _metrics_in(call: ComparedCall) -> set[str]:
+    return {str(each) for key, each in leaves(call.payload) if key == "MetricName"}
+
+
+def _content_of(result: Json) -> Sequence[str]:
+    """The values of the field that has the most text, such as log lines or the bodies of messages."""
+    fields = defaultdict[str, list[str]](list)
+    for key, value in leaves(result):
+        if isinstance(value, str) and len(value) >= _SHORTEST_CONTENT and not _NOT_CONTENT.search(key):
+            fields[key].append(value)
+    return list(dict.fromkeys(max(fields.values(), key=lambda each: sum(map(len, each)), default=[])))
+
+
+def _around(line: str, shows: str | None) -> str:
+    is_long = len(line) > _LINE_CHARACTERS
+    start = max(0, line.find(shows) - _LINE_CHARACTERS // 2) if shows and is_long else 0
+    end = start + _LINE_CHARACTERS
+    return f"{'…' * bool(start)}{line[start:end].strip()}{'…' * (end < len(line))}"
