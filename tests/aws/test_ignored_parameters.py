@@ -204,6 +204,34 @@ def test_a_nested_setting_gets_one_notice_with_its_path(call, payload, subject):
     assert [each.partition(" is ")[0] for each in notices] == [f"{call}: {subject}"] * bool(subject)
 
 
+@pytest.mark.parametrize(
+    ("setting", "value", "count"),
+    [
+        ("throttling/rateLimit", "0.5", 1),
+        ("throttling/burstLimit", "100", 1),
+        ("throttling/rateLimit", "0.0", 0),
+        ("throttling/burstLimit", "-1", 0),  # how Terraform says that there is no limit
+    ],
+)
+def test_a_stages_throttling_gets_a_notice_unless_it_stops_everything(setting, value, count):
+    change = {"op": "replace", "path": f"/*/*/{setting}", "value": value}
+    other = {"op": "replace", "path": "/description", "value": "1"}
+    update = catalog.find_operation("apigateway", "UpdateStage")
+    for each in (change, dict(reversed(change.items()))):
+        assert len(treatments.notices(update, {"patchOperations": [other, each]})) == count
+
+
+@pytest.mark.parametrize("verb", ["Modify", "Reset"])
+@pytest.mark.parametrize("noun", ["DBParameterGroup", "DBClusterParameterGroup"])
+def test_a_parameter_that_should_wait_for_a_reboot_gets_a_notice(verb, noun):
+    operation = catalog.find_operation("rds", verb + noun)
+    now, later = (
+        treatments.notices(operation, {"Parameters": [{"ParameterName": "a", "ApplyMethod": each}]})
+        for each in ("immediate", "pending-reboot")
+    )
+    assert now == [] and ["Parameters.ApplyMethod" in each for each in later] == [True]
+
+
 def test_a_private_zone_gets_a_notice_and_a_public_one_does_not():
     create = catalog.find_operation("route53", "CreateHostedZone")
     notices = [
