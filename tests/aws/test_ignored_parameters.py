@@ -13,6 +13,11 @@ from cloudenv.aws.listings import listing_of
 from cloudenv.aws.names import ACCOUNT_ID, START_TIME
 
 KEY = {"TableName": "orders", "Key": {"id": {"S": "1"}}}
+OBJECT = {"Bucket": "data", "Key": "a"}
+
+
+def replica_with(key):
+    return {"Name": "a", "AddReplicaRegions": [{"Region": "us-west-2", "KmsKeyId": key}]}
 
 
 def shape_at(shape, path):
@@ -81,6 +86,18 @@ def test_the_table_fits_the_models(service):
             "ExcludeDataVolumeIds",
         ),
         ("glue GetDatabases", {"CatalogId": ACCOUNT_ID}, None),
+        ("kms GenerateRandom", {"NumberOfBytes": 1, "CustomKeyStoreId": "cks-1"}, "CustomKeyStoreId"),
+        ("secretsmanager CreateSecret", {"Name": "a", "Type": "partner"}, "Type"),
+        ("secretsmanager CreateSecret", replica_with("alias/mine"), "AddReplicaRegions.KmsKeyId"),
+        ("secretsmanager CreateSecret", replica_with("alias/aws/secretsmanager"), None),
+        ("iam ListServiceSpecificCredentials", {"ServiceName": "bedrock.amazonaws.com"}, "ServiceName"),
+        ("s3 RestoreObject", OBJECT | {"RestoreRequest": {"Type": "SELECT"}}, "RestoreRequest.Type"),
+        ("s3 PutObject", OBJECT | {"ObjectLockEventHold": "ON"}, "ObjectLockEventHold"),
+        (
+            "rds RestoreDBInstanceFromDBSnapshot",
+            {"DBInstanceIdentifier": "a", "DBClusterSnapshotIdentifier": "b"},
+            "DBClusterSnapshotIdentifier",
+        ),
         ("ec2 DescribeRegions", {"Filters": [{"Name": "colour", "Values": ["red"]}]}, "colour"),
     ],
 )

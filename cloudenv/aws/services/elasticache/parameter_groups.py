@@ -80,7 +80,6 @@ def _describe_parameters(call: Call) -> Json:
     parameters = [
         {"ParameterName": name, "ParameterValue": value, "Source": "user", "IsModifiable": True}
         for name, value in values.items()
-        if call.params.get("Source", "user") == "user"
     ]
     return {"Parameters": parameters, "CacheNodeTypeSpecificParameters": []}
 

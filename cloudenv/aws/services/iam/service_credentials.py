@@ -4,7 +4,7 @@ from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.dates import as_date
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.iam.stored import backend_of, no_such_entity, user_of
@@ -24,8 +24,6 @@ def credentials_of(user: Any) -> dict[str, Json]:
 
 def _service(call: Call) -> str | None:
     service: str | None = call.params.get("ServiceName")
-    if service == "bedrock.amazonaws.com":
-        raise unsupported("An API key for Bedrock")
     if service not in (None, *_SERVICES):
         raise no_such_entity(f"{service} has no service-specific credentials.")
     return service

@@ -6,7 +6,7 @@ from cloudenv.aws import access, catalog, policies
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import lower_camel, violation
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError, invalid, unsupported
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, arn
 from cloudenv.aws.services.kms import stored
@@ -66,13 +66,6 @@ patches.silence(
     "_validate_key_policy",
     reason="The key was already found, and its policy evaluated with the real caller.",
 )
-
-
-@hooks.before("kms", *_taking("Recipient", "CustomKeyStoreId", "DryRunModifiers"))
-def _refuse_what_is_not_emulated(call: Call) -> None:
-    for name in ("Recipient", "CustomKeyStoreId", "XksKeyId", "DryRunModifiers"):
-        if name in call.params:
-            raise unsupported(f"KMS's {name}")
 
 
 @hooks.before("kms", *_taking("Plaintext", "Message"))

@@ -136,10 +136,8 @@ def _name_who_retires(call: Call) -> None:
 
 
 @hooks.after("kms", "ListGrants", "ListRetirableGrants")
-def _complete_and_filter(call: Call, result: Json) -> None:
+def _complete(call: Call, result: Json) -> None:
     grants = _grants(call)
-    wanted = call.params.get("GranteePrincipal") or call.params.get("GranteeServicePrincipal")
-    result["Grants"] = [each for each in result["Grants"] if wanted in (None, each["GranteePrincipal"])]
     for each in result["Grants"]:
         each.update(
             KeyId=stored.find(call, each["KeyId"]).arn,

@@ -60,14 +60,9 @@ def _matches(product: Product, wanted: Json) -> bool:
     own, value = product.get(wanted["Field"]).lower(), wanted["Value"].lower()
     if wanted["Field"].lower() == "termtype":
         return value == "ondemand" or (value == "reserved" and product.reserved is not None)
-    match wanted["Type"]:
-        case "TERM_MATCH" | "EQUALS":
-            return bool(own == value)
-        case "CONTAINS":
-            return value in own
-        case "ANY_OF" | "NONE_OF":
-            return bool((own in map(str.strip, value.split(","))) == (wanted["Type"] == "ANY_OF"))
-    raise invalid_parameter(f"Unknown type of filter {wanted['Type'][:100]!r}.")
+    if wanted["Type"] in ("ANY_OF", "NONE_OF"):
+        return bool((own in map(str.strip, value.split(","))) == (wanted["Type"] == "ANY_OF"))
+    return bool(value in own if wanted["Type"] == "CONTAINS" else own == value)
 
 
 def _page(call: Call, name: str, items: list[Json] | list[Product]) -> Json:

@@ -38,8 +38,7 @@ def _require_named(call: Call, result: Json) -> None:
 
 @hooks.after("rds", "DescribeDBParameters", "DescribeDBClusterParameters")
 def _say_who_set_them(call: Call, result: Json) -> None:
-    asked = call.params.get("Source", "user") == "user"
-    result["Parameters"] = [each | {"Source": "user"} for each in result["Parameters"] if asked]
+    result["Parameters"] = [each | {"Source": "user"} for each in result["Parameters"]]
 
 
 @hooks.instead("rds", "ResetDBParameterGroup", "ResetDBClusterParameterGroup")

@@ -16,20 +16,17 @@ from cloudenv.models import Json
 hooks = Hooks()
 patches = Patches()
 
-# The one way of naming a source that is emulated, and the other.
+# Each has another way of naming its source, which parameters.csv refuses.
 _SOURCES = {
-    "RestoreDBClusterToPointInTime": ("SourceDBClusterIdentifier", "SourceDbClusterResourceId"),
-    "RestoreDBInstanceFromDBSnapshot": ("DBSnapshotIdentifier", "DBClusterSnapshotIdentifier"),
+    "RestoreDBClusterToPointInTime": "SourceDBClusterIdentifier",
+    "RestoreDBInstanceFromDBSnapshot": "DBSnapshotIdentifier",
 }
 
 
 @hooks.before("rds", *_SOURCES)
 def _require_source(call: Call) -> None:
-    usual, other = _SOURCES[call.operation.name]
-    if call.params.get(other):
-        raise AwsError("NotImplemented", f"cloudenv does not emulate {other}. Give {usual}.", 501)
-    if not call.params.get(usual):
-        raise invalid_combination(f"One of {usual} and {other} is required.")
+    if not call.params.get(name := _SOURCES[call.operation.name]):
+        raise invalid_combination(f"{name} is required.")
 
 
 @hooks.before("rds", "CreateDBProxy")

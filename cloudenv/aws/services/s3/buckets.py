@@ -51,8 +51,6 @@ def _check_creation(call: Call) -> None:
     if not _NAME.fullmatch(name):
         message = f"The bucket's name is not valid: it must match {_NAME.pattern}"
         raise AwsError("InvalidBucketName", message, BucketName=name[:255])
-    if "Bucket" in given or "Location" in given:
-        raise AwsError("NotImplemented", "Directory buckets are not supported.", 501)
     place = given.get("LocationConstraint")
     is_unknown = place and place not in (*catalog.regions(), "EU")
     if call.region == DEFAULT_REGION and (is_unknown or place == DEFAULT_REGION):

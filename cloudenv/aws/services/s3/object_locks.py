@@ -52,14 +52,8 @@ def _require_future(call: Call, until: datetime | None, name: str) -> None:
         raise objects.invalid("The retain until date must be in the future!", name, until.isoformat())
 
 
-def _refuse_event_holds(given: Json) -> None:
-    if any("EventHold" in name for name in given):
-        raise objects.unsupported("x-amz-object-lock-event-hold")
-
-
 def requested(call: Call, bucket: Any) -> Lock:
     """What a write asks for."""
-    _refuse_event_holds(call.params)
     mode, until, hold = (
         call.params.get(f"ObjectLock{name}") for name in ("Mode", "RetainUntilDate", "LegalHoldStatus")
     )
@@ -105,7 +99,6 @@ def _hold(call: Call) -> None:
 def _retain(call: Call) -> None:
     """Anybody may extend a retention. Any other change takes a bypass, which compliance mode has none of."""
     stored, given = _locked_object(call), call.params.get("Retention", {})
-    _refuse_event_holds(given)
     mode, until, old = given.get("Mode"), given.get("RetainUntilDate"), of(stored)
     if "Retention" not in call.params or (given and not (mode in _MODES and until)):
         raise _malformed()
@@ -123,7 +116,6 @@ def _configure(call: Call) -> None:
     if given is None:
         raise AwsError("MissingRequestBodyError", "Request Body is empty")
     default = given.get("Rule", {}).get("DefaultRetention", {})
-    _refuse_event_holds(default)
     periods = default.keys() & _LONGEST.keys()
     is_complete = default.get("Mode") in _MODES and len(periods) == 1
     if given.get("ObjectLockEnabled") != "Enabled" or ("Rule" in given and not is_complete):

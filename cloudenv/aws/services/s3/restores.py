@@ -56,8 +56,6 @@ def _restore(call: Call) -> None:
     """Asking again moves the expiry of a copy that is there, or speeds up one that is on its way."""
     bucket, stored = objects.named_in(call)
     request, now = call.params.get("RestoreRequest", {}), call.account.now
-    if request.keys() & {"Type", "SelectParameters", "OutputLocation"}:
-        raise AwsError("NotImplemented", "A restore that runs a query is not supported.", 501)
     if stored.storage_class not in _TAKES:
         raise _wrong_class(stored)
     if "Days" not in request:

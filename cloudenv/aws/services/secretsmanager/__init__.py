@@ -105,8 +105,6 @@ def _validate_policy(call: Call) -> Json:
 @hooks.before("secretsmanager", "CreateSecret", "UpdateSecret", "PutSecretValue")
 def _check_value(call: Call) -> None:
     params = call.params
-    if "Type" in params:
-        raise AwsError("NotImplemented", "A managed external secret is not supported.", 501)
     if {"SecretString", "SecretBinary"} <= params.keys():
         raise invalid_parameter("You can't specify both a binary and a string value.")
     references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")

@@ -4,7 +4,7 @@ from moto.secretsmanager.models import ReplicaSecret
 
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError, invalid_parameter
+from cloudenv.aws.errors import invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.secretsmanager import stored
 from cloudenv.models import Json
@@ -34,8 +34,6 @@ def _check_regions(call: Call) -> None:
     for each in call.params.get("AddReplicaRegions", ()):
         if (region := each.get("Region")) not in catalog.regions() or region in taken:
             raise invalid_parameter("Invalid replica region.")
-        if "alias/aws/" not in each.get("KmsKeyId", "alias/aws/"):
-            raise AwsError("NotImplemented", "A replica with a customer's key is not supported.", 501)
         taken.append(region)
 
 

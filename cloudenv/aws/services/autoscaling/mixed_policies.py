@@ -4,7 +4,7 @@ import re
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_range
-from cloudenv.aws.errors import AwsError, validation_error
+from cloudenv.aws.errors import validation_error
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.autoscaling import group_named
@@ -33,7 +33,6 @@ _RANGES = {
     "OnDemandPercentageAboveBaseCapacity": (0, 100),
     "SpotInstancePools": (1, 20),
 }
-_EMULATED = {*_PATTERNS, *_RANGES, "InstanceType", "WeightedCapacity"}
 _MOST_TYPES = 40
 
 
@@ -51,9 +50,6 @@ def _complete(call: Call) -> None:
     if "LaunchTemplateSpecification" not in given.get("LaunchTemplate", {}):
         del template["LaunchTemplateName"]  # it is kept with its id too
     overrides, asked = launch.get("Overrides", []), given.get("InstancesDistribution", {})
-    if lacking := sorted({name for each in (asked, *overrides) for name in each} - _EMULATED):
-        cause = f"{lacking[0]} is not supported here: cloudenv does not emulate it. List the instance types."
-        raise AwsError("NotImplemented", cause, 501)
     _check_overrides(overrides)
     call.params["MixedInstancesPolicy"] = {
         "LaunchTemplate": {"LaunchTemplateSpecification": template, "Overrides": overrides},
