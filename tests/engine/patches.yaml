@@ -436,17 +436,17 @@ moto.ec2.models.spot_requests.SpotInstanceRequest.launch_instance:
   reason: We own spot requests, so those that moto's fleets make must go in our table too.
   hash: dd813d5052df
 moto.ec2.models.subnets.Subnet.__init__:
-  module: cloudenv.aws.services.ec2.networks
+  module: cloudenv.aws.services.ec2.private_addresses
   how: wraps
   reason: moto relies on its cached iterator here, and without it reserves one address instead of three.
   hash: a7d81f74d15e
 moto.ec2.models.subnets.Subnet._base_avail_ip_iterator:
-  module: cloudenv.aws.services.ec2.networks
+  module: cloudenv.aws.services.ec2.private_addresses
   how: replaces
   reason: moto caches this by subnet for the life of the process, which would keep every episode alive.
   hash: a81d7bb08067
 moto.ec2.models.subnets.Subnet.get_available_subnet_ip:
-  module: cloudenv.aws.services.ec2.networks
+  module: cloudenv.aws.services.ec2.private_addresses
   how: replaces
   reason: moto reuses freed addresses in an order that differs from one process to the next.
   hash: 9d5b47095a21
@@ -461,7 +461,7 @@ moto.ec2.models.subnets.Subnet.ipv6_cidr_block_association_set:
   reason: moto wraps each block's state twice.
   hash: fe8dc4bfcda2
 moto.ec2.models.subnets.Subnet.request_ip:
-  module: cloudenv.aws.services.ec2.networks
+  module: cloudenv.aws.services.ec2.private_addresses
   how: wraps
   reason: moto raises a bare Exception for an address that is taken or out of range.
   hash: d229fa8f2231

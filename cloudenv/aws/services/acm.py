@@ -41,12 +41,6 @@ def _users_of(call: Call, arn: str) -> list[str]:
     ]
 
 
-@hooks.after("acm", "DescribeCertificate")
-def _say_who_uses_it(call: Call, result: Json) -> None:
-    """moto lists each listener that was ever created with it."""
-    result["Certificate"]["InUseBy"] = _users_of(call, call.params["CertificateArn"])
-
-
 @hooks.after("acm", "RequestCertificate")
 def _note_method(call: Call, result: Json) -> None:
     if call.params.get("ValidationMethod") == "EMAIL":
@@ -54,8 +48,11 @@ def _note_method(call: Call, result: Json) -> None:
 
 
 @hooks.after("acm", "DescribeCertificate")
-def _say_method(call: Call, result: Json) -> None:
-    if vars(_certificate(call, call.params["CertificateArn"])).get("is_validated_by_email"):
+def _complete(call: Call, result: Json) -> None:
+    """moto's users are all the listeners that were ever created with it, and its method is always DNS."""
+    arn = call.params["CertificateArn"]
+    result["Certificate"]["InUseBy"] = _users_of(call, arn)
+    if vars(_certificate(call, arn)).get("is_validated_by_email"):
         for each in result["Certificate"].get("DomainValidationOptions", ()):
             del each["ResourceRecord"]
             each.update(

@@ -31,7 +31,7 @@ def _change_tags(call: Call) -> Json:
 
 
 def _on_the_bucket(call: Call, operation: str, more: Json) -> Json:
-    """By S3's own call, which the score follows. It is the root's, since the caller needs no permission for it."""
+    """Makes S3's own call, so that the score sees it. The caller needs no permission for that call."""
     arn = call.params["ResourceArn"]
     if call.params["AccountId"] != ACCOUNT_ID:
         raise AwsError("AccessDenied", "AccountId is not the caller's account.", 403)

@@ -184,11 +184,6 @@ def _described(parameter: Any, region: str) -> Json:
     }
 
 
-@hooks.after("ssm", "PutParameter")
-def _note_the_author(call: Call, result: Json) -> None:
-    _parameters_of(call)[call.params["Name"]][-1].author = call.caller.arn
-
-
 @hooks.before("ssm", "GetParameterHistory")
 def _take_an_arn(call: Call) -> None:
     found = call.account.inventory.at(call.params["Name"])
@@ -225,7 +220,8 @@ def _expiry(parameter: Any) -> float:
 
 
 @hooks.after("ssm", "PutParameter")
-def _start_expiring(call: Call, result: Json) -> None:
+def _note_author_and_expiry(call: Call, result: Json) -> None:
+    _parameters_of(call)[call.params["Name"]][-1].author = call.caller.arn
     if "Policies" in call.params:
         _expire(call.account, call.region, call.params["Name"], at_once=False)
 

@@ -7,13 +7,19 @@ from typing import Any
 from moto.apigateway.models import APIGatewayBackend, RestAPI
 
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.catalog import operation_names
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import node_id
-from cloudenv.aws.services.apigateway.stages import as_defined, as_served, lowered_limits
-from cloudenv.aws.services.apigateway.updates import check_values
+from cloudenv.aws.services.apigateway.stages import (
+    as_defined,
+    as_served,
+    backend_of,
+    lowered_limits,
+    stored_api,
+)
+from cloudenv.aws.services.apigateway.updates import check_values, require_free_path
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource
@@ -80,13 +86,13 @@ def _not_found(what: str) -> AwsError:
     return AwsError("NotFoundException", f"Invalid {what} identifier specified", 404)
 
 
-@hooks.before("apigateway", *operation_names("apigateway"))
+@hooks.before_every("apigateway")
 def _require_what_is_named(call: Call) -> None:
     """moto fails with a KeyError, or answers, for many things that do not exist; and overwrites duplicates."""
     params, operation = call.params, call.operation.name
     if "restApiId" not in params:
         return
-    api = call.account.backend(APIGatewayBackend, call.region).apis.get(params["restApiId"])
+    api = backend_of(call).apis.get(params["restApiId"])
     if api is None:
         raise _not_found("API")
     for field, what, existing in (
@@ -97,19 +103,14 @@ def _require_what_is_named(call: Call) -> None:
         if field in params and params[field] not in existing:
             raise _not_found(what)
     if "httpMethod" in params:
-        exists = params["httpMethod"] in api.resources[params["resourceId"]].resource_methods
-        if operation == "PutMethod" and exists:
+        method = api.resources[params["resourceId"]].resource_methods.get(params["httpMethod"])
+        if operation == "PutMethod" and method:
             raise AwsError("ConflictException", "Method already exists for this resource", 409)
-        if operation != "PutMethod" and not exists:
+        if operation != "PutMethod" and not method:
             raise _not_found("Method")
-        _require_the_methods_part(
-            call, api.resources[params["resourceId"]].resource_methods.get(params["httpMethod"])
-        )
-    siblings = (each for each in api.resources.values() if each.parent_id == params.get("parentId"))
-    if operation == "CreateResource" and any(each.path_part == params["pathPart"] for each in siblings):
-        raise AwsError(
-            "ConflictException", "Another resource with the same parent already has this name", 409
-        )
+        _require_the_methods_part(call, method)
+    if operation == "CreateResource":
+        require_free_path(api, params["parentId"], params["pathPart"])
 
 
 def _require_the_methods_part(call: Call, method: Any) -> None:
@@ -134,7 +135,7 @@ def _check_values(call: Call) -> None:
 @hooks.before("apigateway", "DeleteResource")
 def _delete_children_too(call: Call) -> None:
     """moto would leave them with no way to work out their paths."""
-    api = call.account.backend(APIGatewayBackend, call.region).apis[call.params["restApiId"]]
+    api = stored_api(call)
     if call.params["resourceId"] == api.root_resource_id:
         raise AwsError("BadRequestException", "Cannot remove root resource of the RestApi.")
     doomed = {call.params["resourceId"]}
@@ -151,10 +152,9 @@ def _tags(call: Call) -> Json:
         return ask_moto(call)
     kind, _, id = call.params["resourceArn"].partition("::/")[2].partition("/")
     collection, what = _TAGGED.get(kind, _TAGGED["restapis"])
-    if (stored := getattr(call.account.backend(APIGatewayBackend, call.region), collection).get(id)) is None:
+    if (stored := getattr(backend_of(call), collection).get(id)) is None:
         raise _not_found(what)
-    tags = {**(stored.tags or {}), **call.params.get("tags", {})}
-    stored.tags = {key: value for key, value in tags.items() if key not in call.params.get("tagKeys", ())}
+    stored.tags = without((stored.tags or {}) | call.params.get("tags", {}), *call.params.get("tagKeys", ()))
     return {"tags": dict(stored.tags)} if call.operation.name == "GetTags" else {}
 
 

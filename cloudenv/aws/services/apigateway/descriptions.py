@@ -9,7 +9,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.apigateway.patching import attribute_for
-from cloudenv.aws.services.apigateway.stages import stored_api
+from cloudenv.aws.services.apigateway.stages import backend_of
 from cloudenv.aws.services.apigateway.updates import stored_method
 from cloudenv.models import Json
 
@@ -39,7 +39,7 @@ def _keep_the_integrations(call: Call, result: Json) -> None:
 
 @hooks.after("apigateway", "CreateRestApi")
 def _keep_the_apis(call: Call, result: Json) -> None:
-    _keep(call, result, stored_api(call._replace(params={"restApiId": result["id"]})), _OF_AN_API)
+    _keep(call, result, backend_of(call).apis[result["id"]], _OF_AN_API)
 
 
 @patches.override(Integration, "to_json")

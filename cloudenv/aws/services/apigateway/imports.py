@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from moto.apigateway.exceptions import ApiGatewayException
-from moto.apigateway.models import APIGatewayBackend
 
 from cloudenv.aws import openapi
 from cloudenv.aws.account import Call
@@ -14,7 +13,7 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.openapi import OWN
 from cloudenv.aws.services.apigateway.descriptions import DROPPED_FROM_AN_INTEGRATION
 from cloudenv.aws.services.apigateway.patching import attribute_for
-from cloudenv.aws.services.apigateway.stages import stored_api
+from cloudenv.aws.services.apigateway.stages import backend_of, stored_api
 from cloudenv.aws.services.apigateway.updates import check_values
 from cloudenv.models import Json
 
@@ -66,13 +65,13 @@ def _import(call: Call) -> Json:
 class _Import:
     def __init__(self, call: Call, document: Json) -> None:
         self.call, self.document, self.api = call, document, stored_api(call)
-        self.backend: Any = call.account.backend(APIGatewayBackend, call.region)
+        self.backend = backend_of(call)
 
     def make(self, operation: str, **params: Any) -> Json:
         return openapi.make(self.call, operation, {"restApiId": self.api.id, **params})
 
     def checked(self, operation: str, **params: Any) -> Callable[[str], Any]:
-        """Looks up the arguments of a call that each path or method needs, and that would cost too much to make."""
+        """Checks a call that is too slow to make for each method, and returns a getter of its arguments."""
         given = openapi.as_if_made(self.call, operation, {"restApiId": self.api.id, **params})
         check_values(self.call, given)
         return given.get

@@ -23,8 +23,12 @@ _VARIABLE = re.compile(r"\$\{stageVariables\.(\w+)\}")
 _DEFAULT_LIMITS = {"throttlingRateLimit": 1000, "throttlingBurstLimit": 2000}  # moto's
 
 
+def backend_of(call: Call) -> Any:
+    return call.backend(APIGatewayBackend)
+
+
 def stored_api(call: Call) -> Any:
-    return call.account.backend(APIGatewayBackend, call.region).apis[call.params["restApiId"]]
+    return backend_of(call).apis[call.params["restApiId"]]
 
 
 def as_defined(api: Any) -> StageConfig:
@@ -93,7 +97,7 @@ def _is_walled_off(account: Account, api: Any, stage: Any) -> bool:
 @hooks.after("wafv2", "UpdateWebACL")
 def _read_the_stages_again(call: Call, result: Json) -> None:
     """Only the backends that a call uses are read again."""
-    call.account.backend(APIGatewayBackend, call.region)
+    backend_of(call)
 
 
 def lowered_limits(api: Any) -> Json:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from moto.apigateway.models import APIGatewayBackend
-
 from cloudenv.aws import policies
 from cloudenv.aws.account import Call
 from cloudenv.aws.catalog import find_operation
@@ -13,7 +11,7 @@ from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.apigateway import patching
-from cloudenv.aws.services.apigateway.stages import stored_api
+from cloudenv.aws.services.apigateway.stages import backend_of, stored_api
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -22,10 +20,6 @@ _BAD = "BadRequestException"
 _MOST_POLICY_CHARACTERS = 8192
 _METHOD_SETTING = re.compile(r"/(.+/(?:\*|[A-Z]+))(?:/((?:metrics|logging|throttling|caching)/\w+))?")
 _PLAN_LIMIT = re.compile(r"/apiStages/([^/]+)/throttle(?:/(.+?)(?:/(rateLimit|burstLimit))?)?")
-
-
-def _backend(call: Call) -> Any:
-    return call.account.backend(APIGatewayBackend, call.region)
 
 
 def stored_method(call: Call) -> Any:
@@ -37,12 +31,12 @@ def _in_api(collection: str, key: str) -> Callable[[Call], Any]:
 
 
 def _in_region(collection: str, key: str) -> Callable[[Call], Any]:
-    return lambda call: getattr(_backend(call), collection)[call.params[key]]
+    return lambda call: getattr(backend_of(call), collection)[call.params[key]]
 
 
 # By the operation's noun: where moto keeps the record, and the fields that can be patched.
 _RECORDS: dict[str, tuple[Callable[[Call], Any], str]] = {
-    "Account": (lambda call: _backend(call).account, "cloudwatchRoleArn features"),
+    "Account": (lambda call: backend_of(call).account, "cloudwatchRoleArn features"),
     "Authorizer": (
         _in_api("authorizers", "authorizerId"),
         "name type authType authorizerUri authorizerCredentials authorizerResultTtlInSeconds identitySource "
@@ -131,12 +125,17 @@ def _settle(call: Call, stored: Any, field: str) -> None:
         raise AwsError(_BAD, "Usage Plans cannot be disabled once enabled")
     elif field == "pathPart":
         require_pattern("pathPart", value, r"[\w.:-]+|\{[\w.:-]+\+?\}", _BAD)
-        others = (each for each in stored_api(call).resources.values() if each is not stored)
         if not stored.parent_id:
             raise AwsError(_BAD, "Root resource cannot update its pathPart")
-        if any((each.parent_id, each.path_part) == (stored.parent_id, value) for each in others):
-            message = "Another resource with the same parent already has this name"
-            raise AwsError("ConflictException", message, 409)
+        require_free_path(stored_api(call), stored.parent_id, value, stored)
+
+
+def require_free_path(api: Any, parent: str, part: str, renamed: Any = None) -> None:
+    others = (each for each in api.resources.values() if each is not renamed)
+    if any((each.parent_id, each.path_part) == (parent, part) for each in others):
+        raise AwsError(
+            "ConflictException", "Another resource with the same parent already has this name", 409
+        )
 
 
 def check_values(call: Call, values: Json) -> None:

@@ -17,7 +17,7 @@ _ZONE = "Z1UJRXOUMOOFQ8"  # AWS has one for each region, and this is us-east-1's
 
 
 def backend_of(call: Call) -> Any:
-    return call.account.backend(ApiGatewayV2Backend, call.region)
+    return call.backend(ApiGatewayV2Backend)
 
 
 def required(records: Json, what: str, id: str) -> Any:

@@ -1,10 +1,11 @@
 """Stages and deployments. moto has no deployments, and cannot change a stage."""
 
 from copy import deepcopy
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.apigatewayv2 import backend_of, required, stored_api
@@ -17,7 +18,7 @@ _MERGED = ("DefaultRouteSettings", "RouteSettings", "StageVariables")
 
 
 def _now(call: Call) -> datetime:
-    return datetime.fromtimestamp(int(call.account.now), UTC)
+    return as_date(int(call.account.now))
 
 
 def _deployments(call: Call) -> Json:

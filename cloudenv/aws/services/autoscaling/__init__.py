@@ -162,7 +162,7 @@ def _in_order(call: Call, _: Json) -> None:
 @hooks.before("autoscaling", "DescribeLaunchConfigurations")
 def _check_token(call: Call) -> None:
     """moto's token is the name of the last one shown."""
-    known = call.backend(AutoScalingBackend).launch_configurations
+    known = backend_of(call).launch_configurations
     token = call.params.get("NextToken")
     if token and (token not in known or token not in (call.params.get("LaunchConfigurationNames") or known)):
         raise AwsError("InvalidNextToken", "The NextToken is not valid.")

@@ -1,4 +1,4 @@
-"""Launches and terminates a group's instances, and keeps its activities and refreshes. It is a `Runner`."""
+"""A group's instances, activities and refreshes. The module is a `Runner` for the pools' controller."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -174,15 +174,13 @@ def _describe_refreshes(call: Call) -> Json:
 
 @hooks.instead("autoscaling", "DescribeScalingActivities")
 def _describe_activities(call: Call) -> Json:
-    params = call.params
+    params, ids = call.params, call.params.get("ActivityIds")
     groups = (
         [group_named(call)]
         if "AutoScalingGroupName" in params
         else backend_of(call).autoscaling_groups.values()
     )
     every = [dict(each) for group in groups for each in vars(group).get("activities", ())]
-    found = [
-        each for each in every if each["ActivityId"] in (params.get("ActivityIds") or [each["ActivityId"]])
-    ]
+    found = [each for each in every if not ids or each["ActivityId"] in ids]
     found.sort(key=lambda each: each["StartTime"], reverse=True)
     return page(params, "Activities", found, params.get("MaxRecords", _KEPT))

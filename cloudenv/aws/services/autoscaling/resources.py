@@ -14,7 +14,7 @@ from cloudenv.aws.hardware import hardware, is_known_type
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import regional
 from cloudenv.aws.services.autoscaling.mixes import Mix, is_outdated
-from cloudenv.aws.services.ec2.networks import full_subnets
+from cloudenv.aws.services.ec2.private_addresses import full_subnets
 from cloudenv.aws.settings import compact
 from cloudenv.models import Json
 from cloudenv.resources.pools import Launch, PoolConfig, ReplicaConfig, ScalingGroup
@@ -28,7 +28,7 @@ _EXPORT = re.compile(r"""^export (\w+)=["']?(.*?)["']?\s*$""", re.MULTILINE)
 def _read(account: Account, backend: Any) -> Iterator[ScalingGroup]:
     region = backend.region_name
     for name, group in backend.autoscaling_groups.items():
-        launch = launch_of(group)
+        launch = _launch_of(group)
         actions = [
             vars(each) for each in backend.scheduled_actions.values() if each.auto_scaling_group_name == name
         ]
@@ -122,7 +122,7 @@ def template_of(group: Any) -> tuple[str, Json]:
     return "", {}
 
 
-def launch_of(group: Any) -> Launch:
+def _launch_of(group: Any) -> Launch:
     name, data = template_of(group)
     interface: Json = next(iter(data.get("NetworkInterfaces", ())), {})
     profile, size = data.get("IamInstanceProfile", {}), data.get("InstanceType", "")

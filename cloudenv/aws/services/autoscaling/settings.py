@@ -1,10 +1,8 @@
 """A group's settings that are kept and described, and that its controller does not act on."""
 
-from moto.autoscaling.models import AutoScalingBackend
-
 from cloudenv.aws.account import Call
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.autoscaling import group_named
+from cloudenv.aws.services.autoscaling import backend_of, group_named
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -41,7 +39,7 @@ def _keep(call: Call, _: Json) -> None:
 @hooks.after("autoscaling", "PutLifecycleHook")
 def _keep_whom_a_hook_tells(call: Call, _: Json) -> None:
     """moto makes up a queue and a role."""
-    params, backend = call.params, call.account.backend(AutoScalingBackend, call.region)
+    params, backend = call.params, backend_of(call)
     [hook] = backend.describe_lifecycle_hooks(params["AutoScalingGroupName"], [params["LifecycleHookName"]])
     vars(hook).update({kept: params.get(name) or None for name, kept in _OF_A_HOOK.items()})
 

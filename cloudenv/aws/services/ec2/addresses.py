@@ -12,7 +12,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.aws.fields import one_or_many
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.lookups import backend_of, find_live_instance
-from cloudenv.aws.services.ec2.networks import free_addresses
+from cloudenv.aws.services.ec2.private_addresses import free_addresses
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -106,7 +106,7 @@ def _require_address(call: Call) -> None:
 
 @hooks.after("ec2", "CreateNatGateway")
 def _place_in_its_subnet(call: Call, result: Json) -> None:
-    """moto draws an address from all of 10.0.0.0/8. The last free one leaves instances and tasks theirs."""
+    """moto draws an address from all of 10.0.0.0/8. Taking the subnet's last changes no instance's address."""
     gateway = backend_of(call).nat_gateways[result["NatGateway"]["NatGatewayId"]]
     interface = gateway._eni
     [primary] = interface.private_ip_addresses
@@ -116,9 +116,8 @@ def _place_in_its_subnet(call: Call, result: Json) -> None:
             f"There are no free addresses in subnet '{gateway.subnet_id}'.",
         )
     gateway.private_ip = interface.private_ip_address = primary["PrivateIpAddress"] = address
-    gateway.address_set[0]["privateIp"] = result["NatGateway"]["NatGatewayAddresses"][0]["PrivateIp"] = (
-        address
-    )
+    gateway.address_set[0]["privateIp"] = address
+    result["NatGateway"]["NatGatewayAddresses"][0]["PrivateIp"] = address
     if interface.private_dns_name:
         interface.private_dns_name = primary["PrivateDnsName"] = generate_dns_from_ip(address)
 

@@ -47,7 +47,7 @@ _LINKS = "volumes", "addresses", "attached_to"
 
 @hooks.before("ec2", *_CHANGES)
 def _put_in_use(call: Call) -> None:
-    """Until now the region was left out of the inventory, so that looking at it changed nothing."""
+    """A region is left out of the inventory until its first write, so that only looking at it changes nothing."""
     backend_of(call).in_use = True
 
 

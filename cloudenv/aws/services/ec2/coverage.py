@@ -21,7 +21,7 @@ def covered_shares(backend: Any, order: Callable[[str, str], int] | None) -> dic
     """As on AWS, a zonal reservation goes first, to its own type in its own zone. Then a family's normalised
     units go to its other running on-demand instances, smallest first.
 
-    A cost task puts its own `order` ahead of that, which ranks an instance by its first image and its type.
+    A fleet task gives an `order`, which ranks an instance by its original image and its type. Size breaks ties.
     """
     units: dict[str, float] = defaultdict(float)
     places = Counter[tuple[str, str]]()

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import invalid_value
+from cloudenv.aws.treatments import values_at
 from cloudenv.models import Json
 
 
@@ -29,7 +30,6 @@ def _texts(row: Json, name: str, fields: Mapping[str, str]) -> list[str]:
         return [tag["Key"] for tag in row.get("Tags", ())]
     if name not in fields:
         return [tag["Value"] for tag in row.get("Tags", ()) if tag["Key"] == name.removeprefix("tag:")]
-    *parents, last = fields[name].split(".")
-    for parent in parents:
-        row = row[parent]
-    return [str(row[last]).lower() if isinstance(row[last], bool) else str(row[last])] if last in row else []
+    return [
+        str(each).lower() if isinstance(each, bool) else str(each) for each in values_at(row, fields[name])
+    ]

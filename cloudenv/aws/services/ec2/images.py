@@ -10,6 +10,7 @@ from moto.ec2.models.amis import Ami
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services.ec2.lookups import backend_of, find_live_instance, tags_given
 from cloudenv.aws.services.ec2.snapshots import Source
@@ -148,9 +149,7 @@ def _describe_attribute(call: Call) -> Json:
 @hooks.after("ec2", "DescribeImages")
 def _select_among_ids(call: Call, result: Json) -> None:
     """Given ids, moto passes over the owners and the filters."""
-    others = {
-        name: call.params[name] for name in call.params.keys() & {"Owners", "ExecutableUsers", "Filters"}
-    }
+    others = picked(call.params, ("Owners", "ExecutableUsers", "Filters"))
     if others and call.params.get("ImageIds"):
         chosen = {each["ImageId"] for each in ask_moto(call._replace(params=others))["Images"]}
         result["Images"] = [each for each in result["Images"] if each["ImageId"] in chosen]

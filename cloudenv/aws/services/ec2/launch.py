@@ -10,7 +10,7 @@ from moto.ec2.utils import random_reservation_id
 from cloudenv.aws import access
 from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hardware import hardware, is_known_type
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ec2.images import ROOT_DEVICE, ROOT_TYPE, launchable, root_disk_of
@@ -28,10 +28,9 @@ DEFAULT_TYPE = "m1.small"
 
 def check_type(instance_type: str, architecture: str) -> None:
     if instance_type.count(".") != 1 or not is_known_type(instance_type):
-        raise AwsError("InvalidParameterValue", f"Invalid value '{instance_type[:100]}' for InstanceType.")
+        raise invalid_value(f"Invalid value '{instance_type[:100]}' for InstanceType.")
     if (supported := hardware(instance_type).architecture) != architecture:
-        raise AwsError(
-            "InvalidParameterValue",
+        raise invalid_value(
             f"The architecture '{supported}' of the instance type {instance_type} does not match "
             f"the architecture '{architecture}' of the image.",
         )
@@ -42,7 +41,7 @@ def _choose_count(call: Call) -> None:
     """moto launches MinCount; AWS launches as many as it can."""
     least, most = call.params["MinCount"], call.params["MaxCount"]
     if not 1 <= least <= most:
-        raise AwsError("InvalidParameterValue", "MinCount must be at least 1, and no greater than MaxCount.")
+        raise invalid_value("MinCount must be at least 1, and no greater than MaxCount.")
     call.params["MinCount"] = min(most, room(backend_of(call), least))
 
 
@@ -86,14 +85,14 @@ def _place(backend: Any, options: Json, count: int) -> None:
     """Settles the subnet, which moto leaves out when none is named."""
     zone, subnet_id = options.get("placement"), options.get("subnet_id")
     if zone and not backend.get_zone_by_name(zone):
-        raise AwsError("InvalidParameterValue", f"Invalid availability zone: [{zone[:100]}]")
+        raise invalid_value(f"Invalid availability zone: [{zone[:100]}]")
     for asked in options.get("nics", ()):
         if "DeviceIndex" not in asked or ("NetworkInterfaceId" in asked and count > 1):
             cause = "Each interface needs a DeviceIndex, and an existing one serves one instance."
-            raise AwsError("InvalidParameterValue", cause)
+            raise invalid_value(cause)
         if asked.get("AssociatePublicIpAddress") and len(options["nics"]) > 1:
             cause = "An instance with several interfaces cannot be given a public address at launch."
-            raise AwsError("InvalidParameterCombination", cause)
+            raise invalid_combination(cause)
         for id in asked.get("Groups", ()):
             find_group(backend, id)
         if "NetworkInterfaceId" in asked:
@@ -110,7 +109,7 @@ def _place(backend: Any, options: Json, count: int) -> None:
 
 def _adopt_interfaces(instance: Any, asked: list[Json]) -> None:
     if 0 not in instance.nics:
-        raise AwsError("InvalidParameterValue", "A network interface with device index 0 is required.")
+        raise invalid_value("A network interface with device index 0 is required.")
     kept = [
         each for each in asked if "NetworkInterfaceId" in each or each.get("DeleteOnTermination") is False
     ]

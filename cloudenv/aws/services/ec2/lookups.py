@@ -42,6 +42,11 @@ def find_volume(backend: Any, id: str) -> Any:
     return backend.volumes[id]
 
 
+def subnets_of(backend: Any) -> dict[str, Any]:
+    """By id. moto keeps them by zone."""
+    return {id: each for in_zone in backend.subnets.values() for id, each in in_zone.items()}
+
+
 def tags_of(backend: Any, id: str) -> dict[str, str]:
     tags: dict[str, str] = backend.tags.get(id, {})
     return tags

@@ -13,6 +13,8 @@ hooks = Hooks()
 _NEEDS_ONE_OF = {
     "AllocateHosts": ("Quantity",),
     "CreateSubnet": ("CidrBlock", "Ipv6Native"),
+    "DisableTransitGatewayRouteTablePropagation": ("TransitGatewayAttachmentId",),
+    "EnableTransitGatewayRouteTablePropagation": ("TransitGatewayAttachmentId",),
 }
 
 

@@ -140,7 +140,7 @@ def _modify_rules(call: Call) -> Json:
     """moto ignores a rule's new group, prefix list or IPv6 range, and demands ports for all traffic."""
     backend = backend_of(call)
     group = find_group(backend, call.params["GroupId"])
-    updates = [each for each in call.params["SecurityGroupRules"] if "SecurityGroupRule" in each]
+    updates = call.params["SecurityGroupRules"]
     for update in updates:
         if (new := update["SecurityGroupRule"]).get("IpProtocol") == "-1":
             new.update(FromPort=-1, ToPort=-1)

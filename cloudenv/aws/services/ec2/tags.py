@@ -1,4 +1,4 @@
-"""Tags, on resources that exist."""
+"""Tags. moto would take any key, and tag an id that names nothing."""
 
 from typing import Any
 

@@ -17,16 +17,8 @@ def _require_peering(call: Call) -> None:
         raise AwsError("InvalidTransitGatewayAttachmentID.NotFound", f"{id[:100]} is no peering attachment.")
 
 
-@hooks.before("ec2", *(f"{verb}TransitGatewayRouteTablePropagation" for verb in ("Enable", "Disable")))
-def _require_attachment(call: Call) -> None:
-    if "TransitGatewayAttachmentId" not in call.params:
-        raise AwsError(
-            "MissingParameter", "The request must contain the parameter TransitGatewayAttachmentId"
-        )
-
-
 @hooks.instead("ec2", "DeleteTransitGatewayVpcAttachment")
-def _go_on_listing(call: Call) -> Json:
+def _keep_listing_it(call: Call) -> Json:
     """moto forgets it at once, and Terraform waits to see it `deleted`."""
     attachments, id = backend_of(call).transit_gateway_attachments, call.params["TransitGatewayAttachmentId"]
     attachment, result = attachments[id], ask_moto(call)

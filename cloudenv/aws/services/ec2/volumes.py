@@ -8,7 +8,7 @@ from moto.ec2.models.elastic_block_store import VolumeModification
 from cloudenv.aws.account import Call
 from cloudenv.aws.change_limits import count_change
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, invalid_combination, invalid_value
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.prices import GP3_FREE_IOPS, GP3_FREE_THROUGHPUT
 from cloudenv.aws.services.ec2.images import ROOT_DEVICE
@@ -44,19 +44,17 @@ _MAX_ATTACHED = 28
 def _speeds(kind: str, size: int, iops: int | None, throughput: int | None) -> tuple[int | None, int | None]:
     """The IOPS and throughput that a volume gets. Raises if its type does not allow what is asked."""
     if kind not in _TYPES:
-        raise AwsError("InvalidParameterValue", f"The volume type must be one of {', '.join(_TYPES)}.")
+        raise invalid_value(f"The volume type must be one of {', '.join(_TYPES)}.")
     limits = _TYPES[kind]
     _require_within(f"The size of a {kind} volume", size, *limits.sizes)
     for name, value, allowed in (("iops", iops, limits.iops), ("throughput", throughput, kind == "gp3")):
         if value is not None and not allowed:
             cause = f"The parameter {name} is not supported for {kind} volumes."
-            raise AwsError("InvalidParameterCombination", cause)
+            raise invalid_combination(cause)
     if limits.iops is None:
         return (min(16_000, max(100, 3 * size)) if kind == "gp2" else None), None
     if iops is None and kind != "gp3":
-        raise AwsError(
-            "InvalidParameterCombination", f"The parameter iops must be specified for {kind} volumes."
-        )
+        raise invalid_combination(f"The parameter iops must be specified for {kind} volumes.")
     iops = GP3_FREE_IOPS if iops is None else iops
     least, most = limits.iops
     _require_within(
@@ -71,7 +69,7 @@ def _speeds(kind: str, size: int, iops: int | None, throughput: int | None) -> t
 
 def _require_within(what: str, value: int, least: int, most: int) -> None:
     if not least <= value <= most:
-        raise AwsError("InvalidParameterValue", f"{what} must be from {least} to {most}, not {value}.")
+        raise invalid_value(f"{what} must be from {least} to {most}, not {value}.")
 
 
 @patches.override(EC2Backend, "create_volume")
@@ -84,7 +82,7 @@ def _create(original: Any, self: Any, size: int | None, zone_name: str, **given:
         size = least if size is None else size
         if size < least:
             cause = f"Volume of {size} GiB is smaller than snapshot '{given['snapshot_id']}', of {least} GiB."
-            raise AwsError("InvalidParameterValue", cause)
+            raise invalid_value(cause)
     if size is None:
         raise AwsError("MissingParameter", "The request must contain the parameter size or snapshotId")
     speeds = _speeds(kind, size, iops, throughput)
@@ -109,15 +107,13 @@ def _modify(_: Any, self: Any, id: str, *asked: Any) -> Any:
     """moto makes any change, even to a smaller size, and keeps the old type's speeds."""
     volume = find_volume(self, id)
     if all(each is None for each in asked):
-        raise AwsError("InvalidParameterValue", "Give at least one of size, type, IOPS and throughput.")
+        raise invalid_value("Give at least one of size, type, IOPS and throughput.")
     size, kind, iops, throughput, multi_attach = asked
     size, kind = volume.size if size is None else size, kind or volume.volume_type
     if size < volume.size:
-        raise AwsError(
-            "InvalidParameterValue", f"New size cannot be smaller than existing size, {volume.size} GiB."
-        )
+        raise invalid_value(f"New size cannot be smaller than existing size, {volume.size} GiB.")
     if kind in ("st1", "sc1") and volume.attachment and volume.attachment.device == ROOT_DEVICE:
-        raise AwsError("InvalidParameterValue", f"A root volume cannot be of type {kind}.")
+        raise invalid_value(f"A root volume cannot be of type {kind}.")
     same_type = kind == volume.volume_type
     if (volume.volume_type, kind) == ("gp2", "gp3"):
         # What is not given is the greater of gp3's baseline and the gp2 volume's own: see the EBS guide,
@@ -126,9 +122,8 @@ def _modify(_: Any, self: Any, id: str, *asked: Any) -> Any:
         iops = max(GP3_FREE_IOPS, volume.iops) if iops is None else iops
         throughput = own if throughput is None else throughput
     if kind == "gp3" and not same_type and iops is not None and _LEAST_IOPS <= iops < GP3_FREE_IOPS:
-        iops = (
-            GP3_FREE_IOPS  # Terraform sends the old type's figure, and gp3 never has less than its baseline
-        )
+        # Terraform sends the old type's figure, and gp3 never has less than its baseline.
+        iops = GP3_FREE_IOPS
     if iops is None and kind in _TYPES and _TYPES[kind].iops:
         iops = volume.iops if same_type else GP3_FREE_IOPS
     if throughput is None and same_type:
@@ -159,7 +154,7 @@ def _check_attachment(call: Call) -> None:
         cause = f"The volume '{volume.id}' is not in the same availability zone as instance '{instance.id}'"
         raise AwsError("InvalidVolume.ZoneMismatch", cause)
     if not device or device in instance.block_device_mapping:
-        raise AwsError("InvalidParameterValue", f"Attachment point '{device[:100]}' is not free.")
+        raise invalid_value(f"Attachment point '{device[:100]}' is not free.")
     if len(instance.block_device_mapping) >= _MAX_ATTACHED:
         raise AwsError("AttachmentLimitExceeded", f"An instance takes {_MAX_ATTACHED} volumes at most.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from cloudenv.aws.names import arn, node_id
-from cloudenv.aws.services.ec2.lookups import tags_of
+from cloudenv.aws.services.ec2.lookups import subnets_of, tags_of
 from cloudenv.network.layout import AclEntry, RouteEntry
 from cloudenv.resources import networks
 from cloudenv.resources.resource import Resource
@@ -45,7 +45,7 @@ def read_networks(backend: Any) -> Iterator[Resource]:
             tags=tags_of(backend, id),
         )
         yield resource("vpc", id, vpc)
-    for id, each in (item for in_zone in backend.subnets.values() for item in in_zone.items()):
+    for id, each in subnets_of(backend).items():
         subnet = networks.SubnetConfig(
             vpc=each.vpc_id,
             cidr=each.cidr_block,

@@ -1,4 +1,4 @@
-"""Clusters."""
+"""Clusters and task definitions."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -12,6 +12,10 @@ from cloudenv.models import Json
 
 hooks = Hooks()
 patches = Patches()
+
+
+def backend_of(call: Call) -> Any:
+    return call.backend(EC2ContainerServiceBackend)
 
 
 @patches.override(EC2ContainerServiceBackend, "_calculate_task_resource_requirements")
@@ -35,6 +39,6 @@ def _family_and_revision(arn: str) -> tuple[str, int]:
 @hooks.after("ecs", "ListClusters")
 def _leave_out_deleted(call: Call, result: Json) -> None:
     """A deleted cluster can still be described, as INACTIVE, but AWS no longer lists it."""
-    clusters = call.backend(EC2ContainerServiceBackend).clusters.values()
+    clusters = backend_of(call).clusters.values()
     deleted = {each.arn for each in clusters if each.status == "INACTIVE"}
     result["clusterArns"] = [arn for arn in result["clusterArns"] if arn not in deleted]

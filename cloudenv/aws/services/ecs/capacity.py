@@ -2,29 +2,23 @@
 
 import json
 from contextlib import suppress
-from typing import Any
-
-from moto.ecs.models import EC2ContainerServiceBackend
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.services.ecs import backend_of
 
 hooks = Hooks()
 
 
-def _backend(call: Call) -> Any:
-    return call.backend(EC2ContainerServiceBackend)
-
-
 @hooks.before("ecs", "DescribeCapacityProviders")
 def _default_to_all(call: Call) -> None:
-    call.params.setdefault("capacityProviders", list(_backend(call).capacity_providers))
+    call.params.setdefault("capacityProviders", list(backend_of(call).capacity_providers))
 
 
 @hooks.before("ecs", "DeleteCapacityProvider")
 def _require_provider(call: Call) -> None:
-    if not _backend(call)._get_provider(call.params["capacityProvider"]):
+    if not backend_of(call)._get_provider(call.params["capacityProvider"]):
         raise invalid_parameter("The specified capacity provider does not exist.")
 
 
@@ -39,5 +33,5 @@ def _require_an_identity(call: Call) -> None:
 @hooks.before("ecs", "DeleteTaskSet")
 def _require_service(call: Call) -> None:
     cluster, service = (call.params[each].rpartition("/")[2] for each in ("cluster", "service"))
-    if f"{cluster}:{service}" not in _backend(call).services:
+    if f"{cluster}:{service}" not in backend_of(call).services:
         raise AwsError("ServiceNotFoundException", "Service not found.")

@@ -10,7 +10,7 @@ from cloudenv.aws.billing import billed
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import role_arn
 from cloudenv.aws.prices import Prices
-from cloudenv.aws.services.ec2.networks import full_subnets
+from cloudenv.aws.services.ec2.private_addresses import full_subnets
 from cloudenv.aws.services.ecs.sizes import IN_ONE, cpu_units, megabytes
 from cloudenv.aws.services.ecs.tasks import running_in
 from cloudenv.aws.settings import compact

@@ -4,12 +4,12 @@ from typing import Any
 from zlib import crc32
 
 from moto.ec2.models import EC2Backend
-from moto.ecs.models import EC2ContainerServiceBackend
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.ecs import backend_of
 from cloudenv.aws.services.ecs.sizes import require_fargate_size
 from cloudenv.aws.services.ecs.tasks import ServiceTask, count_tasks, end, running_in
 from cloudenv.models import Json
@@ -39,14 +39,16 @@ _SETTINGS = {
 _USUAL_ROLLOUT = {"minimumHealthyPercent": 100, "maximumPercent": 200}
 
 
-def _backend(call: Call) -> Any:
-    return call.backend(EC2ContainerServiceBackend)
-
-
 def _named(call: Call) -> Any:
     name = call.params.get("service") or call.params.get("serviceName", "")
-    cluster = _backend(call)._get_cluster(call.params.get("cluster", "default"))
-    return _backend(call).services.get(f"{cluster.name}:{name.rpartition('/')[2]}")
+    cluster = backend_of(call)._get_cluster(call.params.get("cluster", "default"))
+    return backend_of(call).services.get(f"{cluster.name}:{name.rpartition('/')[2]}")
+
+
+def _existing(call: Call) -> Any:
+    if (service := _named(call)) is None:
+        raise AwsError("ServiceNotFoundException", "Service not found.")
+    return service
 
 
 def _asks_for_fargate(params: Json) -> bool:
@@ -76,8 +78,7 @@ def _create(call: Call) -> Json:
 @hooks.instead("ecs", "UpdateService")
 def _update(call: Call) -> Json:
     """moto would say that the desired tasks run at once."""
-    if (service := _named(call)) is None:
-        raise AwsError("ServiceNotFoundException", "Service not found.")
+    service = _existing(call)
     if service.status != "ACTIVE":
         raise AwsError("ServiceNotActiveException", "Service was not ACTIVE.")
     _apply(call, service, deploying=call.params.get("forceNewDeployment", False))
@@ -87,7 +88,7 @@ def _update(call: Call) -> Json:
 def _apply(call: Call, service: Any, *, deploying: bool) -> None:
     params = dict(call.params)
     if "taskDefinition" in params:
-        service.definition = _backend(call).describe_task_definition(params["taskDefinition"])
+        service.definition = backend_of(call).describe_task_definition(params["taskDefinition"])
         if service.definition.status != "ACTIVE":
             raise AwsError("ClientException", "TaskDefinition is inactive")
         if service.launch_type == "FARGATE":
@@ -164,10 +165,10 @@ def _stop_its_tasks(call: Call, _: Json) -> None:
 
 @hooks.before("ecs", "DeleteCluster")
 def _refuse_cluster_in_use(call: Call) -> None:
-    cluster = _backend(call)._get_cluster(call.params["cluster"])
+    cluster = backend_of(call)._get_cluster(call.params["cluster"])
     if any(
         each.cluster_name == cluster.name and each.status == "ACTIVE"
-        for each in _backend(call).services.values()
+        for each in backend_of(call).services.values()
     ):
         raise AwsError(
             "ClusterContainsServicesException", "The Cluster cannot be deleted while Services are active."
@@ -176,7 +177,7 @@ def _refuse_cluster_in_use(call: Call) -> None:
 
 @hooks.before("ecs", "RunTask")
 def _check_task(call: Call) -> None:
-    backend, params = _backend(call), call.params
+    backend, params = backend_of(call), call.params
     cluster = backend._get_cluster(params.get("cluster", "default"))
     if not (params.get("launchType") or params.get("capacityProviderStrategy")):
         params = params | {"capacityProviderStrategy": cluster.default_capacity_provider_strategy or ()}
@@ -189,7 +190,7 @@ def _check_task(call: Call) -> None:
 
 @hooks.instead("ecs", "StopTask")
 def _stop_task(call: Call) -> Json:
-    backend, params = _backend(call), call.params
+    backend, params = backend_of(call), call.params
     cluster = backend._get_cluster(params.get("cluster", "default")).name
     id = params["task"].rpartition("/")[2]
     task = next(
@@ -213,14 +214,13 @@ def _list_tasks(call: Call) -> Json:
     call.params.setdefault("desiredStatus", "RUNNING")
     arns = ask_moto(call)["taskArns"]
     if kind := call.params.get("launchType"):
-        held = (task for each in _backend(call).tasks.values() for task in each.values())
+        held = (task for each in backend_of(call).tasks.values() for task in each.values())
         of_kind = {each.task_arn for each in held if (each.launch_type or "EC2") == kind}
         arns = [each for each in arns if each in of_kind]
     if "serviceName" not in call.params:
         return {"taskArns": arns}
-    if (service := _named(call)) is None:
-        raise AwsError("ServiceNotFoundException", "Service not found.")
-    tasks = _backend(call).tasks.get(service.cluster_name, {})
+    service = _existing(call)
+    tasks = backend_of(call).tasks.get(service.cluster_name, {})
     return {
         "taskArns": [
             each for each in arns if each in tasks and tasks[each].group == f"service:{service.name}"

@@ -1,4 +1,4 @@
-"""Starts and stops a service's tasks, and writes its events. It is a `Runner`."""
+"""Starts and stops a service's tasks, and writes its events. The module is a `Runner` for the pools' controller."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,7 +11,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.pools import MOST_REPLICAS
-from cloudenv.aws.services.ec2.networks import free_addresses
+from cloudenv.aws.services.ec2.private_addresses import free_addresses
 from cloudenv.models import Json
 from cloudenv.resources.pools import Pool, ReplicaConfig
 
@@ -56,7 +56,7 @@ class ServiceTask:
         """moto moves its own tasks a state on whenever they are described."""
 
 
-def tasks_of(service: Any) -> list[ServiceTask]:
+def _tasks_of(service: Any) -> list[ServiceTask]:
     every = service._backend.tasks.get(service.cluster_name, {}).values()
     return [
         each for each in every if isinstance(each, ServiceTask) and each.group == f"service:{service.name}"
@@ -64,7 +64,7 @@ def tasks_of(service: Any) -> list[ServiceTask]:
 
 
 def running_in(service: Any) -> list[ServiceTask]:
-    return [each for each in tasks_of(service) if each.last_status == "RUNNING"]
+    return [each for each in _tasks_of(service) if each.last_status == "RUNNING"]
 
 
 def _service(account: Account, pool: Pool) -> Any:
@@ -73,7 +73,7 @@ def _service(account: Account, pool: Pool) -> Any:
     return next(each for each in services if each.arn == pool.arn)
 
 
-def say(account: Account, service: Any, text: str) -> None:
+def _say(account: Account, service: Any, text: str) -> None:
     event = {
         "id": account.new_id(),
         "createdAt": as_date(account.now),
@@ -114,7 +114,7 @@ def start(account: Account, pool: Pool, replica: ReplicaConfig) -> str:
     task.started_at, task.container_instance_arn, task.resource_requirements = task.created_at, host, needs
     if replica["subnets"]:
         _attach_interface(account, pool.region, task)
-    say(account, service, f"has started 1 tasks: (task {task.replica['id']}).")
+    _say(account, service, f"has started 1 tasks: (task {task.replica['id']}).")
     return task.replica["id"]
 
 
@@ -153,16 +153,16 @@ def _attach_interface(account: Account, region: str, task: ServiceTask) -> None:
 def report_failure(account: Account, pool: Pool, replica: ReplicaConfig, error: AwsError) -> None:
     service = _service(account, pool)
     if error.code in _BEFORE_THERE_IS_A_TASK:
-        say(account, service, _BEFORE_THERE_IS_A_TASK[error.code].format(error.message))
+        _say(account, service, _BEFORE_THERE_IS_A_TASK[error.code].format(error.message))
         return
     task = _new_task(account, service, replica)
     service.deployments[0]["failedTasks"] += 1
     if error.code == "OutOfMemoryError":
-        say(account, service, f"has started 1 tasks: (task {task.replica['id']}).")
+        _say(account, service, f"has started 1 tasks: (task {task.replica['id']}).")
         task.containers[0] |= {"exitCode": 137, "reason": str(error)}
         end(account, service, task, "EssentialContainerExited", "Essential container in task exited")
     else:
-        say(account, service, f"{_NOT_PLACED}. Reason: {error}")
+        _say(account, service, f"{_NOT_PLACED}. Reason: {error}")
         end(account, service, task, "TaskFailedToStart", str(error))
 
 
@@ -171,10 +171,10 @@ def stop(account: Account, pool: Pool, id: str, failed_check: str | None = None)
     task = next(each for each in running_in(service) if each.replica["id"] == id)
     reason = f"Scaling activity initiated by (deployment {service.deployments[0]['id']})"
     if failed_check:
-        say(account, service, f"(task {id}) {failed_check}")
+        _say(account, service, f"(task {id}) {failed_check}")
         reason = f"Task failed ELB health checks in (target-group {next(iter(pool.config['target_groups']))})"
         service.deployments[0]["failedTasks"] += 1
-    say(account, service, f"has stopped 1 running tasks: (task {id}).")
+    _say(account, service, f"has stopped 1 running tasks: (task {id}).")
     end(account, service, task, "ServiceSchedulerInitiated", reason)
 
 
@@ -190,7 +190,7 @@ def end(account: Account, service: Any, task: ServiceTask, code: str, reason: st
     if task.interface:
         interface = account.backend(EC2Backend, service.region_name).enis.pop(task.interface)
         interface.subnet.del_subnet_ip(task.replica["address"])
-    for old in [each for each in tasks_of(service) if each.stopped_at][:-_STOPPED_KEPT]:
+    for old in [each for each in _tasks_of(service) if each.stopped_at][:-_STOPPED_KEPT]:
         del backend.tasks[service.cluster_name][old.task_arn]
 
 
@@ -207,8 +207,8 @@ def follow_up(account: Account, pool: Pool, *, is_steady: bool) -> None:
                 "rolloutStateReason": why,
                 "updatedAt": as_date(account.now),
             }
-            say(account, service, f"(deployment {deployment['id']}) deployment completed.")
-        say(account, service, "has reached a steady state.")
+            _say(account, service, f"(deployment {deployment['id']}) deployment completed.")
+        _say(account, service, "has reached a steady state.")
     service.is_steady = is_steady
 
 

@@ -15,7 +15,8 @@ from cloudenv.aws.services.elasticache.lookups import (
     backend_of,
     described_cluster,
     find_cluster,
-    past_the_rules,
+    find_subnet_group,
+    send_to_moto,
 )
 from cloudenv.aws.services.elasticache.resources import group_of, pending_of
 from cloudenv.models import Json
@@ -57,8 +58,7 @@ def _lower_names(call: Call) -> None:
     "ModifyReplicationGroup",
 )
 def _check_settings(call: Call) -> None:
-    params = call.params
-    size, subnets = params.get("CacheNodeType"), params.get("CacheSubnetGroupName")
+    params, size = call.params, call.params.get("CacheNodeType")
     if not _NAME.fullmatch(params.get("CacheClusterId") or params.get("ReplicationGroupId", "")):
         raise invalid_value("An identifier is a letter, then up to 49 letters, digits and single hyphens.")
     if size is not None and not (size.startswith("cache.") and is_known_type(size)):
@@ -69,8 +69,8 @@ def _check_settings(call: Call) -> None:
         raise invalid_value(f"The engine must be one of {', '.join(_MOST_NODES)}.")
     if not 0 <= params.get("SnapshotRetentionLimit", 0) <= 35:
         raise invalid_value("SnapshotRetentionLimit must be from 0 to 35.")
-    if subnets and subnets not in backend_of(call).cache_subnet_groups:
-        raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {subnets[:255]} not found.")
+    if params.get("CacheSubnetGroupName"):
+        find_subnet_group(call)
     for id in params.get("SecurityGroupIds", ()):
         find_group(call.backend(EC2Backend), id, "InvalidParameterValue")
 
@@ -128,60 +128,11 @@ def _finish_deleting(call: Call, _: Json) -> None:
 
 def take_final_snapshot(call: Call, **source: str) -> None:
     if name := call.params.get("FinalSnapshotIdentifier"):
-        past_the_rules(call, "CreateSnapshot", SnapshotName=name, **source)
+        send_to_moto(call, "CreateSnapshot", SnapshotName=name, **source)
 
 
 def forget(call: Call, table: dict[str, Any], name: str) -> None:
     backend_of(call).tagging_service.delete_all_tags_for_resource(table.pop(name).arn)
-
-
-@hooks.after("elasticache", "CreateCacheSubnetGroup", "ModifyCacheSubnetGroup")
-def _tidy_subnet_group(call: Call, result: Json) -> None:
-    """moto's order of network types differs from one process to the next, and it describes no zone."""
-    group = _find_subnet_group(call)
-    group.supported_network_types.sort()
-    for subnet in (each for each in group.subnets if "subnet_availability_zone" in each):
-        subnet["subnet_availability_zone"] = {"Name": subnet["subnet_availability_zone"]}
-    name = group.cache_subnet_group_name
-    [result["CacheSubnetGroup"]] = past_the_rules(
-        call, "DescribeCacheSubnetGroups", CacheSubnetGroupName=name
-    )["CacheSubnetGroups"]
-
-
-@hooks.instead("elasticache", "ModifyCacheSubnetGroup")
-def _modify_subnet_group(call: Call) -> None:
-    backend, params, old = backend_of(call), call.params, _find_subnet_group(call)
-    name, ids = old.cache_subnet_group_name, params.get("SubnetIds") or old.subnet_ids
-    ids = [
-        id for id in dict.fromkeys([*old.subnet_ids, *ids]) if id in ids
-    ]  # a new order would move its clusters
-    zones = call.backend(EC2Backend).subnets.values()
-    if set(ids).difference(old.subnet_ids, *zones):
-        raise AwsError("InvalidSubnet", "Some of the subnets do not exist.")
-    description = params.get("CacheSubnetGroupDescription", old.cache_subnet_group_description)
-    del backend.cache_subnet_groups[name]
-    new = backend.create_cache_subnet_group(name, description, ids, None)
-    if _is_in_use(backend, name) and (new.vpc_id != old.vpc_id or set(old.subnet_ids) - set(ids)):
-        raise AwsError("SubnetInUse", f"A subnet cannot leave {name} while a cluster uses the group.")
-
-
-def _find_subnet_group(call: Call) -> Any:
-    name = call.params["CacheSubnetGroupName"]
-    if name not in backend_of(call).cache_subnet_groups:
-        raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {name[:255]} not found.")
-    return backend_of(call).cache_subnet_groups[name]
-
-
-def _is_in_use(backend: Any, subnet_group: str) -> bool:
-    return any(each.cache_subnet_group_name == subnet_group for each in backend.cache_clusters.values())
-
-
-@hooks.instead("elasticache", "DeleteCacheSubnetGroup")
-def _delete_subnet_group(call: Call) -> None:
-    backend, name = backend_of(call), _find_subnet_group(call).cache_subnet_group_name
-    if _is_in_use(backend, name):
-        raise AwsError("CacheSubnetGroupInUse", f"Cache subnet group {name} is currently in use.")
-    forget(call, backend.cache_subnet_groups, name)
 
 
 @hooks.before("elasticache", "AddTagsToResource", "RemoveTagsFromResource", "ListTagsForResource")

@@ -13,7 +13,7 @@ from cloudenv.aws.services.elasticache.lookups import (
     described_group,
     find_cluster,
     find_group,
-    past_the_rules,
+    send_to_moto,
 )
 from cloudenv.aws.services.elasticache.resources import group_of
 from cloudenv.models import Json
@@ -92,7 +92,7 @@ def _update_members(call: Call, group: Any, existing: list[str]) -> None:
     for name in (name for name in existing if name not in group.member_clusters):
         forget(call, clusters, name)
     for name in (name for name in group.member_clusters if name not in existing):
-        past_the_rules(
+        send_to_moto(
             call,
             "CreateCacheCluster",
             CacheClusterId=name,

@@ -30,17 +30,23 @@ def find_group(call: Call) -> Any:
     return backend_of(call).replication_groups[name]
 
 
-def past_the_rules(call: Call, operation: str, **params: Any) -> Json:
-    """Another operation, past the rules. Parameters that are None are left out."""
-    given = without_none(params)
-    return transport.send(catalog.find_operation("elasticache", operation), given, call.region)
+def find_subnet_group(call: Call) -> Any:
+    name = call.params["CacheSubnetGroupName"]
+    if name not in backend_of(call).cache_subnet_groups:
+        raise AwsError("CacheSubnetGroupNotFoundFault", f"Cache subnet group {name[:255]} not found.")
+    return backend_of(call).cache_subnet_groups[name]
+
+
+def send_to_moto(call: Call, operation: str, **params: Any) -> Json:
+    """Makes another call, with none of our hooks. Parameters that are None are left out."""
+    return transport.send(catalog.find_operation("elasticache", operation), without_none(params), call.region)
 
 
 def described_cluster(call: Call, cluster: Any) -> Json:
-    found = past_the_rules(call, "DescribeCacheClusters", CacheClusterId=cluster.cache_cluster_id)
+    found = send_to_moto(call, "DescribeCacheClusters", CacheClusterId=cluster.cache_cluster_id)
     return {"CacheCluster": found["CacheClusters"][0]}
 
 
 def described_group(call: Call, group: Any) -> Json:
-    found = past_the_rules(call, "DescribeReplicationGroups", ReplicationGroupId=group.replication_group_id)
+    found = send_to_moto(call, "DescribeReplicationGroups", ReplicationGroupId=group.replication_group_id)
     return {"ReplicationGroup": found["ReplicationGroups"][0]}

@@ -13,6 +13,7 @@ from cloudenv.aws.constraints import require_pattern, require_range
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.ec2.lookups import subnets_of
 from cloudenv.aws.services.ec2.security_groups import find_group
 from cloudenv.models import Json
 
@@ -54,7 +55,7 @@ def _check_balancer(call: Call) -> None:
         raise AwsError("DuplicateLoadBalancerName", "A load balancer with the same name already exists.")
     params.setdefault("Scheme", "internet-facing")
     ids = [*params.get("Subnets", ()), *(each.get("SubnetId") for each in params.get("SubnetMappings", ()))]
-    known = {id: each for in_zone in ec2.subnets.values() for id, each in in_zone.items()}
+    known = subnets_of(ec2)
     if not ids or not all(each in known for each in ids):
         raise AwsError("SubnetNotFound", "The specified subnet does not exist.")
     for id in params.get("SecurityGroups", ()):
@@ -76,6 +77,16 @@ def _refuse_if_protected(call: Call) -> None:
         raise AwsError(
             "OperationNotPermitted", f"{balancer.arn} cannot be deleted: deletion protection is enabled"
         )
+
+
+@hooks.before("elbv2", "DeleteLoadBalancer")
+def _refuse_if_serving_endpoints(call: Call) -> None:
+    arn = call.params["LoadBalancerArn"]
+    for service in call.backend(EC2Backend).configurations.values():
+        if arn in (*service.network_load_balancer_arns, *service.gateway_load_balancer_arns):
+            raise AwsError(
+                "ResourceInUse", f"{arn} cannot be deleted: the endpoint service {service.id} uses it"
+            )
 
 
 @hooks.before("elbv2", "CreateListener", "ModifyListener", "AddListenerCertificates")
@@ -143,16 +154,6 @@ def _tidy(call: Call, _: Json) -> None:
 def _require_condition_and_action(call: Call) -> None:
     if not (any(call.params["Conditions"]) and any(call.params["Actions"])):
         raise validation_error("A rule needs at least one condition and one action.")
-
-
-@hooks.before("elbv2", "DeleteLoadBalancer")
-def _refuse_if_serving_endpoints(call: Call) -> None:
-    arn = call.params["LoadBalancerArn"]
-    for service in call.backend(EC2Backend).configurations.values():
-        if arn in (*service.network_load_balancer_arns, *service.gateway_load_balancer_arns):
-            raise AwsError(
-                "ResourceInUse", f"{arn} cannot be deleted: the endpoint service {service.id} uses it"
-            )
 
 
 @hooks.instead("elbv2", "DescribeTargetGroups")

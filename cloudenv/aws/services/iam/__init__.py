@@ -1,4 +1,4 @@
-"""Roles, users, groups and policies, with AWS's managed policies loaded on demand, and the simulator."""
+"""Reads roles, users, groups and policies."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from moto.iam.models import AWSManagedPolicy, IAMBackend
 from cloudenv.aws.account import Account
 from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
+from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.services.iam.service_credentials import credentials_of
 from cloudenv.aws.settings import compact
 from cloudenv.resources.resource import Resource, document
@@ -77,7 +77,7 @@ def _roles(account: Account, backend: Any, roles: Any) -> Iterator[Role]:
             "settings": compact(description=role.description),
             **_held_by(role),
         }
-        yield _holder("iam", role, config, f"arn:aws:iam::{ACCOUNT_ID}:role/{role.name}")
+        yield _holder("iam", role, config)
 
 
 @_USERS.reads
@@ -95,13 +95,13 @@ def _users(account: Account, backend: Any, users: Any) -> Iterator[User]:
             ),
             **_held_by(user),
         }
-        yield _holder("iam-user", user, config, f"arn:aws:iam::{ACCOUNT_ID}:user/{user.name}")
+        yield _holder("iam-user", user, config)
 
 
 @_GROUPS.reads
 def _groups(account: Account, backend: Any, groups: Any) -> Iterator[UserGroup]:
     for group in groups.values():
-        yield _holder("iam-group", group, _held_by(group), f"arn:aws:iam::{ACCOUNT_ID}:group/{group.name}")
+        yield _holder("iam-group", group, _held_by(group))
 
 
 @_POLICIES.reads
@@ -123,6 +123,6 @@ def _held_by(holder: Any) -> HeldPolicies:
     }
 
 
-def _holder(kind: str, holder: Any, config: _Config, arn_without_path: str) -> Resource[_Config]:
-    id = f"{kind}:{holder.name}"
-    return Resource(id, "iam", holder.name, holder.arn, DEFAULT_REGION, config, aliases=(arn_without_path,))
+def _holder(kind: str, holder: Any, config: _Config) -> Resource[_Config]:
+    id, without_path = f"{kind}:{holder.name}", f"{holder.arn.partition('/')[0]}/{holder.name}"
+    return Resource(id, "iam", holder.name, holder.arn, DEFAULT_REGION, config, aliases=(without_path,))

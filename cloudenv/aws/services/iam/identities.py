@@ -102,7 +102,7 @@ def _move_without_renaming(call: Call) -> None:
 
 
 @hooks.instead("iam", "UpdateUser")
-def _take_along_what_is_the_users(call: Call) -> Json:
+def _rename_with_tags_and_keys(call: Call) -> Json:
     """moto keeps its tags under its old ARN, and its keys under its old name."""
     user, tags = user_of(call), backend_of(call).tagger.tags
     held = tags.pop(user.arn, None)

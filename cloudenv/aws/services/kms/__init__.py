@@ -45,7 +45,7 @@ def _read(account: Account, backend: Any, keys: Any) -> Iterator[KmsKey]:
         aws_managed = stored.is_aws_managed(key)
         config: KmsKeyConfig = {
             "policy": document(key.policy),
-            "state": key.key_state.replace("Replica", ""),  # it is on its way out either way
+            "state": key.key_state.replace("Replica", ""),  # PendingReplicaDeletion counts as PendingDeletion
             "aliases": list(key.aliases),
             "aws_managed": aws_managed,
             "shared_with": sorted({grant.grantee_principal for grant in key.grants.values()}),

@@ -99,7 +99,7 @@ def _make_a_named_grant_once(call: Call, result: Json) -> None:
 
 @hooks.before("kms", "RetireGrant")
 def _check_who_retires(call: Call) -> None:
-    """The grant says who may, and so may the account, which can delegate that."""
+    """Those whom the grant names may retire it. Anybody else but the root needs kms:RetireGrant."""
     grant = _grant_to_retire(call)
     names = [grant.retiring_principal, *[grant.grantee_principal] * ("RetireGrant" in grant.operations)]
     is_named = call.caller.naming_in(map(_principal, filter(None, names))) >= Naming.ROLE

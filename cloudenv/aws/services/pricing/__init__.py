@@ -3,7 +3,7 @@
 import json
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError, invalid_parameter
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
 from cloudenv.aws.services.pricing.products import Product, as_document, products_in

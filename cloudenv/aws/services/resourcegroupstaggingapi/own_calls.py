@@ -45,7 +45,7 @@ def change_tags(call: Call, arn: ResourceArn, added: Tags, removed: list[str]) -
     noun = _IN_IAM[arn.kind] if service == "iam" else "Resource"
     name = _OPERATIONS.get(service, (f"Tag{noun}", f"Untag{noun}"))[not added]
     members = catalog.find_operation(service, name).model.input_shape.members
-    # Each has one parameter for the tags, but for Route 53's, which has one to add and then one to remove.
+    # An operation has one parameter for the tags. Route 53's has two: the first adds, and the second removes.
     for_tags = [each for each in members if "tag" in each.lower()]
     parameter = for_tags[0 if added else -1]
     payload = _naming(service, arn, next(each for each in members if each not in for_tags))

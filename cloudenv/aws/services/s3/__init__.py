@@ -15,7 +15,7 @@ from cloudenv.aws.entries import BackendEntries, field
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.s3.documents import documents_of
-from cloudenv.aws.services.s3.objects import bucket_in
+from cloudenv.aws.services.s3.objects import backend_of, bucket_in
 from cloudenv.aws.settings import checksum, compact
 from cloudenv.models import Json
 from cloudenv.resources.resource import Resource, document
@@ -120,7 +120,7 @@ def _replication(configuration: Json | None) -> Json:
 
 
 def objects_in(account: Account, bucket: Bucket) -> dict[str, bytes]:
-    keys = account.backend(S3Backend, "aws").buckets[bucket.name].keys
+    keys = backend_of(account).buckets[bucket.name].keys
     return {name: each.value for name, each in keys.items() if isinstance(each, FakeKey)}
 
 
@@ -148,7 +148,7 @@ def _notice_objects(call: Call, result: Json) -> None:
 @hooks.after("s3", "DeleteBucket")
 def _drop_tags(call: Call, result: Json) -> None:
     """moto would hand them on to the next bucket of that name."""
-    tagger = call.account.backend(S3Backend, "aws").tagger
+    tagger = backend_of(call.account).tagger
     tagger.delete_all_tags_for_resource(f"arn:aws:s3:::{call.params['Bucket']}")
 
 

@@ -3,8 +3,6 @@
 from copy import deepcopy
 from typing import Any
 
-from moto.s3.models import S3Backend
-
 from cloudenv.aws import access
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
@@ -12,7 +10,8 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.s3.acls import LOG_DELIVERY, grants_in
 from cloudenv.aws.services.s3.documents import documents_of
-from cloudenv.aws.services.s3.objects import bucket_in
+from cloudenv.aws.services.s3.errors import invalid
+from cloudenv.aws.services.s3.objects import backend_of, bucket_in
 from cloudenv.iam import Principal
 from cloudenv.models import Json
 
@@ -37,7 +36,7 @@ def _get(call: Call) -> Json:
 
 def _target(call: Call, given: Json) -> Any:
     name, region = given["TargetBucket"], bucket_in(call).region_name
-    target: Any = call.account.backend(S3Backend, "aws").buckets.get(name)
+    target: Any = backend_of(call.account).buckets.get(name)
     if target is None:
         message = "The target bucket for logging does not exist"
         raise AwsError("InvalidTargetBucketForLogging", message, TargetBucket=name[:255])
@@ -46,7 +45,7 @@ def _target(call: Call, given: Json) -> Any:
         places |= {} if region == DEFAULT_REGION else {"SourceBucketLocation": region}
         raise AwsError("CrossLocationLoggingProhibitted", "The buckets must be in one region.", 403, **places)
     if given.get("TargetGrants") and target.ownership_rule == "BucketOwnerEnforced":
-        raise AwsError("InvalidArgument", "The target bucket does not allow ACLs, and so no TargetGrants.")
+        raise invalid("The target bucket does not allow ACLs, and so no TargetGrants.")
     return target
 
 

@@ -9,7 +9,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import notifications
-from cloudenv.aws.services.s3.documents import invalid, malformed
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed, no_such_key, no_such_version
 from cloudenv.aws.services.s3.exposure import blocked, blocks
 from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
@@ -37,6 +37,7 @@ _TYPES = {
     "AmazonCustomerByEmail": ("EmailAddress", "emailaddress"),
 }
 _ENFORCED = "BucketOwnerEnforced"
+OWNERSHIPS = (_ENFORCED, "BucketOwnerPreferred", "ObjectWriter")
 
 _Grant = tuple[str, str]  # a canonical id or a group's URI, and a permission
 _PRIVATE = [(OWNER, "FULL_CONTROL")]
@@ -50,7 +51,7 @@ def asked_for(params: Json) -> list[_Grant] | None:
     """The grants of a request, in whichever of the three ways it gives them."""
     headers = [name for name in _PERMISSIONS if params.get(name)]
     if (canned := params.get("ACL")) and headers:
-        raise AwsError("InvalidRequest", "Specifying both Canned ACLs and Header Grants is not allowed")
+        raise invalid_request("Specifying both Canned ACLs and Header Grants is not allowed")
     if "AccessControlPolicy" in params:
         if canned or headers:
             raise AwsError("UnexpectedContent", "Give the ACL in headers or as a policy, not both.")
@@ -143,7 +144,7 @@ def for_a_new_bucket(bucket: Any, grants: list[_Grant] | None) -> FakeAcl:
 @hooks.before("s3", "PutBucketOwnershipControls")
 def _check_ownership(call: Call) -> None:
     rules = [each["ObjectOwnership"] for each in call.params["OwnershipControls"]["Rules"]]
-    if rules not in ([_ENFORCED], ["BucketOwnerPreferred"], ["ObjectWriter"]):
+    if len(rules) != 1 or rules[0] not in OWNERSHIPS:
         raise malformed(f"It takes one rule: {_ENFORCED}, BucketOwnerPreferred or ObjectWriter.")
     if rules == [_ENFORCED] and not call.account.is_being_built:
         _require_only_the_owner(grants_in(bucket_in(call).acl))
@@ -181,8 +182,8 @@ def _holder(call: Call) -> Any:
         message = "A delete marker has no ACL."
         raise AwsError("MethodNotAllowed", message, 405, Method=method, ResourceType="DeleteMarker")
     if id:
-        raise AwsError("NoSuchVersion", "The specified version does not exist.", 404, Key=key, VersionId=id)
-    raise AwsError("NoSuchKey", "The specified key does not exist.", 404, Key=key)
+        raise no_such_version(key, id)
+    raise no_such_key(key)
 
 
 @hooks.instead("s3", "PutBucketAcl", "PutObjectAcl")

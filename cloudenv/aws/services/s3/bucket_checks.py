@@ -2,21 +2,13 @@
 
 from typing import Any
 
-from moto.s3.models import S3Backend
-
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3.documents import (
-    check_filter,
-    documents_of,
-    has_tags,
-    invalid,
-    malformed,
-    require_distinct_ids,
-)
-from cloudenv.aws.services.s3.objects import bucket_in
+from cloudenv.aws.services.s3.documents import check_filter, documents_of, has_tags, require_distinct_ids
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed
+from cloudenv.aws.services.s3.objects import backend_of, bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -38,10 +30,6 @@ _CHECKED_ELSEWHERE = (
 )
 
 
-def _refused(message: str) -> AwsError:
-    return AwsError("InvalidRequest", message)
-
-
 def _require_some(name: str, items: list[Any], most: int) -> None:
     if not 0 < len(items) <= most:
         raise malformed(f"{name} must have 1 to {most} entries.")
@@ -50,7 +38,7 @@ def _require_some(name: str, items: list[Any], most: int) -> None:
 @hooks.before("s3", "PutBucketAccelerateConfiguration")
 def _check_acceleration(call: Call) -> None:
     if "." in call.params["Bucket"]:
-        raise _refused("A bucket with a period in its name cannot have Transfer Acceleration.")
+        raise invalid_request("A bucket with a period in its name cannot have Transfer Acceleration.")
 
 
 @hooks.before("s3", *(each for each in catalog.operation_names("s3") if each.startswith("PutBucket")))
@@ -93,11 +81,11 @@ def _check_cors(call: Call) -> None:
         if not (rule["AllowedMethods"] and rule["AllowedOrigins"]):
             raise malformed("A rule needs a method and an origin.")
         if any(each not in _METHODS for each in rule["AllowedMethods"]):
-            raise _refused(f"A rule can allow only these methods: {', '.join(_METHODS)}.")
+            raise invalid_request(f"A rule can allow only these methods: {', '.join(_METHODS)}.")
         if any(each.count("*") > 1 for each in (*rule["AllowedOrigins"], *rule.get("AllowedHeaders", ()))):
-            raise _refused("An allowed origin or header can have only one wildcard.")
+            raise invalid_request("An allowed origin or header can have only one wildcard.")
         if any("*" in each for each in rule.get("ExposeHeaders", ())):
-            raise _refused("An exposed header cannot have a wildcard.")
+            raise invalid_request("An exposed header cannot have a wildcard.")
 
 
 @hooks.before("s3", "PutBucketWebsite")
@@ -114,25 +102,27 @@ def _check_website(call: Call) -> None:
     if "RoutingRules" in site:
         _require_some("RoutingRules", rules, _MOST_ROUTING_RULES)
     if any(rule.get("Condition") == {} for rule in rules):
-        raise _refused("A Condition cannot be empty. Leave it out to redirect every request.")
+        raise invalid_request("A Condition cannot be empty. Leave it out to redirect every request.")
     for redirect in (site.get("RedirectAllRequestsTo", {}), *(rule["Redirect"] for rule in rules)):
         if redirect.get("Protocol", "http") not in ("http", "https"):
-            raise _refused("The Protocol must be http or https.")
+            raise invalid_request("The Protocol must be http or https.")
         if {"ReplaceKeyPrefixWith", "ReplaceKeyWith"} <= redirect.keys():
-            raise _refused("A redirect can replace the key or its prefix, but not both.")
+            raise invalid_request("A redirect can replace the key or its prefix, but not both.")
 
 
 @hooks.before("s3", "PutBucketReplication")
 def _check_replication(call: Call) -> None:
     """A bucket that this account does not have may be another's."""
     if not bucket_in(call).is_versioned:
-        raise _refused("Versioning must be 'Enabled' on the bucket to apply a replication configuration")
+        raise invalid_request(
+            "Versioning must be 'Enabled' on the bucket to apply a replication configuration"
+        )
     rules = call.params["ReplicationConfiguration"]["Rules"]
     _require_some("Rules", rules, _MOST_RULES)
     if call.account.is_being_built:
         return
     require_distinct_ids(rule.get("ID") for rule in rules)
-    buckets = call.account.backend(S3Backend, "aws").buckets
+    buckets = backend_of(call.account).buckets
     for rule in rules:
         check_filter(rule.get("Filter", {}))
         if "Filter" in rule and "Prefix" in rule:
@@ -140,19 +130,19 @@ def _check_replication(call: Call) -> None:
         if not (arn := rule["Destination"]["Bucket"]).startswith("arn:aws:s3:::"):
             raise invalid("The destination must be a bucket's ARN.", "Bucket", arn)
         if (name := arn.removeprefix("arn:aws:s3:::")) == call.params["Bucket"]:
-            raise _refused("Destination bucket cannot be the same as the source bucket.")
+            raise invalid_request("Destination bucket cannot be the same as the source bucket.")
         if not (buckets[name].is_versioned if name in buckets else "Account" in rule["Destination"]):
-            raise _refused("Destination bucket must have versioning enabled.")
+            raise invalid_request("Destination bucket must have versioning enabled.")
         if "Filter" in rule and "DeleteMarkerReplication" not in rule:
-            raise _refused("A rule with a Filter must have DeleteMarkerReplication.")
+            raise invalid_request("A rule with a Filter must have DeleteMarkerReplication.")
         if has_tags(rule) and rule["DeleteMarkerReplication"].get("Status") == "Enabled":
-            raise _refused("A rule that filters by tag cannot replicate delete markers.")
+            raise invalid_request("A rule that filters by tag cannot replicate delete markers.")
 
 
 @hooks.before("s3", "PutBucketLifecycleConfiguration")
 def _check_lifecycle(call: Call) -> None:
     if call.params.get("TransitionDefaultMinimumObjectSize", _SIZE_DEFAULTS[0]) not in _SIZE_DEFAULTS:
-        raise _refused(f"TransitionDefaultMinimumObjectSize must be {' or '.join(_SIZE_DEFAULTS)}.")
+        raise invalid_request(f"TransitionDefaultMinimumObjectSize must be {' or '.join(_SIZE_DEFAULTS)}.")
     if call.account.is_being_built:
         return
     rules = call.params.get("LifecycleConfiguration", {}).get("Rules", [])
@@ -177,11 +167,11 @@ def _check_lifecycle_rule(rule: Json) -> None:
     if {} in (rule.get("NoncurrentVersionExpiration"), rule.get("AbortIncompleteMultipartUpload")):
         raise malformed("An action needs its days.")
     if not any(value for name, value in rule.items() if name not in _NO_ACTION):
-        raise _refused("At least one action needs to be specified in a rule")
+        raise invalid_request("At least one action needs to be specified in a rule")
     if has_tags(rule) and (
         "AbortIncompleteMultipartUpload" in rule or "ExpiredObjectDeleteMarker" in expiration
     ):
-        raise _refused("A rule that filters by tag cannot abort uploads or remove delete markers.")
+        raise invalid_request("A rule that filters by tag cannot abort uploads or remove delete markers.")
 
 
 def _check_times(transitions: list[Json], expiration: Json, days: str) -> None:

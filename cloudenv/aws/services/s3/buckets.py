@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from moto.s3.models import OWNER, PublicAccessBlock, S3Backend
+from moto.s3.models import OWNER, PublicAccessBlock
 
 from cloudenv.aws import catalog
 from cloudenv.aws.account import Call
@@ -12,8 +12,9 @@ from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION
 from cloudenv.aws.services.s3 import acls
-from cloudenv.aws.services.s3.documents import invalid, page_after
-from cloudenv.aws.services.s3.objects import bucket_in
+from cloudenv.aws.services.s3.documents import page_after
+from cloudenv.aws.services.s3.errors import invalid
+from cloudenv.aws.services.s3.objects import backend_of, bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -23,7 +24,6 @@ _NAME = re.compile(
     r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]",
     re.ASCII,
 )
-_OWNERSHIPS = ("BucketOwnerEnforced", "BucketOwnerPreferred", "ObjectWriter")
 _TAG_TEXT = re.compile(r"[\w\s.:/=+@-]*")
 _MOST_TAGS, _LONGEST_TAG_KEY, _LONGEST_TAG_VALUE = 50, 128, 256
 _MOST_LISTED = 10_000
@@ -56,25 +56,27 @@ def _check_creation(call: Call) -> None:
     if call.region == DEFAULT_REGION and (is_unknown or place == DEFAULT_REGION):
         message = "The specified location-constraint is not valid"
         raise AwsError("InvalidLocationConstraint", message, LocationConstraint=place[:100])
-    if call.params.get("ObjectOwnership", _OWNERSHIPS[0]) not in _OWNERSHIPS:
-        raise invalid(f"ObjectOwnership must be one of {', '.join(_OWNERSHIPS)}.", "x-amz-object-ownership")
+    if call.params.get("ObjectOwnership", acls.OWNERSHIPS[0]) not in acls.OWNERSHIPS:
+        raise invalid(
+            f"ObjectOwnership must be one of {', '.join(acls.OWNERSHIPS)}.", "x-amz-object-ownership"
+        )
     _check_tags(given.get("Tags", []), {})
 
 
 @hooks.instead("s3", "CreateBucket")
 def _create(call: Call) -> Json:
     """In us-east-1, making a bucket again succeeds, and resets only its ACL."""
-    backend, name = call.account.backend(S3Backend, "aws"), call.params["Bucket"]
+    backend, name = backend_of(call.account), call.params["Bucket"]
     given, acl = call.params.get("CreateBucketConfiguration", {}), acls.asked_for(call.params)
     place, old = given.get("LocationConstraint"), backend.buckets.get(name)
     if old and (place or given.get("Tags") or {old.region_name, call.region} != {DEFAULT_REGION}):
         raise AwsError("BucketAlreadyOwnedByYou", "You already own this bucket.", 409, BucketName=name)
     if not old:
         params = {key: value for key, value in call.params.items() if not acls.is_acl(key)}
-        region = "eu-west-1" if place == "EU" else place
-        params["CreateBucketConfiguration"] = {"LocationConstraint": region}
-        if not place:
-            del params["CreateBucketConfiguration"]
+        params.pop("CreateBucketConfiguration", None)
+        if place:
+            region = "eu-west-1" if place == "EU" else place
+            params["CreateBucketConfiguration"] = {"LocationConstraint": region}
         ask_moto(call._replace(params=params))
     bucket = bucket_in(call)
     if not old:
@@ -101,7 +103,7 @@ def _describe(call: Call, result: Json) -> None:
 @hooks.instead("s3", "ListBuckets")
 def _list(call: Call) -> Json:
     """Only a request with a parameter is told the regions."""
-    params, buckets = call.params, call.account.backend(S3Backend, "aws").buckets
+    params, buckets = call.params, backend_of(call.account).buckets
     if (region := params.get("BucketRegion")) and region not in catalog.regions():
         raise invalid(f"{region[:100]} is not a region.", "bucket-region")
     names = (
@@ -130,7 +132,7 @@ def _show_empty_values(call: Call, result: Json) -> None:
 @hooks.before("s3", "PutBucketTagging")
 def _check_new_tags(call: Call) -> None:
     if not call.account.is_being_built:
-        held = call.account.backend(S3Backend, "aws").tagger.get_tag_dict_for_resource(bucket_in(call).arn)
+        held = backend_of(call.account).tagger.get_tag_dict_for_resource(bucket_in(call).arn)
         _check_tags(call.params["Tagging"]["TagSet"], held)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.services.s3 import crc
+from cloudenv.aws.services.s3.errors import invalid_request
 from cloudenv.models import Json
 
 DEFAULT = "CRC64NVME"
@@ -49,13 +50,13 @@ def verified(params: Json, algorithm: str) -> str:
     """The body's checksum, which must be the one that the request gives."""
     body, given = params.get("Body", b""), given_in(params)
     if len(given) > 1:
-        raise AwsError("InvalidRequest", "A request may carry only one checksum.")
+        raise invalid_request("A request may carry only one checksum.")
     if (md5 := params.get("ContentMD5")) is not None:
         _check_md5(md5, compute("MD5", body))
     value = compute(algorithm, body)
     claimed = given.get(algorithm, value)
     if len(decoded(claimed)) != len(decoded(value)):
-        raise AwsError("InvalidRequest", f"Value for x-amz-checksum-{algorithm.lower()} header is invalid.")
+        raise invalid_request(f"Value for x-amz-checksum-{algorithm.lower()} header is invalid.")
     if claimed != value:
         raise mismatch(algorithm)
     return value

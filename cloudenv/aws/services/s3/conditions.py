@@ -5,6 +5,7 @@ from typing import Any
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.services.s3 import objects
+from cloudenv.aws.services.s3.errors import no_such_key, unsupported_header
 from cloudenv.models import Json
 
 
@@ -51,11 +52,11 @@ def check_write(params: Json, bucket: Any) -> None:
     match, none_match = params.get("IfMatch"), params.get("IfNoneMatch")
     if match and none_match:
         why = "Multiple conditional request headers present in the request"
-        raise objects.unsupported("If-Match,If-None-Match", additionalMessage=why)
+        raise unsupported_header("If-Match,If-None-Match", additionalMessage=why)
     if match == "*" or (none_match and none_match != "*"):
         header = "If-Match" if match else "If-None-Match"
         why = f"We don't accept the provided value of {header} header for this API"
-        raise objects.unsupported(header, additionalMessage=why)
+        raise unsupported_header(header, additionalMessage=why)
     stored = objects.current(bucket, params["Key"])
     if none_match and stored:
         raise failed("If-None-Match")
@@ -65,6 +66,6 @@ def check_write(params: Json, bucket: Any) -> None:
 
 def require_match(stored: Any, key: str, tags: str) -> None:
     if stored is None:
-        raise objects.no_such_key(key)
+        raise no_such_key(key)
     if not matches(stored, tags):
         raise failed("If-Match")

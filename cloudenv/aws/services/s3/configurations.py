@@ -7,7 +7,8 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3.documents import check_filter, documents_of, malformed, page_after, with_ids
+from cloudenv.aws.services.s3.documents import check_filter, documents_of, page_after, with_ids
+from cloudenv.aws.services.s3.errors import malformed
 from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 

@@ -1,4 +1,4 @@
-"""The two cyclic checks of S3's that Python's library lacks."""
+"""CRC32C and CRC64NVME, which Python's library lacks."""
 
 from functools import cache
 

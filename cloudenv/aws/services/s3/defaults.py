@@ -1,11 +1,24 @@
-"""Settings that every bucket has on AWS, and that tools such as Terraform read back."""
+"""Default encryption and request payment. Every bucket has both, and tools such as Terraform read them back."""
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.hooks import Hooks, ask_moto
+from cloudenv.aws.services.s3.errors import invalid, malformed
 from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
 hooks = Hooks()
+
+
+@hooks.before("s3", "PutBucketEncryption")
+def _check_default_encryption(call: Call) -> None:
+    """As on AWS, the key itself is not looked at until an object needs it."""
+    rules = call.params["ServerSideEncryptionConfiguration"]["Rules"]
+    if len(rules) != 1:
+        raise malformed("The configuration takes exactly one rule.")
+    default = rules[0].setdefault("ApplyServerSideEncryptionByDefault", {"SSEAlgorithm": "AES256"})
+    if default.get("KMSMasterKeyID") and not default["SSEAlgorithm"].startswith("aws:kms"):
+        message = "A KMS key is only applicable when the algorithm is aws:kms or aws:kms:dsse."
+        raise invalid(message, "ApplyServerSideEncryptionByDefault")
 
 
 @hooks.instead("s3", "GetBucketEncryption")

@@ -4,8 +4,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterable
 from typing import Any
 
-from cloudenv.aws.errors import AwsError
-from cloudenv.aws.fields import without_none
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed
 from cloudenv.aws.settings import checksum
 from cloudenv.models import Json
 
@@ -34,15 +33,6 @@ def page_after(params: Json, names: Iterable[str], size: int) -> tuple[list[str]
     return left[:size], urlsafe_b64encode(left[size - 1].encode()).decode() if len(left) > size else None
 
 
-def malformed(message: str) -> AwsError:
-    return AwsError("MalformedXML", message)
-
-
-def invalid(message: str, name: str | None = None, value: str | None = None) -> AwsError:
-    details: Json = {"ArgumentName": name, "ArgumentValue": value and value[:300]}
-    return AwsError("InvalidArgument", message, **without_none(details))
-
-
 def require_distinct_ids(ids: Iterable[str | None]) -> None:
     seen = set()
     for id in filter(None, ids):
@@ -56,7 +46,14 @@ def check_filter(given: Json) -> None:
         raise malformed("A Filter takes one condition. Put several inside And.")
     keys = [tag["Key"] for tag in given.get("And", {}).get("Tags", ())]
     if len(set(keys)) < len(keys):
-        raise AwsError("InvalidRequest", "Duplicate Tag Keys are not allowed.")
+        raise invalid_request("Duplicate Tag Keys are not allowed.")
+
+
+def conditions_of(rule: Json) -> Json:
+    """Wherever a lifecycle or replication rule has them: at its top, in its Filter, or in that one's And."""
+    given = {**rule, **rule.get("Filter", {}), **rule.get("Filter", {}).get("And", {})}
+    tags = [given["Tag"]] if "Tag" in given else given.get("Tags", ())
+    return {"Prefix": "", **given, "Tags": frozenset((each["Key"], each["Value"]) for each in tags)}
 
 
 def has_tags(rule: Json) -> bool:

@@ -1,4 +1,4 @@
-"""Lifecycle rules, which run each midnight UTC, and what they leave of a bucket's objects.
+"""Lifecycle rules, which run each midnight UTC.
 
 The rules for counting days, for small objects and for versions are those of the S3 guide's "Lifecycle
 configuration elements".
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from copy import deepcopy
 from datetime import UTC, datetime
 from email.utils import formatdate
-from functools import partial
 from math import ceil, inf
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -20,24 +19,22 @@ from cloudenv.aws.dates import as_seconds
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.s3 import key_of
-from cloudenv.aws.services.s3.documents import documents_of, with_ids
+from cloudenv.aws.services.s3.documents import conditions_of, documents_of, with_ids
+from cloudenv.aws.services.s3.errors import malformed
 from cloudenv.aws.services.s3.notifications import announce
-from cloudenv.aws.services.s3.objects import bucket_in, new_marker
-from cloudenv.aws.stores import Store, StoredItem
+from cloudenv.aws.services.s3.objects import ARCHIVES, backend_of, bucket_in, new_marker
 from cloudenv.aws.timers import DAY, set_timer, sweep_after
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 _SWEEP = "s3 lifecycle"
-_EXPIRED = "expired"
+EXPIRED = "expired"
 # An object only ever moves to the right.
 _STAGES = (
     "STANDARD", "STANDARD_IA", "INTELLIGENT_TIERING", "ONEZONE_IA", "GLACIER_IR", "GLACIER", "DEEP_ARCHIVE",
-    _EXPIRED,
+    EXPIRED,
 )  # fmt: skip
-_ARCHIVES = ("GLACIER", "DEEP_ARCHIVE")
 _SMALLEST_MOVED = 128 * 1024
 _LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _SIZES = "TransitionDefaultMinimumObjectSize"
@@ -50,7 +47,7 @@ class _Scope(NamedTuple):
     smaller_than: float
 
 
-class _LifecycleAction(NamedTuple):
+class LifecycleAction(NamedTuple):
     scope: _Scope
     stage: str
     noncurrent: bool
@@ -63,29 +60,22 @@ class _LifecycleAction(NamedTuple):
         return self.date if self.days is None else since + self.days * DAY
 
 
-def _actions_in(rule: Json, sizes: str | None) -> Iterator[_LifecycleAction]:
-    given = {**rule, **rule.get("Filter", {}), **rule.get("Filter", {}).get("And", {})}
-    tags = [given["Tag"]] if "Tag" in given else given.get("Tags", ())
-    scope = _Scope(
-        given.get("Prefix", ""),
-        frozenset((each["Key"], each["Value"]) for each in tags),
-        given.get("ObjectSizeGreaterThan", -1),
-        given.get("ObjectSizeLessThan", inf),
-    )
+def _actions_in(rule: Json, sizes: str | None) -> Iterator[LifecycleAction]:
+    given = conditions_of(rule)
+    sizes_covered = given.get("ObjectSizeGreaterThan", -1), given.get("ObjectSizeLessThan", inf)
+    scope = _Scope(given["Prefix"], given["Tags"], *sizes_covered)
     names_a_size = "ObjectSizeGreaterThan" in given or "ObjectSizeLessThan" in given
     for name, value in rule.items():
-        for each in (value if isinstance(value, list) else [value]) * (
-            "Transition" in name or "Expir" in name
-        ):
-            stage = _EXPIRED if "Expir" in name else each.get("StorageClass")
+        if "Transition" not in name and "Expir" not in name:
+            continue
+        for each in value if isinstance(value, list) else [value]:
+            stage = EXPIRED if "Expir" in name else each.get("StorageClass")
             any_size = (
-                names_a_size
-                or stage == _EXPIRED
-                or (stage in _ARCHIVES and sizes == "varies_by_storage_class")
+                names_a_size or stage == EXPIRED or (stage in ARCHIVES and sizes == "varies_by_storage_class")
             )
             days = each.get("Days", each.get("NoncurrentDays"))
             if stage in _STAGES and (days is not None or "Date" in each):
-                yield _LifecycleAction(
+                yield LifecycleAction(
                     scope if any_size else scope._replace(larger_than=_SMALLEST_MOVED - 1),
                     stage,
                     name.startswith("Noncurrent"),
@@ -94,6 +84,12 @@ def _actions_in(rule: Json, sizes: str | None) -> Iterator[_LifecycleAction]:
                     each.get("NewerNoncurrentVersions", 0),
                     rule["ID"],
                 )
+
+
+@hooks.before("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration")
+def _require_a_setting(call: Call) -> None:
+    if not any(value for name, value in call.params.items() if name != "Bucket"):
+        raise malformed("The request has no configuration.")
 
 
 @hooks.after("s3", "PutBucketLifecycle", "PutBucketLifecycleConfiguration", "DeleteBucketLifecycle")
@@ -110,13 +106,13 @@ def _keep_rules(call: Call, result: Json) -> None:
     rules = [each for each in given if each["Status"] == "Enabled"]
     bucket.actions = [action for rule in rules for action in _actions_in(rule, sizes)]
     bucket.aborts = [
-        (_prefix_of(rule), rule["AbortIncompleteMultipartUpload"]["DaysAfterInitiation"] * DAY)
+        (conditions_of(rule)["Prefix"], rule["AbortIncompleteMultipartUpload"]["DaysAfterInitiation"] * DAY)
         for rule in rules
         if rule.get("AbortIncompleteMultipartUpload")
     ]
     bucket.rules_put = getattr(bucket, "rules_put", 0) + 1
     bucket.tidies = [
-        _prefix_of(rule)
+        conditions_of(rule)["Prefix"]
         for rule in rules
         if rule.get("Expiration", {}).get("ExpiredObjectDeleteMarker") or "Days" in rule.get("Expiration", {})
     ]
@@ -128,11 +124,6 @@ def _in_lists(rule: Json) -> Json:
     return dict(
         (f"{name}s", [each]) if name.endswith("Transition") else (name, each) for name, each in rule.items()
     )
-
-
-def _prefix_of(rule: Json) -> str:
-    given = rule.get("Filter", rule)
-    return str(given.get("And", given).get("Prefix", ""))
 
 
 @hooks.instead("s3", "GetBucketLifecycleConfiguration")
@@ -152,9 +143,9 @@ def _show_expiry(call: Call, result: Json) -> None:
     if not getattr(bucket, "actions", None) or "VersionId" in call.params:
         return
     version = bucket.keys[call.params["Key"]]
-    actions = _applying(_covering(call.account.backend(S3Backend, "aws"), bucket, version), -1)
+    actions = applying(covering(backend_of(call.account), bucket, version), -1)
     ends = [
-        (each.due(as_seconds(version.last_modified)), each.rule) for each in actions if each.stage == _EXPIRED
+        (each.due(as_seconds(version.last_modified)), each.rule) for each in actions if each.stage == EXPIRED
     ]
     due, rule = min(ends, key=lambda each: each[0], default=(inf, ""))
     if due < _LAST_DATE:
@@ -180,7 +171,7 @@ def _sweep_tonight(account: Account, bucket: Any) -> None:
         set_timer(account, bucket, _SWEEP, sweep_after(account), name=bucket.name)
 
 
-def _covering(backend: Any, bucket: Any, version: Any) -> list[_LifecycleAction]:
+def covering(backend: Any, bucket: Any, version: Any) -> list[LifecycleAction]:
     actions = [each for each in getattr(bucket, "actions", ()) if version.name.startswith(each.scope.prefix)]
     if not actions:
         return []
@@ -194,27 +185,27 @@ def _covering(backend: Any, bucket: Any, version: Any) -> list[_LifecycleAction]
     ]
 
 
-def _ages(versions: list[Any]) -> Iterator[tuple[Any, float, int]]:
+def ages(versions: list[Any]) -> Iterator[tuple[Any, float, int]]:
     """Each version, when it became what it is, and how many newer ones are noncurrent: -1 for the current."""
     successors = [*versions[1:], versions[-1]]
     for number, (version, successor) in enumerate(zip(versions, successors, strict=True)):
         yield version, as_seconds(successor.last_modified), len(versions) - number - 2
 
 
-def _applying(actions: list[_LifecycleAction], newer: int) -> Iterator[_LifecycleAction]:
+def applying(actions: list[LifecycleAction], newer: int) -> Iterator[LifecycleAction]:
     return (each for each in actions if (each.newer_versions <= newer if each.noncurrent else newer < 0))
 
 
 @hooks.handles(_SWEEP)
 def _sweep(account: Account, name: str) -> None:
-    backend = account.backend(S3Backend, "aws")
+    backend = backend_of(account)
     bucket: Any = backend.buckets.get(name)
     if not hasattr(bucket, "actions"):
         return
     _abort_uploads(account, bucket)
     for key, versions in list(bucket.keys.lists()):
         charge(10 * len(versions))
-        kept = [each for age in _ages(versions) for each in _swept(account, backend, bucket, *age)]
+        kept = [each for age in ages(versions) for each in _swept(account, backend, bucket, *age)]
         if kept and versions[-1] not in kept:  # versioning is suspended, and no older version may come back
             kept.append(new_marker(bucket, key))
         if not kept or (kept == versions[-1:] and _is_spare_marker(bucket, kept[0])):
@@ -237,24 +228,22 @@ def _swept(account: Account, backend: Any, bucket: Any, version: Any, since: flo
     if getattr(version, "standing", None) == standing and account.now < version.next_due:
         return [version]
     charge(len(bucket.actions) // 2)
-    actions = [
-        (each.due(since), each.stage) for each in _applying(_covering(backend, bucket, version), newer)
-    ]
+    actions = [(each.due(since), each.stage) for each in applying(covering(backend, bucket, version), newer)]
     stage = max((stage for due, stage in actions if due <= account.now), key=_rank, default=None)
     version.standing = standing
     version.next_due = min(
-        (due for due, each in actions if due > account.now or each == _EXPIRED), default=inf
+        (due for due, each in actions if due > account.now or each == EXPIRED), default=inf
     )
     if not isinstance(version, FakeKey):
-        return [] if stage == _EXPIRED and newer >= 0 else [version]
-    if stage == _EXPIRED and newer < 0 and _outlives_expiry(bucket, version):
+        return [] if stage == EXPIRED and newer >= 0 else [version]
+    if stage == EXPIRED and newer < 0 and outlives_expiry(bucket, version):
         marker = FakeDeleteMarker(version)
         _announce(bucket, marker, "LifecycleExpiration:DeleteMarkerCreated")
         return [version, marker]
-    if stage == _EXPIRED and not version.is_locked(governance_bypass=False):
+    if stage == EXPIRED and not version.is_locked(governance_bypass=False):
         _announce(bucket, version, "LifecycleExpiration:Delete")
         return []
-    if stage and stage != _EXPIRED and _rank(stage) > _rank(version.storage_class):
+    if stage and stage != EXPIRED and _rank(stage) > _rank(version.storage_class):
         version.set_storage_class(stage)
         _announce(bucket, version, "LifecycleTransition")
     return [version]
@@ -264,75 +253,10 @@ def _rank(stage: str | None) -> int:
     return _STAGES.index(stage) if stage in _STAGES else 0
 
 
-def _outlives_expiry(bucket: Any, version: Any) -> bool:
+def outlives_expiry(bucket: Any, version: Any) -> bool:
     return bool(bucket.is_versioned or version.version_id != "null")
 
 
 def _announce(bucket: Any, version: Any, name: str) -> None:
     if bucket.notification_configuration:
         announce(bucket, name, version)
-
-
-@hooks.stores(S3Backend)
-def _buckets(account: Account, backend: Any) -> Iterator[Store]:
-    for name, bucket in backend.buckets.items():
-        objects = partial(_versions, account, backend, bucket)
-        yield Store(f"s3:{name}", bucket.keys, objects, _lifetimes(account, bucket))
-
-
-def _versions(account: Account, backend: Any, bucket: Any, key: str) -> list[StoredItem]:
-    return [
-        StoredItem(
-            version.value,
-            _readable_until(account, bucket, version, _covering(backend, bucket, version), since, newer),
-            key_of(version),
-            current=newer < 0,
-            obstacle=_obstacle(version),
-            details=(
-                *(version.version_id, version.storage_class, str(dict(version.metadata))),
-                *(version.lock_mode, version.lock_until, version.lock_legal_status == "ON"),
-                str(backend.tagger.get_tag_dict_for_resource(version.arn)),
-            ),
-        )
-        for version, since, newer in _ages(bucket.keys.getlist(key))
-        if isinstance(version, FakeKey)
-    ]
-
-
-def _obstacle(version: Any) -> str | None:
-    if hasattr(version, "customer_key"):
-        return "is encrypted with a key that the account does not hold"
-    return "is archived" if version.storage_class in _ARCHIVES else None
-
-
-def _readable_until(
-    account: Account, bucket: Any, version: Any, actions: list[_LifecycleAction], since: float, newer: int
-) -> float:
-    ending = [each for each in _applying(actions, newer) if each.stage in (*_ARCHIVES, _EXPIRED)]
-    archived, expired = (
-        sweep_after(account, min((each.due(since) for each in ending if each.stage in stages), default=inf))
-        for stages in (_ARCHIVES, (_EXPIRED,))
-    )
-    if newer < 0 and expired < inf and _outlives_expiry(bucket, version):
-        expired = max(expired + DAY, _readable_until(account, bucket, version, actions, expired, 0))
-    return min(archived, expired)
-
-
-def _lifetimes(account: Account, bucket: Any) -> dict[Any, float]:
-    """An object that is uploaded once, with no tags. Where versions are kept, it takes two rules to be rid of it."""
-    ending = [each for each in getattr(bucket, "actions", ()) if each.stage in (*_ARCHIVES, _EXPIRED)]
-    found: dict[Any, float] = {}
-    old = [each for each in ending if each.noncurrent and not each.newer_versions]
-    old.sort(key=lambda each: each.due(0))
-    for action in (each for each in ending if not (each.noncurrent or each.scope.tags)):
-        seconds = max(0.0, action.due(account.now) - account.now)
-        if action.stage == _EXPIRED and bucket.is_versioned:
-            prefix = action.scope.prefix
-            same = (
-                each
-                for each in old
-                if prefix.startswith(each.scope.prefix) or each.scope.prefix.startswith(prefix)
-            )
-            seconds += next((each.due(0) for each in same), inf)
-        found[action.scope.prefix] = min(seconds, found.get(action.scope.prefix, inf))
-    return found

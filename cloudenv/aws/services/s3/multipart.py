@@ -14,6 +14,7 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.s3 import checksums, conditions, object_encryption, object_writes, objects
 from cloudenv.aws.services.s3.checksums import COMPOSITE, WHOLE
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed, unsupported_header
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -32,14 +33,14 @@ def parts_of(stored: Any) -> list[Json]:
 def number_in(params: Json) -> int:
     number: int = params["PartNumber"]
     if not 1 <= number <= _MOST_PARTS:
-        raise objects.invalid(f"A part's number is from 1 to {_MOST_PARTS}.", "partNumber", str(number))
+        raise invalid(f"A part's number is from 1 to {_MOST_PARTS}.", "partNumber", str(number))
     return number
 
 
 def page_of(parts: list[Json], params: Json) -> Json:
     marker, most = params.get("PartNumberMarker", 0), min(params.get("MaxParts", _PAGE), _PAGE)
     if marker < 0 or most < 0:
-        raise objects.invalid("This cannot be negative.", "max-parts" if most < 0 else "part-number-marker")
+        raise invalid("This cannot be negative.", "max-parts" if most < 0 else "part-number-marker")
     rest = [each for each in parts if each["PartNumber"] > marker]
     page = [dict(each) for each in rest[:most]]
     return objects.present(
@@ -102,17 +103,17 @@ def _create(call: Call) -> Json:
 
 
 def _checksum_asked_for(params: Json) -> tuple[str | None, str | None]:
-    """Only a cyclic check can be of the whole object, and the longest can be nothing else."""
+    """Only a CRC can be of the whole object, and CRC64NVME cannot be composite."""
     algorithm, kind = checksums.algorithm_in(params), params.get("ChecksumType", "").upper()
     if not algorithm:
         if kind:
-            raise AwsError("InvalidRequest", "A ChecksumType needs a ChecksumAlgorithm.")
+            raise invalid_request("A ChecksumType needs a ChecksumAlgorithm.")
         return None, None
     checksums.compute(algorithm, b"")  # refuses one that is not supported
     kinds = [COMPOSITE] * (algorithm != "CRC64NVME") + [WHOLE] * algorithm.startswith("CRC")
     if kind and kind not in kinds:
         message = f"The {kind} checksum type cannot be used with the {algorithm.lower()} checksum algorithm."
-        raise AwsError("InvalidRequest", message)
+        raise invalid_request(message)
     return algorithm, kind or kinds[0]
 
 
@@ -124,9 +125,7 @@ def _require_kms_key(call: Call, bucket: Any, upload: Any) -> None:
 
 def _add_part(call: Call, bucket: Any, upload: Any, body: bytes) -> Any:
     if object_encryption.customer_key_in(call.params) != upload.settings.encryption.customer_key:
-        raise AwsError(
-            "InvalidRequest", "A part takes the customer's key that its upload began with, if any."
-        )
+        raise invalid_request("A part takes the customer's key that its upload began with, if any.")
     _require_kms_key(call, bucket, upload)
     part = upload.set_part(number_in(call.params), body)
     object_encryption.apply(upload.settings.encryption, part)
@@ -139,7 +138,7 @@ def _upload_part(call: Call) -> Json:
     algorithm = checksums.algorithm_in(call.params) or upload.algorithm
     if upload.algorithm and algorithm != upload.algorithm:
         message = f"The upload was created with {upload.algorithm} checksums, and this part has {algorithm}."
-        raise AwsError("InvalidRequest", message)
+        raise invalid_request(message)
     checksum = checksums.verified(call.params, algorithm or "CRC32")
     part = _add_part(call, bucket, upload, call.params.get("Body", b""))
     part.checksum_value = checksum
@@ -165,10 +164,10 @@ def _copied_range(text: str | None, size: int) -> slice:
     found = _COPY_RANGE.fullmatch(text)
     first, last = map(int, found.groups()) if found else (0, -1)
     if size <= first <= last:
-        raise AwsError("InvalidRequest", "The range starts after the source's end.")
+        raise invalid_request("The range starts after the source's end.")
     if not first <= last < size:
         message = f"The range must be bytes=first-last, within the source's {size} bytes."
-        raise objects.invalid(message, "x-amz-copy-source-range", text)
+        raise invalid(message, "x-amz-copy-source-range", text)
     return slice(first, last + 1)
 
 
@@ -193,7 +192,7 @@ def _list_parts(call: Call) -> Json:
 @hooks.instead("s3", "AbortMultipartUpload")
 def _abort(call: Call) -> None:
     if "IfMatchInitiatedTime" in call.params:
-        raise objects.unsupported("x-amz-if-match-initiated-time")
+        raise unsupported_header("x-amz-if-match-initiated-time")
     bucket, upload = _upload(call)
     del bucket.multiparts[upload.id]
 
@@ -218,13 +217,11 @@ def _join(call: Call, bucket: Any, upload: Any) -> Any:
     _require_kms_key(call, bucket, upload)
     _check_conditions(params, bucket, upload)
     if "ChecksumType" in params and params["ChecksumType"].upper() != upload.checksum_type:
-        raise AwsError("InvalidRequest", "The ChecksumType is not the one that the upload was created with.")
+        raise invalid_request("The ChecksumType is not the one that the upload was created with.")
     parts = _chosen_parts(params, upload)
     body = b"".join(each.value for each in parts)
     if params.get("MpuObjectSize", len(body)) != len(body):
-        raise AwsError(
-            "InvalidRequest", f"MpuObjectSize is not the {len(body)} bytes that the parts come to."
-        )
+        raise invalid_request(f"MpuObjectSize is not the {len(body)} bytes that the parts come to.")
     checksum = _joined_checksum(params, upload, parts, body)
     digests = b"".join(bytes.fromhex(each.etag.strip('"')) for each in parts)
     etag = f"{checksums.decoded(checksums.compute('MD5', digests)).hex()}-{len(parts)}"
@@ -247,9 +244,9 @@ def _check_conditions(params: Json, bucket: Any, upload: Any) -> None:
 def _chosen_parts(params: Json, upload: Any) -> list[Any]:
     given = params.get("MultipartUpload", {}).get("Parts")
     if not given:
-        raise AwsError("InvalidRequest", "You must specify at least one part")
+        raise invalid_request("You must specify at least one part")
     if not all("PartNumber" in each and "ETag" in each for each in given):
-        raise AwsError("MalformedXML", "Each part needs its PartNumber and its ETag.")
+        raise malformed("Each part needs its PartNumber and its ETag.")
     if any(one["PartNumber"] >= other["PartNumber"] for one, other in pairwise(given)):
         raise AwsError("InvalidPartOrder", "The parts must be in ascending order.", UploadId=upload.id)
     parts = [_named_part(upload, each) for each in given]
@@ -279,9 +276,7 @@ def _named_part(upload: Any, given: Json) -> Any:
         message = "A part was not uploaded, or has another ETag or checksum."
         raise AwsError("InvalidPart", message, UploadId=upload.id, PartNumber=str(number), ETag=etag)
     if upload.checksum_type == COMPOSITE and not claimed:
-        raise AwsError(
-            "InvalidRequest", f"The request lacks the {upload.algorithm} checksum of part {number}."
-        )
+        raise invalid_request(f"The request lacks the {upload.algorithm} checksum of part {number}.")
     return part
 
 

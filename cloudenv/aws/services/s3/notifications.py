@@ -16,7 +16,8 @@ from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.hooks import Hooks, ask_moto
-from cloudenv.aws.services.s3.documents import documents_of, invalid, malformed, require_distinct_ids
+from cloudenv.aws.services.s3.documents import documents_of, require_distinct_ids
+from cloudenv.aws.services.s3.errors import invalid, malformed
 from cloudenv.aws.services.s3.objects import bucket_in
 from cloudenv.models import Json
 
@@ -132,6 +133,7 @@ def version_of(bucket: Any, key: str, id: str | None = None) -> Any:
 
 @hooks.before("s3", *_EVENTS)
 def _note_the_key(call: Call) -> None:
+    """So that `_announce_for_moto` can tell this call's own write from another service's."""
     bucket_in(call).key_in_hand = call.params["Key"]
 
 
@@ -142,9 +144,8 @@ def _announce_change(call: Call, result: Json) -> None:
     if isinstance(version := version_of(bucket, call.params["Key"], call.params.get("VersionId")), FakeKey):
         announce(bucket, _EVENTS[operation], version, call)
     if operation == "PutObject":
-        call.account.clock.order += (
-            2  # the ids in released tasks rest on an upload's taking two events' turns
-        )
+        # Ids are drawn from the count of events, and in released tasks an upload counts as two.
+        call.account.clock.order += 2
 
 
 @hooks.after("s3", "DeleteObject", "DeleteObjects")

@@ -9,6 +9,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import conditions, object_locks, object_tags, objects
+from cloudenv.aws.services.s3.errors import invalid, malformed, unsupported_header
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -24,7 +25,7 @@ def _bucket(call: Call) -> Any:
     bucket = objects.bucket_in(call)
     if "BypassGovernanceRetention" in call.params and not bucket.object_lock_enabled:
         message = "Only a bucket with Object Lock has a retention to bypass."
-        raise objects.invalid(message, "x-amz-bypass-governance-retention")
+        raise invalid(message, "x-amz-bypass-governance-retention")
     return bucket
 
 
@@ -39,7 +40,7 @@ def _delete_one(call: Call) -> Json:
 def _delete_many(call: Call) -> Json:
     bucket, request = _bucket(call), call.params["Delete"]
     if not 0 < len(request["Objects"]) <= _MOST_KEYS:
-        raise AwsError("MalformedXML", f"A request takes from 1 to {_MOST_KEYS} keys.")
+        raise malformed(f"A request takes from 1 to {_MOST_KEYS} keys.")
     deleted, errors = [], []
     for target in request["Objects"]:
         charge(30)
@@ -63,7 +64,7 @@ def _delete(call: Call, bucket: Any, target: Json) -> str | None:
     key, version_id = target["Key"], target.get("VersionId")
     for name, header in _ONLY_IN_DIRECTORY_BUCKETS.items():
         if name in target:
-            raise objects.unsupported(header)
+            raise unsupported_header(header)
     if "ETag" in target:
         conditions.require_match(objects.current(bucket, key), key, target["ETag"])
     if version_id is None and bucket.versioning_status:

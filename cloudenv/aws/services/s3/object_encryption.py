@@ -11,6 +11,7 @@ from cloudenv.aws.encryption import key_named
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.s3 import checksums, objects
+from cloudenv.aws.services.s3.errors import invalid, invalid_request
 from cloudenv.models import Json
 
 _HEADER = "x-amz-server-side-encryption"
@@ -52,7 +53,7 @@ def chosen(params: Json, bucket: Any) -> Encryption:
     rule = (bucket.encryption or {}).get("Rule", {})
     algorithm, key = params.get("ServerSideEncryption"), params.get("SSEKMSKeyId")
     if algorithm and "SSECustomerKey" in params:
-        raise objects.invalid("A customer's key cannot go with another encryption.", _HEADER, algorithm)
+        raise invalid("A customer's key cannot go with another encryption.", _HEADER, algorithm)
     if customer_key := customer_key_in(params):
         if "SSE-C" in str(rule.get("BlockedEncryptionTypes")):
             raise AwsError("AccessDenied", "This bucket blocks uploads that are encrypted with SSE-C.", 403)
@@ -61,7 +62,7 @@ def chosen(params: Json, bucket: Any) -> Encryption:
         default = rule.get("ApplyServerSideEncryptionByDefault", {})
         algorithm, key = default.get("SSEAlgorithm", _AES), default.get("KMSMasterKeyID")
     elif algorithm not in (_AES, "aws:kms", "aws:kms:dsse"):
-        raise objects.invalid("The encryption method specified is not supported", _HEADER, algorithm)
+        raise invalid("The encryption method specified is not supported", _HEADER, algorithm)
     return _by_aws(algorithm, key, params.get("BucketKeyEnabled", rule.get("BucketKeyEnabled")))
 
 
@@ -74,13 +75,13 @@ def customer_key_in(params: Json, prefix: str = "") -> str | None:
     handlers.sse_md5(given)  # boto3 takes a key that comes without its digest as not yet encoded
     algorithm, key, digest = map(given.get, names)
     if not (algorithm and key):
-        raise objects.invalid("A customer's key takes both the algorithm and the key.", _HEADER)
+        raise invalid("A customer's key takes both the algorithm and the key.", _HEADER)
     if algorithm != _AES:
         message = "The only algorithm for a customer's key is AES256."
         code = "InvalidEncryptionAlgorithmError"
         raise AwsError(code, message, ArgumentName=_HEADER, ArgumentValue=algorithm)
     if len(secret := checksums.decoded(key)) != _KEY_BYTES or checksums.compute("MD5", secret) != digest:
-        raise objects.invalid("The key must be 256 bits long, and match its MD5 digest.", _HEADER)
+        raise invalid("The key must be 256 bits long, and match its MD5 digest.", _HEADER)
     return str(digest)
 
 
@@ -90,7 +91,7 @@ def check_reader(params: Json, stored: Any, prefix: str = "") -> None:
         raise AwsError("AccessDenied", "This is not the key that the object was written with.", 403)
     if given != needed:
         message = "A read must bring a customer's key if, and only if, the object was written with one."
-        raise AwsError("InvalidRequest", message)
+        raise invalid_request(message)
 
 
 def require_key(call: Call, bucket: Any, name: str, encryption: Encryption, *actions: str) -> None:

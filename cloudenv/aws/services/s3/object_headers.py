@@ -15,20 +15,20 @@ _HEADERS = {
     "ContentType": "content-type",
     "Expires": "expires",
 }
-_USERS = "x-amz-meta-"
-_MOST_USER_BYTES = 2048
+_CUSTOM = "x-amz-meta-"
+_MOST_CUSTOM_BYTES = 2048
 
 
 def given_in(params: Json) -> dict[str, str]:
-    users = params.get("Metadata", {})
-    text = "".join((*users, *users.values()))
+    custom = params.get("Metadata", {})
+    text = "".join((*custom, *custom.values()))
     if not text.isascii():
         raise AwsError("ParamValidationError", "S3 metadata can only contain ASCII characters.")
-    if len(text) > _MOST_USER_BYTES:
+    if len(text) > _MOST_CUSTOM_BYTES:
         message = "Your metadata headers exceed the maximum allowed metadata size"
-        raise AwsError("MetadataTooLarge", message, Size=len(text), MaxSizeAllowed=_MOST_USER_BYTES)
+        raise AwsError("MetadataTooLarge", message, Size=len(text), MaxSizeAllowed=_MOST_CUSTOM_BYTES)
     headers = {header: params[name] for name, header in _HEADERS.items() if params.get(name)}
-    headers.update({_USERS + name.lower(): value for name, value in users.items()})
+    headers.update({_CUSTOM + name.lower(): value for name, value in custom.items()})
     return {name: _text(value) for name, value in headers.items()}
 
 
@@ -45,5 +45,7 @@ def fields(stored: Any, params: Json) -> Json:
     found = {name: headers[header] for name, header in _HEADERS.items() if header in headers}
     if "Expires" in found:
         found["Expires"] = parsedate_to_datetime(found["Expires"])
-    users = {name.removeprefix(_USERS): value for name, value in headers.items() if name.startswith(_USERS)}
-    return {**found, "Metadata": users}
+    custom = {
+        name.removeprefix(_CUSTOM): value for name, value in headers.items() if name.startswith(_CUSTOM)
+    }
+    return {**found, "Metadata": custom}

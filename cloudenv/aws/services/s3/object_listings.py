@@ -12,6 +12,7 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import checksums, multipart, objects, restores
+from cloudenv.aws.services.s3.errors import invalid
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -51,7 +52,7 @@ def _page(
     """`at` gives what is still to be listed under a key, which may be the marker itself."""
     prefix, delimiter, most = params.get("Prefix", ""), params.get("Delimiter", ""), params.get(limit, _PAGE)
     if most < 0:
-        raise objects.invalid(f"{limit} cannot be negative.", limit.replace("Max", "max-").lower(), str(most))
+        raise invalid(f"{limit} cannot be negative.", limit.replace("Max", "max-").lower(), str(most))
     names = list(names)
     charge(len(names) // 2)
 
@@ -125,7 +126,7 @@ def _list(call: Call) -> Json:
 def _list_by_token(call: Call) -> Json:
     token, start = call.params.get("ContinuationToken"), call.params.get("StartAfter")
     if token is not None and not checksums.decoded(token).startswith(_TOKEN):
-        raise objects.invalid("The continuation token provided is incorrect", "continuation-token")
+        raise invalid("The continuation token provided is incorrect", "continuation-token")
     marker = checksums.decoded(token).removeprefix(_TOKEN).decode(errors="replace") if token else start
     page = _objects_after(call, marker or "")
     following = b64encode(_TOKEN + page.entries[-1].name.encode()).decode() if page.is_truncated else None
@@ -146,9 +147,7 @@ def _list_versions(call: Call) -> Json:
     bucket = objects.bucket_in(call)
     marker, after = call.params.get("KeyMarker", ""), call.params.get("VersionIdMarker", "")
     if after and not (marker and objects.could_be_a_version(bucket, after)):
-        raise objects.invalid(
-            "This must be a version's id, and needs a KeyMarker.", "version-id-marker", after
-        )
+        raise invalid("This must be a version's id, and needs a KeyMarker.", "version-id-marker", after)
 
     def at(name: str) -> list[Any]:
         versions: list[Any] = bucket.keys.getlist(name)[::-1]
@@ -180,7 +179,7 @@ def _list_uploads(call: Call) -> Json:
     at_marker = by_key.get(marker, [])
     if passed := bucket.multiparts.get(after):
         if passed not in at_marker:
-            raise objects.invalid("Invalid uploadId marker", "upload-id-marker", after)
+            raise invalid("Invalid uploadId marker", "upload-id-marker", after)
         del at_marker[: at_marker.index(passed) + 1]
     elif not after:
         at_marker.clear()

@@ -8,6 +8,7 @@ from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import objects
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -39,17 +40,17 @@ def protected() -> AwsError:
 
 
 def _malformed() -> AwsError:
-    return AwsError("MalformedXML", "The lock's settings are incomplete, or contradict each other.")
+    return malformed("The lock's settings are incomplete, or contradict each other.")
 
 
 def _require_locking(bucket: Any) -> None:
     if not bucket.object_lock_enabled:
-        raise AwsError("InvalidRequest", "Bucket is missing Object Lock Configuration")
+        raise invalid_request("Bucket is missing Object Lock Configuration")
 
 
 def _require_future(call: Call, until: datetime | None, name: str) -> None:
     if until and until.timestamp() <= call.account.now:
-        raise objects.invalid("The retain until date must be in the future!", name, until.isoformat())
+        raise invalid("The retain until date must be in the future!", name, until.isoformat())
 
 
 def requested(call: Call, bucket: Any) -> Lock:
@@ -60,7 +61,7 @@ def requested(call: Call, bucket: Any) -> Lock:
     if mode or until or hold:
         _require_locking(bucket)
     if bool(mode) != bool(until):
-        raise objects.invalid(f"{_UNTIL} and {_MODE} must both be supplied", _UNTIL if mode else _MODE)
+        raise invalid(f"{_UNTIL} and {_MODE} must both be supplied", _UNTIL if mode else _MODE)
     _require_future(call, until, _UNTIL)
     return Lock(mode and mode.upper(), until, hold and hold.upper())
 
@@ -122,7 +123,7 @@ def _configure(call: Call) -> None:
         raise _malformed()
     for unit in periods:
         if not 0 < default[unit] <= _LONGEST[unit]:
-            raise objects.invalid(f"The period must be from 1 to {_LONGEST[unit]}.", unit, default[unit])
+            raise invalid(f"The period must be from 1 to {_LONGEST[unit]}.", unit, default[unit])
     if not bucket.is_versioned:
         message = "Versioning must be 'Enabled' on the bucket to apply a Object Lock configuration"
         raise AwsError("InvalidBucketState", message, 409)

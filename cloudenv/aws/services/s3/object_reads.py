@@ -20,6 +20,7 @@ from cloudenv.aws.services.s3 import (
     replication,
     restores,
 )
+from cloudenv.aws.services.s3.errors import invalid_request
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -113,7 +114,7 @@ def _range(text: str, size: int) -> range | None:
 
 def _part(params: Json, stored: Any) -> range:
     if "Range" in params:
-        raise AwsError("InvalidRequest", "A read takes a Range or a PartNumber, and not both.")
+        raise invalid_request("A read takes a Range or a PartNumber, and not both.")
     number = multipart.number_in(params)
     sizes = [each["Size"] for each in multipart.parts_of(stored)] or [stored.size]
     if number > len(sizes):

@@ -8,6 +8,7 @@ from cloudenv.aws.account import Account, Call
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import objects
+from cloudenv.aws.services.s3.errors import invalid, no_such_key
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -33,7 +34,7 @@ def in_header(params: Json) -> dict[str, str]:
     pairs = parse_qsl(text, keep_blank_values=True)
     if len(dict(pairs)) < len(pairs) or any(each.count("=") > 1 for each in text.split("&")):
         message = "Tags must be URL-encoded query parameters, with no name given twice."
-        raise objects.invalid(message, "x-amz-tagging", text)
+        raise invalid(message, "x-amz-tagging", text)
     return _checked(pairs)
 
 
@@ -56,7 +57,7 @@ def _checked(pairs: list[tuple[str, str]]) -> dict[str, str]:
 def _get(call: Call) -> Json:
     bucket, key = objects.bucket_in(call), call.params["Key"]
     if key not in bucket.keys and "VersionId" not in call.params:
-        raise objects.no_such_key(f"{bucket.name}/{key}")  # AWS names the bucket too, in this call alone
+        raise no_such_key(f"{bucket.name}/{key}")  # AWS names the bucket too, in this call alone
     _, stored = objects.named_in(call)
     tags = [{"Key": name, "Value": value} for name, value in of(call.account, stored).items()]
     return {**objects.version_field(bucket, stored), "TagSet": tags}

@@ -16,10 +16,12 @@ from cloudenv.aws.services.s3 import (
     objects,
     restores,
 )
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, unsupported_header
 from cloudenv.models import Json
 
 hooks = Hooks()
 
+_LONGEST_KEY = 1024
 _STORAGE_CLASSES = (
     "STANDARD", "REDUCED_REDUNDANCY", "STANDARD_IA", "ONEZONE_IA", "INTELLIGENT_TIERING", "GLACIER_IR", "GLACIER",
     "DEEP_ARCHIVE",
@@ -44,6 +46,15 @@ class ObjectSettings(NamedTuple):
     acl: Any
     encryption: object_encryption.Encryption
     lock: object_locks.Lock
+
+
+@hooks.before("s3", "PutObject", "CopyObject", "CreateMultipartUpload")
+def _check_upload(call: Call) -> None:
+    if len(call.params["Key"].encode()) > _LONGEST_KEY:
+        raise AwsError("KeyTooLongError", "Your key is too long")
+    algorithm = call.params.get("ServerSideEncryption", "")
+    if call.params.get("SSEKMSKeyId") and not algorithm.startswith("aws:kms"):
+        raise invalid("A KMS key is only applicable when the server-side encryption is aws:kms.")
 
 
 def settings_in(call: Call, bucket: Any) -> ObjectSettings:
@@ -94,7 +105,7 @@ def receipt(call: Call, bucket: Any, stored: Any) -> Json:
 def _put(call: Call) -> Json:
     params, bucket = call.params, objects.bucket_in(call)
     if "WriteOffsetBytes" in params:
-        raise objects.unsupported("x-amz-write-offset-bytes")
+        raise unsupported_header("x-amz-write-offset-bytes")
     settings, algorithm = settings_in(call, bucket), checksums.algorithm_in(params) or checksums.DEFAULT
     conditions.check_write(params, bucket)
     checksum = checksums.verified(params, algorithm)
@@ -108,14 +119,14 @@ def source_of(call: Call) -> Any:
     path, _, version_id = call.params["CopySource"].partition("?versionId=")
     name, _, key = path.lstrip("/").partition("/")
     if not key:
-        raise objects.invalid("Invalid copy source object key", "x-amz-copy-source", "x-amz-copy-source")
+        raise invalid("Invalid copy source object key", "x-amz-copy-source", "x-amz-copy-source")
     bucket = objects.bucket_in(call, name)
     try:
         source = objects.find(call, bucket, key, version_id or None, reads=True)
     except AwsError as error:
         if error.code != "MethodNotAllowed":
             raise
-        raise AwsError("InvalidRequest", "A delete marker cannot be copied.") from None
+        raise invalid_request("A delete marker cannot be copied.") from None
     object_encryption.check_reader(call.params, source, "CopySource")
     if version_id:
         object_encryption.require_key(call, bucket, key, object_encryption.of(source), "s3:GetObject")
@@ -164,4 +175,4 @@ def _require_a_change(params: Json, bucket: Any, source: Any, settings: ObjectSe
             "This copy request is illegal because it is trying to copy an object to itself without changing "
             "the object's metadata, storage class, website redirect location or encryption attributes."
         )
-        raise AwsError("InvalidRequest", message)
+        raise invalid_request(message)

@@ -14,11 +14,13 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.fields import without_none
+from cloudenv.aws.services.s3.errors import invalid, no_such_key, no_such_version
 from cloudenv.models import Json
 
 patches = Patches()
 
 NULL = "null"  # the version of what is written while versioning is not on
+ARCHIVES = ("GLACIER", "DEEP_ARCHIVE")  # the storage classes that cannot be read without a restore
 _VERSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -33,18 +35,6 @@ def bucket_in(call: Call, name: str | None = None) -> Any:
     if bucket is None:
         raise AwsError("NoSuchBucket", "The specified bucket does not exist", 404, BucketName=name[:255])
     return bucket
-
-
-def invalid(message: str, name: str, value: object = None) -> AwsError:
-    return AwsError("InvalidArgument", message, **present(ArgumentName=name, ArgumentValue=value))
-
-
-def unsupported(header: str, **details: str) -> AwsError:
-    return AwsError("NotImplemented", f"{header} is not supported like this.", 501, Header=header, **details)
-
-
-def no_such_key(key: str, **details: str) -> AwsError:
-    return AwsError("NoSuchKey", "The specified key does not exist.", 404, Key=key, **details)
 
 
 def present(**fields: Any) -> Json:
@@ -71,7 +61,7 @@ def version_of(bucket: Any, key: str, version_id: str) -> Any:
 
 
 def find(call: Call, bucket: Any, key: str, version_id: str | None, *, reads: bool = False) -> Any:
-    """One who `reads` is told that a deleted key is missing, and only if they may list the bucket."""
+    """If the call `reads`, a deleted key counts as missing, and only a caller who may list the bucket learns that."""
     stored = bucket.keys.get(key) if version_id is None else version_of(bucket, key, version_id)
     if isinstance(stored, FakeKey):
         return stored
@@ -86,8 +76,7 @@ def find(call: Call, bucket: Any, key: str, version_id: str | None, *, reads: bo
         if denied := access.refuse(call.account.inventory, call.caller, "s3:ListBucket", bucket.arn, context):
             raise denied
     if version_id:
-        message = "The specified version does not exist."
-        raise AwsError("NoSuchVersion", message, 404, Key=key, VersionId=version_id)
+        raise no_such_version(key, version_id)
     raise no_such_key(key, **headers)
 
 

@@ -8,16 +8,15 @@ from moto.s3.models import FakeKey
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import checksums, object_encryption, object_locks, object_tags, objects
-from cloudenv.aws.services.s3.documents import documents_of
+from cloudenv.aws.services.s3.documents import conditions_of, documents_of
+from cloudenv.aws.services.s3.errors import invalid_request
 from cloudenv.models import Json
 
 hooks = Hooks()
 
 VIA = "replication"
-_ARCHIVES = ("GLACIER", "DEEP_ARCHIVE")
 
 
 @hooks.after("s3", "PutObject", "CopyObject", "CompleteMultipartUpload", "DeleteObject", "DeleteObjects")
@@ -63,7 +62,7 @@ def _writes(account: Account, rules: list[Json], version: Any) -> Iterator[tuple
             continue
         destination, encryption = rule["Destination"], object_encryption.of(version)
         is_chosen = _is_on(rule.get("SourceSelectionCriteria", {}), "SseKmsEncryptedObjects")
-        if version.storage_class not in _ARCHIVES and (is_chosen or not encryption.key):
+        if version.storage_class not in objects.ARCHIVES and (is_chosen or not encryption.key):
             key = destination.get("EncryptionConfiguration", {}).get("ReplicaKmsKeyID")
             write = objects.present(
                 StorageClass=destination.get("StorageClass", version.storage_class),
@@ -78,11 +77,8 @@ def _is_on(holder: Json, name: str) -> bool:
 
 
 def _covers(rule: Json, key: str, tags: dict[str, str]) -> bool:
-    given = {**rule, **rule.get("Filter", {}), **rule.get("Filter", {}).get("And", {})}
-    wanted = [given["Tag"]] if "Tag" in given else given.get("Tags", ())
-    return key.startswith(given.get("Prefix", "")) and all(
-        tags.get(each["Key"]) == each["Value"] for each in wanted
-    )
+    wanted = conditions_of(rule)
+    return key.startswith(wanted["Prefix"]) and all(tags.get(name) == value for name, value in wanted["Tags"])
 
 
 def replicate(
@@ -97,7 +93,7 @@ def replicate(
     original.replicas[bucket.arn] = "FAILED"
     is_locked = not event["deletes"] and any(object_locks.of(original))
     if not bucket.is_versioned or (is_locked and not bucket.object_lock_enabled):
-        raise AwsError("InvalidRequest", f"{target} lacks the versioning or the Object Lock for a replica.")
+        raise invalid_request(f"{target} lacks the versioning or the Object Lock for a replica.")
     bucket.original_in_hand = original
     try:
         write(b"" if event["deletes"] else original.value)

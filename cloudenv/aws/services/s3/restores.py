@@ -9,6 +9,7 @@ from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import notifications, objects
+from cloudenv.aws.services.s3.errors import invalid, malformed
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -59,12 +60,12 @@ def _restore(call: Call) -> None:
     if stored.storage_class not in _TAKES:
         raise _wrong_class(stored)
     if "Days" not in request:
-        raise AwsError("MalformedXML", "A restore needs a number of Days.")
+        raise malformed("A restore needs a number of Days.")
     if not 0 < request["Days"] <= _MOST_DAYS:
-        raise objects.invalid(f"Days must be from 1 to {_MOST_DAYS}.", "Days", request["Days"])
+        raise invalid(f"Days must be from 1 to {_MOST_DAYS}.", "Days", request["Days"])
     tier = request.get("GlacierJobParameters", request).get("Tier", "Standard")
     if (seconds := _TAKES[stored.storage_class].get(tier)) is None:
-        raise objects.invalid(f"{stored.storage_class} has no such retrieval option.", "Tier", tier)
+        raise invalid(f"{stored.storage_class} has no such retrieval option.", "Tier", tier)
     in_progress = status(stored, now).get("IsRestoreInProgress")
     if in_progress and now + seconds >= stored.restored[0]:
         raise AwsError("RestoreAlreadyInProgress", "Object restore is already in progress", 409)

@@ -152,7 +152,7 @@ def _clear_the_description(call: Call, result: Json) -> None:
 
 @hooks.after("secretsmanager", "DeleteSecret")
 def _start_the_recovery_window(call: Call, result: Json) -> None:
-    secret: Any = call.backend(SecretsManagerBackend).secrets.get(result["ARN"])
+    secret = stored.secrets_of(call).get(result["ARN"])
     if secret and secret.deleted_date:
         set_timer(call.account, secret, _END, secret.deleted_date, region=call.region, name=secret.name)
 
