@@ -13,6 +13,11 @@ from cloudenv.aws.listings import listing_of
 from cloudenv.aws.names import ACCOUNT_ID, START_TIME
 
 KEY = {"TableName": "orders", "Key": {"id": {"S": "1"}}}
+OBJECT = {"Bucket": "data", "Key": "a"}
+
+
+def replica_with(key):
+    return {"Name": "a", "AddReplicaRegions": [{"Region": "us-west-2", "KmsKeyId": key}]}
 
 
 def shape_at(shape, path):
@@ -81,6 +86,18 @@ def test_the_table_fits_the_models(service):
             "ExcludeDataVolumeIds",
         ),
         ("glue GetDatabases", {"CatalogId": ACCOUNT_ID}, None),
+        ("kms GenerateRandom", {"NumberOfBytes": 1, "CustomKeyStoreId": "cks-1"}, "CustomKeyStoreId"),
+        ("secretsmanager CreateSecret", {"Name": "a", "Type": "partner"}, "Type"),
+        ("secretsmanager CreateSecret", replica_with("alias/mine"), "AddReplicaRegions.KmsKeyId"),
+        ("secretsmanager CreateSecret", replica_with("alias/aws/secretsmanager"), None),
+        ("iam ListServiceSpecificCredentials", {"ServiceName": "bedrock.amazonaws.com"}, "ServiceName"),
+        ("s3 RestoreObject", OBJECT | {"RestoreRequest": {"Type": "SELECT"}}, "RestoreRequest.Type"),
+        ("s3 PutObject", OBJECT | {"ObjectLockEventHold": "ON"}, "ObjectLockEventHold"),
+        (
+            "rds RestoreDBInstanceFromDBSnapshot",
+            {"DBInstanceIdentifier": "a", "DBClusterSnapshotIdentifier": "b"},
+            "DBClusterSnapshotIdentifier",
+        ),
         ("ec2 DescribeRegions", {"Filters": [{"Name": "colour", "Values": ["red"]}]}, "colour"),
     ],
 )
@@ -202,6 +219,34 @@ def body_limit(size):
 def test_a_nested_setting_gets_one_notice_with_its_path(call, payload, subject):
     notices = treatments.notices(catalog.find_operation(*call.split()), payload)
     assert [each.partition(" is ")[0] for each in notices] == [f"{call}: {subject}"] * bool(subject)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "count"),
+    [
+        ("throttling/rateLimit", "0.5", 1),
+        ("throttling/burstLimit", "100", 1),
+        ("throttling/rateLimit", "0.0", 0),
+        ("throttling/burstLimit", "-1", 0),  # how Terraform says that there is no limit
+    ],
+)
+def test_a_stages_throttling_gets_a_notice_unless_it_stops_everything(setting, value, count):
+    change = {"op": "replace", "path": f"/*/*/{setting}", "value": value}
+    other = {"op": "replace", "path": "/description", "value": "1"}
+    update = catalog.find_operation("apigateway", "UpdateStage")
+    for each in (change, dict(reversed(change.items()))):
+        assert len(treatments.notices(update, {"patchOperations": [other, each]})) == count
+
+
+@pytest.mark.parametrize("verb", ["Modify", "Reset"])
+@pytest.mark.parametrize("noun", ["DBParameterGroup", "DBClusterParameterGroup"])
+def test_a_parameter_that_should_wait_for_a_reboot_gets_a_notice(verb, noun):
+    operation = catalog.find_operation("rds", verb + noun)
+    now, later = (
+        treatments.notices(operation, {"Parameters": [{"ParameterName": "a", "ApplyMethod": each}]})
+        for each in ("immediate", "pending-reboot")
+    )
+    assert now == [] and ["Parameters.ApplyMethod" in each for each in later] == [True]
 
 
 def test_a_private_zone_gets_a_notice_and_a_public_one_does_not():

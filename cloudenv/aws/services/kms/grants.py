@@ -99,7 +99,7 @@ def _make_a_named_grant_once(call: Call, result: Json) -> None:
 
 @hooks.before("kms", "RetireGrant")
 def _check_who_retires(call: Call) -> None:
-    """The grant says who may, and so may the account, which can delegate that."""
+    """Those whom the grant names may retire it. Anybody else but the root needs kms:RetireGrant."""
     grant = _grant_to_retire(call)
     names = [grant.retiring_principal, *[grant.grantee_principal] * ("RetireGrant" in grant.operations)]
     is_named = call.caller.naming_in(map(_principal, filter(None, names))) >= Naming.ROLE
@@ -136,10 +136,8 @@ def _name_who_retires(call: Call) -> None:
 
 
 @hooks.after("kms", "ListGrants", "ListRetirableGrants")
-def _complete_and_filter(call: Call, result: Json) -> None:
+def _complete(call: Call, result: Json) -> None:
     grants = _grants(call)
-    wanted = call.params.get("GranteePrincipal") or call.params.get("GranteeServicePrincipal")
-    result["Grants"] = [each for each in result["Grants"] if wanted in (None, each["GranteePrincipal"])]
     for each in result["Grants"]:
         each.update(
             KeyId=stored.find(call, each["KeyId"]).arn,

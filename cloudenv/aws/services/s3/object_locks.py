@@ -8,6 +8,7 @@ from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.s3 import objects
+from cloudenv.aws.services.s3.errors import invalid, invalid_request, malformed
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -39,34 +40,28 @@ def protected() -> AwsError:
 
 
 def _malformed() -> AwsError:
-    return AwsError("MalformedXML", "The lock's settings are incomplete, or contradict each other.")
+    return malformed("The lock's settings are incomplete, or contradict each other.")
 
 
 def _require_locking(bucket: Any) -> None:
     if not bucket.object_lock_enabled:
-        raise AwsError("InvalidRequest", "Bucket is missing Object Lock Configuration")
+        raise invalid_request("Bucket is missing Object Lock Configuration")
 
 
 def _require_future(call: Call, until: datetime | None, name: str) -> None:
     if until and until.timestamp() <= call.account.now:
-        raise objects.invalid("The retain until date must be in the future!", name, until.isoformat())
-
-
-def _refuse_event_holds(given: Json) -> None:
-    if any("EventHold" in name for name in given):
-        raise objects.unsupported("x-amz-object-lock-event-hold")
+        raise invalid("The retain until date must be in the future!", name, until.isoformat())
 
 
 def requested(call: Call, bucket: Any) -> Lock:
     """What a write asks for."""
-    _refuse_event_holds(call.params)
     mode, until, hold = (
         call.params.get(f"ObjectLock{name}") for name in ("Mode", "RetainUntilDate", "LegalHoldStatus")
     )
     if mode or until or hold:
         _require_locking(bucket)
     if bool(mode) != bool(until):
-        raise objects.invalid(f"{_UNTIL} and {_MODE} must both be supplied", _UNTIL if mode else _MODE)
+        raise invalid(f"{_UNTIL} and {_MODE} must both be supplied", _UNTIL if mode else _MODE)
     _require_future(call, until, _UNTIL)
     return Lock(mode and mode.upper(), until, hold and hold.upper())
 
@@ -105,7 +100,6 @@ def _hold(call: Call) -> None:
 def _retain(call: Call) -> None:
     """Anybody may extend a retention. Any other change takes a bypass, which compliance mode has none of."""
     stored, given = _locked_object(call), call.params.get("Retention", {})
-    _refuse_event_holds(given)
     mode, until, old = given.get("Mode"), given.get("RetainUntilDate"), of(stored)
     if "Retention" not in call.params or (given and not (mode in _MODES and until)):
         raise _malformed()
@@ -123,14 +117,13 @@ def _configure(call: Call) -> None:
     if given is None:
         raise AwsError("MissingRequestBodyError", "Request Body is empty")
     default = given.get("Rule", {}).get("DefaultRetention", {})
-    _refuse_event_holds(default)
     periods = default.keys() & _LONGEST.keys()
     is_complete = default.get("Mode") in _MODES and len(periods) == 1
     if given.get("ObjectLockEnabled") != "Enabled" or ("Rule" in given and not is_complete):
         raise _malformed()
     for unit in periods:
         if not 0 < default[unit] <= _LONGEST[unit]:
-            raise objects.invalid(f"The period must be from 1 to {_LONGEST[unit]}.", unit, default[unit])
+            raise invalid(f"The period must be from 1 to {_LONGEST[unit]}.", unit, default[unit])
     if not bucket.is_versioned:
         message = "Versioning must be 'Enabled' on the bucket to apply a Object Lock configuration"
         raise AwsError("InvalidBucketState", message, 409)

@@ -105,8 +105,6 @@ def _validate_policy(call: Call) -> Json:
 @hooks.before("secretsmanager", "CreateSecret", "UpdateSecret", "PutSecretValue")
 def _check_value(call: Call) -> None:
     params = call.params
-    if "Type" in params:
-        raise AwsError("NotImplemented", "A managed external secret is not supported.", 501)
     if {"SecretString", "SecretBinary"} <= params.keys():
         raise invalid_parameter("You can't specify both a binary and a string value.")
     references.require_key(call, params.get("KmsKeyId"), "EncryptionFailure")
@@ -154,7 +152,7 @@ def _clear_the_description(call: Call, result: Json) -> None:
 
 @hooks.after("secretsmanager", "DeleteSecret")
 def _start_the_recovery_window(call: Call, result: Json) -> None:
-    secret: Any = call.backend(SecretsManagerBackend).secrets.get(result["ARN"])
+    secret = stored.secrets_of(call).get(result["ARN"])
     if secret and secret.deleted_date:
         set_timer(call.account, secret, _END, secret.deleted_date, region=call.region, name=secret.name)
 
