@@ -4,7 +4,7 @@ from typing import Any
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.dates import as_date
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.awslambda.aliases import versions_of
 from cloudenv.aws.services.awslambda.descriptions import configuration_of, paged
@@ -135,6 +135,4 @@ def _list(call: Call) -> Json:
 def _recursion(call: Call) -> Json:
     """Every loop is ended here, as AWS does by default."""
     qualified_function(call)
-    if call.params.get("RecursiveLoop") == "Allow":
-        raise unsupported("Allowing a recursive loop")
     return {"RecursiveLoop": "Terminate"}

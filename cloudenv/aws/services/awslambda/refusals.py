@@ -5,17 +5,10 @@ from functools import cache
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import AwsError, unsupported
+from cloudenv.aws.constraints import lower_camel, violation
+from cloudenv.aws.errors import AwsError
 
 INVALID = "InvalidParameterValueException"
-# Durable functions, tenants, file systems and the rest of what is not emulated.
-_UNSUPPORTED = (
-    "DurableConfig",
-    "FileSystemConfigs",
-    "S3ObjectStorageMode",
-    "SourceKMSKeyArn",
-    "TenancyConfig",
-)
 
 
 def invalid(message: str) -> AwsError:
@@ -32,28 +25,21 @@ def conflict(message: str) -> AwsError:
 
 def check_parameters(call: Call) -> None:
     """Lambda enforces every pattern in its model, and nearly all of them mean the same in Python."""
-    if call.account.is_being_built:
-        return
-    _match(call.operation.model.input_shape, call.params, "")
-    for name in _UNSUPPORTED:
-        if call.params.get(name) or call.params.get("Code", {}).get(name):
-            raise unsupported(name)
+    if not call.account.is_being_built:
+        _match(call.operation.model.input_shape, call.params, "")
 
 
 def _match(shape: Any, value: Any, path: str) -> None:
     if isinstance(value, str):
         if value and (pattern := _pattern(shape)) and not pattern.fullmatch(value):
-            raise AwsError(
-                "ValidationException",
-                f"1 validation error detected: Value {value[:300]!r} at {path[1:]!r} failed to satisfy "
-                f"constraint: Member must satisfy regular expression pattern: {pattern.pattern}",
-            )
+            rule = f"satisfy regular expression pattern: {pattern.pattern}"
+            raise AwsError("ValidationException", violation(path[1:], rule, repr(value[:300])))
     elif isinstance(value, list):
         for item in value:
             _match(shape.member, item, path)
     elif isinstance(value, dict) and shape.type_name == "structure":
         for name, item in value.items():
-            _match(shape.members[name], item, f"{path}.{name[0].lower()}{name[1:]}")
+            _match(shape.members[name], item, f"{path}.{lower_camel(name)}")
 
 
 @cache

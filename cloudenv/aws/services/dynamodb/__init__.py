@@ -9,7 +9,7 @@ from cloudenv.aws import policies, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.entries import BackendEntries, field
-from cloudenv.aws.errors import invalid, unsupported
+from cloudenv.aws.errors import invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn, regional
 from cloudenv.aws.services.dynamodb.records import arrival_of, as_event, stream_records
@@ -23,8 +23,6 @@ from cloudenv.resources.stores import DynamoTable, DynamoTableConfig
 hooks = Hooks()
 
 __all__ = ["arrival_of", "as_event", "stream_records"]
-
-_OF_GLOBAL_TABLES = "ReplicaUpdates", "GlobalTableWitnessUpdates", "GlobalTableSourceArn"
 
 _TABLES = BackendEntries(hooks, DynamoDBBackend, "tables", "dynamodb")
 _TABLES.changed_by(
@@ -93,8 +91,6 @@ def _check_settings(call: Call) -> None:
     references.require_key(
         call, call.params.get("SSESpecification", {}).get("KMSMasterKeyId"), "ValidationException"
     )
-    for setting in filter(call.params.get, _OF_GLOBAL_TABLES):
-        raise unsupported(setting)
     stream = call.params.get("StreamSpecification")
     if stream and stream["StreamEnabled"] != ("StreamViewType" in stream):
         raise invalid("StreamViewType must be given exactly when StreamEnabled is true.")

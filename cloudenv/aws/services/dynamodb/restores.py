@@ -12,6 +12,7 @@ from cloudenv.models import Json
 hooks = Hooks()
 
 _RECOVERY = "PointInTimeRecoveryDescription"
+# Not rows of parameters.csv, which passes over an empty value: here [] asks for no indexes.
 _NOT_EMULATED = (
     "GlobalSecondaryIndexOverride",
     "LocalSecondaryIndexOverride",

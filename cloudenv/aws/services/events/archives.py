@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from moto.events.models import EventPattern, EventsBackend, Replay, ReplayState
 
-from cloudenv.aws import outbox
+from cloudenv.aws import outbox, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.dates import as_date, as_iso
 from cloudenv.aws.emulator.meter import charge
@@ -76,7 +76,8 @@ def _stored(archive: Any, number: int) -> list[StoredItem]:
 
 
 @hooks.before("events", "CreateArchive", "UpdateArchive")
-def _check_pattern(call: Call) -> None:
+def _check_settings(call: Call) -> None:
+    references.require_key(call, call.params.get("KmsKeyIdentifier"), "ValidationException")
     if call.params.get("EventPattern"):
         check_pattern(call.params["EventPattern"], "InvalidEventPatternException")
 

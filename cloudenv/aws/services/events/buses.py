@@ -6,9 +6,9 @@ from typing import Any
 from moto.core.utils import utcnow
 from moto.events.models import EventsBackend
 
-from cloudenv.aws import policies, references
+from cloudenv.aws import policies
 from cloudenv.aws.account import Account, Call
-from cloudenv.aws.errors import AwsError, invalid, unsupported
+from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import regional
@@ -83,16 +83,6 @@ def _check_policy(call: Call) -> None:
         )
         if not all(statement.sid for statement in policy.statements):
             raise invalid("Each statement of an event bus's policy needs a Sid.")
-
-
-@hooks.before("events", "CreateEventBus", "UpdateEventBus", "CreateArchive", "UpdateArchive")
-def _check_settings(call: Call) -> None:
-    references.require_key(call, call.params.get("KmsKeyIdentifier"), "ValidationException")
-    # No delivery uses a bus's key, so losing the key would break nothing here and everything on AWS.
-    if call.operation.name.endswith("EventBus") and call.params.get("KmsKeyIdentifier"):
-        raise unsupported("A bus's KmsKeyIdentifier")
-    if call.params.get("LogConfig", {}).get("Level", "OFF") != "OFF":
-        raise unsupported("LogConfig")
 
 
 @hooks.after("events", "CreateEventBus")

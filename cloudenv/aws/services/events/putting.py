@@ -95,10 +95,3 @@ def _parsed(text: str) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
-
-
-@hooks.instead("events", "PutPartnerEvents")
-def _refuse_partners(call: Call) -> Json:
-    raise AwsError(
-        "NotImplemented", "A partner's events are not supported: cloudenv does not emulate them.", 501
-    )

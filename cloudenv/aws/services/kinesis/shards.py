@@ -11,7 +11,7 @@ from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError, invalid, invalid_argument, unsupported
+from cloudenv.aws.errors import AwsError, invalid, invalid_argument
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
@@ -148,12 +148,6 @@ def parents_of(shard: Any) -> list[str]:
 def shard_parents(account: Account, stream: KinesisStream) -> dict[str, list[str]]:
     shards = account.backend(KinesisBackend, stream.region).streams[stream.name].shards
     return {id: parents_of(shard) for id, shard in shards.items() if shard.parent}
-
-
-@hooks.before("kinesis", "ListShards")
-def _check_filter(call: Call) -> None:
-    if "TIMESTAMP" in call.params.get("ShardFilter", {}).get("Type", ""):
-        raise unsupported("A ShardFilter by time")
 
 
 @hooks.after("kinesis", "DescribeStream", "ListShards")

@@ -7,7 +7,7 @@ from moto.cloudwatch.models import CloudWatchBackend
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
-from cloudenv.aws.errors import AwsError, invalid_parameter, unsupported
+from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services import cloudwatch
 from cloudenv.aws.services.logs import patterns
@@ -20,7 +20,6 @@ hooks = Hooks()
 
 _MOST_FILTERS, _MOST_DIMENSIONS = 100, 3
 _LARGEST_VALUE = 2.0**360
-_NOT_EMULATED = ("fieldSelectionCriteria", "emitSystemFieldDimensions")
 
 
 def _filters_of(backend: Any, name: str) -> list[Json]:
@@ -31,8 +30,6 @@ def _filters_of(backend: Any, name: str) -> list[Json]:
 @hooks.before("logs", "PutMetricFilter")
 def _check_and_make_room(call: Call) -> None:
     params, backend, group = call.params, backend_of(call), group_of(call)
-    for name in filter(params.get, _NOT_EMULATED):
-        raise unsupported(name)
     pattern = patterns.read(params["filterPattern"], "metric filter")
     for metric in params["metricTransformations"]:
         _check(pattern, metric)

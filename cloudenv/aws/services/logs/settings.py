@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from cloudenv.aws.account import Call
-from cloudenv.aws.errors import invalid, invalid_parameter, unsupported
+from cloudenv.aws.errors import invalid, invalid_parameter
 from cloudenv.aws.fields import one_or_many, picked
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.logs.groups import backend_of, group_of
@@ -71,8 +71,6 @@ def _describe(call: Call) -> Json:
 @hooks.instead("logs", "ListLogGroups")
 def _list(call: Call) -> Json:
     """The pattern is some choices, each a part of the name or, after ^, its start."""
-    for name in filter(call.params.get, ("dataSources", "fieldIndexNames", "logGroupTags")):
-        raise unsupported(name)
     choices = call.params.get("logGroupNamePattern", "").split("|")
     pattern = re.compile(
         "|".join("^" * (each[:1] == "^") + re.escape(each.removeprefix("^")) for each in choices)
@@ -87,12 +85,6 @@ def _list(call: Call) -> Json:
         for each in groups
     ]
     return {"logGroups": shown, **token}
-
-
-@hooks.before("logs", "PutResourcePolicy", "DescribeResourcePolicies", "DeleteResourcePolicy")
-def _refuse_a_groups_policy(call: Call) -> None:
-    if "resourceArn" in call.params or call.params.get("policyScope") == "RESOURCE":
-        raise unsupported("A group's own policy")
 
 
 @hooks.after("logs", "PutResourcePolicy", "DescribeResourcePolicies")

@@ -10,7 +10,6 @@ from cloudenv.aws import policies
 from cloudenv.aws.account import Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import unsupported
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.sns.checks import BOOLEAN, differ, given, invalid, topic_at
 from cloudenv.models import Json
@@ -74,8 +73,6 @@ def _check_attributes(call: Call) -> None:
         actions = (action for each in policy.statements for action in each.actions)
         if any(action != "*" and not action.lower().startswith("sns:") for action in actions):
             raise invalid("Policy statement action out of service scope!")
-    if params.get("DataProtectionPolicy"):
-        raise unsupported("A data protection policy")
 
 
 @hooks.before("sns", "CreateTopic")

@@ -7,7 +7,7 @@ from math import inf
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.dates import as_date
-from cloudenv.aws.errors import AwsError, unsupported, validation_error
+from cloudenv.aws.errors import AwsError, validation_error
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.pages import page, place_in
@@ -52,8 +52,6 @@ def _put_metric_alarm(call: Call) -> None:
 @hooks.instead("cloudwatch", "PutCompositeAlarm")
 def _put_composite_alarm(call: Call) -> None:
     params, alarms = call.params, _alarms(call)
-    if "ActionsSuppressor" in params:
-        raise unsupported("ActionsSuppressor")
     name = params["AlarmName"]
     rule = rules.parse(params["AlarmRule"], arn("cloudwatch", "alarm:", call.region))
     if len(rule.children) > _MOST_CHILDREN:
