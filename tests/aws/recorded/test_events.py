@@ -213,6 +213,15 @@ def test_a_transaction_that_is_sent_twice_is_carried_out_once(filled):
     assert run(filled, "SELECT n FROM rows WHERE id = 'a'")["Items"] == [{"n": {"N": "2"}}]
 
 
+def test_a_transaction_that_failed_is_tried_again_under_its_token(filled):
+    """As a state machine's Retry would: a call that a service makes is not undone when it fails."""
+    put = ROWS | {"Item": {"id": {"S": "a"}}, "ConditionExpression": "attribute_not_exists(id)"}
+    request, errors = {"TransactItems": [{"Put": put}], "ClientRequestToken": "t"}, []
+    for _ in range(2):
+        filled.account.transact(lambda: errors.append(filled.error("dynamodb TransactWriteItems", **request)))
+    assert errors == ["TransactionCanceledException"] * 2
+
+
 def test_a_tables_changes_go_to_kinesis_while_it_streams(filled):
     destination = ROWS | {"StreamArn": CLICKS}
     filled("dynamodb EnableKinesisStreamingDestination", **destination)

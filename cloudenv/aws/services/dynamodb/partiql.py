@@ -41,14 +41,10 @@ def _table(call: Call, statement: ParsedStatement) -> Any:
 
 
 def _make(call: Call, operation: str, request: Json) -> Json:
-    request = request | _given(call.params, _COST)
+    request = request | picked(call.params, [_COST])
     return call.account.call(
         "dynamodb", operation, request, region=call.region, caller=call.caller, authorized=True
     )
-
-
-def _given(params: Json, *names: str) -> Json:
-    return picked(params, names)
 
 
 def _request(statement: ParsedStatement, **expressions: str) -> Json:
@@ -85,7 +81,7 @@ def _write_request(call: Call, statement: ParsedStatement, asked: Json) -> Json:
     if statement.verb == "DELETE":  # of an item that is not there, it succeeds
         condition = f"{absent} OR {condition}"
     request = _request(statement, ConditionExpression=condition, UpdateExpression=statement.update)
-    return request | {"Key": _key(statement, table)} | _given(asked, _ON_FAILURE)
+    return request | {"Key": _key(statement, table)} | picked(asked, [_ON_FAILURE])
 
 
 def _write(call: Call, statement: ParsedStatement, asked: Json) -> Json:
@@ -99,7 +95,7 @@ def _write(call: Call, statement: ParsedStatement, asked: Json) -> Json:
             raise AwsError("DuplicateItemException", _DUPLICATE) from None
         raise
     items = [result["Attributes"]] if result.get("Attributes") else []
-    return {"Items": items} | _given(result, "ConsumedCapacity")
+    return {"Items": items} | picked(result, ["ConsumedCapacity"])
 
 
 def _select(call: Call, statement: ParsedStatement, asked: Json) -> Json:
@@ -122,8 +118,10 @@ def _select(call: Call, statement: ParsedStatement, asked: Json) -> Json:
         request = _request(statement, FilterExpression=statement.where.text)
     if "NextToken" in asked:
         request["ExclusiveStartKey"] = _place(asked["NextToken"])
-    result = _make(call, "Query" if is_query else "Scan", request | _given(asked, "Limit", "ConsistentRead"))
-    answer = _given(result, "LastEvaluatedKey", "ConsumedCapacity")
+    result = _make(
+        call, "Query" if is_query else "Scan", request | picked(asked, ["Limit", "ConsistentRead"])
+    )
+    answer = picked(result, ["LastEvaluatedKey", "ConsumedCapacity"])
     if last := result.get("LastEvaluatedKey"):
         answer["NextToken"] = base64.b64encode(json.dumps(plain(last)).encode()).decode()
     return {"Items": [_projected(item, statement.paths) for item in result["Items"]], **answer}
@@ -201,11 +199,11 @@ def _execute_transaction(call: Call) -> Json:
     items = [{_WRITES[each.verb]: _write_request(call, each, asked)} for each, asked in pairs]
     try:
         result = _make(
-            call, "TransactWriteItems", {"TransactItems": items} | _given(call.params, "ClientRequestToken")
+            call, "TransactWriteItems", {"TransactItems": items} | picked(call.params, ["ClientRequestToken"])
         )
     except AwsError as error:
         for statement, reason in zip(statements, error.details.get("CancellationReasons", ()), strict=False):
             if statement.verb == "INSERT" and reason["Code"] == _FAILED:
                 reason |= {"Code": "DuplicateItem", "Message": _DUPLICATE}
         raise
-    return {"Responses": []} | (_given(result, "ConsumedCapacity") if _COST in call.params else {})
+    return {"Responses": []} | (picked(result, ["ConsumedCapacity"]) if _COST in call.params else {})

@@ -1,12 +1,14 @@
 """What a transaction must look like, and that one sent twice is carried out once."""
 
 import json
+from collections.abc import Callable
 from hashlib import sha256
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError, invalid
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.dynamodb.tables import NOT_FOUND, backend_of, find_table
+from cloudenv.models import Json
 
 hooks = Hooks()
 
@@ -24,10 +26,10 @@ def _check(call: Call) -> None:
         request["TableName"] = table.name  # by which moto tells whether an item is named twice
 
 
-def is_a_repeat(call: Call) -> bool:
-    """A transaction that fails is undone, and so its token is forgotten."""
+def once_for_its_token(call: Call, write: Callable[[Call], Json]) -> Json:
+    """A token is remembered only after a success, so that a transaction which failed can be tried again."""
     if (token := call.params.get("ClientRequestToken")) is None:
-        return False
+        return write(call)
     seen, now = vars(backend_of(call)).setdefault("tokens", {}), call.account.now
     while seen and seen[oldest := next(iter(seen))][0] <= now - _SECONDS_REMEMBERED:
         del seen[oldest]
@@ -35,8 +37,9 @@ def is_a_repeat(call: Call) -> bool:
         json.dumps(call.params["TransactItems"], sort_keys=True, default=repr).encode()
     ).hexdigest()
     if token not in seen:
+        result = write(call)
         seen[token] = now, content
-        return False
+        return result
     if seen[token][1] != content:
         raise AwsError("IdempotentParameterMismatchException", "That token was used for another request.")
-    return True
+    return {}
