@@ -1,6 +1,7 @@
 """Athena stores its queries. Each fails, unless it only makes or drops a database."""
 
 import re
+from functools import partial
 from typing import Any
 
 from moto.athena.models import AthenaBackend
@@ -12,6 +13,7 @@ from cloudenv.models import Json
 
 hooks = Hooks()
 
+_invalid = partial(AwsError, "InvalidRequestException")
 _IS_RUN = re.compile(r"(?i)\s*(CREATE|DROP)\s+(DATABASE|SCHEMA)\s")
 _NOT_RUN = "NOT_SUPPORTED: cloudenv does not run queries."
 # In Athena's catalog of errors, the user's query that is not supported.
@@ -29,7 +31,7 @@ def _fail(call: Call, result: Json) -> None:
 def _require_results(call: Call) -> None:
     backend: Any = call.backend(AthenaBackend)
     if not _IS_RUN.match(backend.get_query_execution(call.params["QueryExecutionId"]).query):
-        raise AwsError("InvalidRequestException", f"The query's final state is FAILED. {_NOT_RUN}")
+        raise _invalid(f"The query's final state is FAILED. {_NOT_RUN}")
 
 
 @hooks.before("athena", "GetPreparedStatement")
@@ -43,7 +45,7 @@ def _require_statement(call: Call) -> None:
 def _work_group(call: Call) -> Any:
     groups = call.backend(AthenaBackend).work_groups
     if (name := call.params["WorkGroup"]) not in groups:
-        raise AwsError("InvalidRequestException", f"WorkGroup {name} is not found.")
+        raise _invalid(f"WorkGroup {name} is not found.")
     return groups[name]
 
 
@@ -71,11 +73,11 @@ def _refuse_a_disabled_work_group(call: Call) -> None:
     name = call.params.get("WorkGroup", "primary")
     group = call.backend(AthenaBackend).work_groups.get(name)
     if group and group.state == "DISABLED":
-        raise AwsError("InvalidRequestException", f"WorkGroup {name} is disabled.")
+        raise _invalid(f"WorkGroup {name} is disabled.")
 
 
 @hooks.instead("athena", "DeleteNamedQuery")
 def _delete_named_query(call: Call) -> None:
     queries = call.backend(AthenaBackend).named_queries
     if not queries.pop(id := call.params["NamedQueryId"], None):
-        raise AwsError("InvalidRequestException", f"NamedQuery {id} does not exist")
+        raise _invalid(f"NamedQuery {id} does not exist")

@@ -12,9 +12,10 @@ from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda import vpcs
 from cloudenv.aws.services.awslambda.descriptions import extras_of, paged
-from cloudenv.aws.services.awslambda.names import backend_of
+from cloudenv.aws.services.awslambda.names import backend_of, every_version
 from cloudenv.aws.services.awslambda.refusals import INVALID, conflict, invalid, not_found
 from cloudenv.models import Json
+from cloudenv.resources.serverless import LATEST
 
 hooks = Hooks()
 
@@ -80,9 +81,7 @@ def _list(call: Call) -> Json:
 @hooks.instead("lambda", "DeleteCapacityProvider")
 def _delete(call: Call) -> Json:
     provider = required_provider(call, call.params["CapacityProviderName"])
-    versions = (
-        each for stored in backend_of(call)._lambdas._functions.values() for each in stored["versions"]
-    )
+    versions = (each for each in every_version(call) if each.version != LATEST)
     if provider["CapacityProviderArn"] in map(provider_of, versions):
         raise conflict(
             "To delete this capacity provider, first remove its association with function versions."
@@ -97,7 +96,10 @@ def provider_of(record: Any) -> str | None:
 
 
 def setting_for(call: Call, latest: Any) -> Json:
-    """What a function keeps of the call. Only a new function can be put on managed instances."""
+    """The capacity provider that the call gives a function, as part of its configuration.
+
+    Only a new function can be put on managed instances.
+    """
     if _SETTING not in call.params or call.account.is_being_built:
         return {}
     if call.operation.name != "CreateFunction" and not provider_of(latest):

@@ -10,6 +10,7 @@ from cloudenv.aws.services.awslambda.aliases import versions_of
 from cloudenv.aws.services.awslambda.descriptions import configuration_of, paged
 from cloudenv.aws.services.awslambda.names import (
     backend_of,
+    every_version,
     qualified_function,
     qualifier_of,
     stored_aliases,
@@ -44,8 +45,7 @@ def _unreserved(call: Call) -> int:
 @hooks.instead("lambda", "GetAccountSettings")
 def _account_settings(call: Call) -> Json:
     backend = backend_of(call)
-    functions = backend._lambdas._functions.values()
-    stored = [record for each in functions for record in (each["latest"], *each["versions"])]
+    functions, stored = backend._lambdas._functions, every_version(call)
     stored += [record for each in backend._layers._layers.values() for record in each.layer_versions.values()]
     limits = {"ConcurrentExecutions": _CONCURRENCY, "UnreservedConcurrentExecutions": _unreserved(call)}
     usage = {"TotalCodeSize": sum(each.code_size for each in stored), "FunctionCount": len(functions)}

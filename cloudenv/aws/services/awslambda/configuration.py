@@ -23,7 +23,7 @@ from cloudenv.models import Json
 
 hooks = Hooks()
 
-# Those that AWS was recorded refusing, and their elders. A log from before then may still make one.
+# The runtimes that AWS was recorded refusing, and older ones. An account whose clock is earlier may still use them.
 _RETIRED = re.compile(
     r"nodejs((4\.3|6\.10|8\.10|1[024]\.x)(-edge)?)?|python(2\.7|3\.[67])|java8|dotnetcore.*|ruby2\.\d|go1\.x|provided"
 )
@@ -113,6 +113,7 @@ def _check(call: Call, name: str, role: str, is_zip: bool) -> None:
 
 
 def _check_todays_rules(call: Call, is_zip: bool) -> None:
+    """Not for a task's own functions, which may be older than these rules."""
     params = call.params
     require_range("Timeout", params.get("Timeout"), 1, 900, "ValidationException")
     if _RETIRED.fullmatch(params.get("Runtime", "")) and call.account.now >= _RETIRED_BY:

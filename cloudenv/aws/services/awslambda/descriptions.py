@@ -8,7 +8,12 @@ from cloudenv.aws.account import Call
 from cloudenv.aws.fields import without, without_none
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.pages import page
-from cloudenv.aws.services.awslambda.names import backend_of, qualified_function, stored_version
+from cloudenv.aws.services.awslambda.names import (
+    backend_of,
+    every_version,
+    qualified_function,
+    stored_version,
+)
 from cloudenv.aws.services.awslambda.refusals import INVALID
 from cloudenv.aws.services.awslambda.revisions import following
 from cloudenv.frozen import thaw
@@ -85,11 +90,10 @@ def _get(call: Call) -> Json:
 @hooks.instead("lambda", "ListFunctions")
 def _list_functions(call: Call) -> Json:
     """MasterRegion asks for the replicas of edge functions, of which there are none."""
-    stored = [] if "MasterRegion" in call.params else backend_of(call)._lambdas._functions.values()
-    if "FunctionVersion" in call.params:
-        records = [record for each in stored for record in (each["latest"], *each["versions"])]
-        return _listed(call, "Functions", records, qualified=True)
-    return _listed(call, "Functions", [each["latest"] for each in stored], qualified=False)
+    with_versions = "FunctionVersion" in call.params
+    records = [] if "MasterRegion" in call.params else every_version(call)
+    wanted = [each for each in records if with_versions or each.version == LATEST]
+    return _listed(call, "Functions", wanted, qualified=with_versions)
 
 
 @hooks.instead("lambda", "ListVersionsByFunction")

@@ -12,6 +12,8 @@ from moto.sqs.models import SQSBackend
 from cloudenv.aws import access, references
 from cloudenv.aws.account import Call
 from cloudenv.aws.dates import as_date
+from cloudenv.aws.event_patterns import check_pattern
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.awslambda.descriptions import paged
@@ -23,7 +25,6 @@ from cloudenv.aws.services.awslambda.names import (
     required_function,
 )
 from cloudenv.aws.services.awslambda.refusals import INVALID, invalid, not_found
-from cloudenv.aws.services.events import check_pattern
 from cloudenv.models import Json
 from cloudenv.resources.kinds import AnyResource
 from cloudenv.resources.serverless import LATEST
@@ -133,7 +134,7 @@ def _show_at_once(call: Call, result: Json) -> None:
 @hooks.instead("lambda", "ListEventSourceMappings")
 def _list(call: Call) -> Json:
     """moto matches a function only as its mapping's maker spelt it."""
-    source = {name: value for name, value in call.params.items() if name == "EventSourceArn"}
+    source = picked(call.params, ["EventSourceArn"])
     mappings = ask_moto(call._replace(params=source))["EventSourceMappings"]
     if name := call.params.get("FunctionName"):
         wanted = arn("lambda", f"function:{name}", call.region).removesuffix(f":{LATEST}")
@@ -156,8 +157,7 @@ def _show_in_full(call: Call, result: Json) -> None:
             mapping.pop("FilterCriteria", None)
         stored = backend_of(call).get_event_source_mapping(mapping["UUID"])
         if stored and stored.starting_position_timestamp:
-            start = as_date(stored.starting_position_timestamp)
-            mapping["StartingPositionTimestamp"] = start
+            mapping["StartingPositionTimestamp"] = as_date(stored.starting_position_timestamp)
 
 
 @hooks.instead("lambda", "CreateEventSourceMapping", "UpdateEventSourceMapping")

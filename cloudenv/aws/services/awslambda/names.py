@@ -88,6 +88,12 @@ def stored_version(call: Call, function: Function) -> Any:
     return backend_of(call).get_function(function.name, qualifier_of(function))
 
 
+def every_version(call: Call) -> list[Any]:
+    """moto's records of all the region's functions, each $LATEST followed by its published versions."""
+    functions = backend_of(call)._lambdas._functions.values()
+    return [record for each in functions for record in (each["latest"], *each["versions"])]
+
+
 def stored_aliases(call: Call, function: Function) -> dict[str, Any]:
     return dict(backend_of(call)._lambdas._aliases.get(stored_function(call, function).function_arn, {}))
 

@@ -1,4 +1,5 @@
-"""The RevisionId of a version, an alias or a policy. Each follows from the last, so that no id is drawn."""
+"""The RevisionId of a version, an alias or a policy. Each is a hash of the last, since a random one would
+change the ids of whatever is made later."""
 
 from hashlib import sha256
 from typing import Any

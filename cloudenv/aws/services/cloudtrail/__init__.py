@@ -10,10 +10,11 @@ from math import inf
 from cloudenv.aws import recording
 from cloudenv.aws.account import Call
 from cloudenv.aws.call_history import CallHistory, LoggedCall
+from cloudenv.aws.dates import as_iso
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.cloudtrail.event import TrailEvent, as_time
+from cloudenv.aws.services.cloudtrail.event import TrailEvent
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -23,7 +24,7 @@ _KEPT_FOR = 90 * DAY
 _LARGEST_PAGE = 50
 # As on AWS, a page may hold fewer events than were asked for, or none, and still have a token.
 _WORK_IN_A_PAGE = 500_000
-_READS_THE_CALL = 100  # and more for a large one
+_READS_THE_CALL = 100  # the work of unpacking a call's request and response, to which their size adds
 _Place = tuple[float, ...]  # an event's time, history and number, by which events are ordered
 
 # What an event has for each attribute, and the work of finding that out.
@@ -83,7 +84,7 @@ def _look_up(call: Call) -> Json:
         return {"Events": events}
     if events:
         return {"Events": events, "NextToken": _token(params, last)}
-    message = f"So many calls were made that those up to {as_time(dropped_until)} are no longer kept."
+    message = f"So many calls were made that those up to {as_iso(dropped_until)} are no longer kept."
     raise AwsError("LimitExceeded", f"{message} Give a later StartTime.")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from cloudenv.aws import payloads
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.constraints import lower_camel
 from cloudenv.models import Json
 
 _HIDDEN = "HIDDEN_DUE_TO_SECURITY_REASONS"
@@ -155,7 +156,7 @@ def _for_ec2(operation: Operation, logged: Json) -> Json:
 
 def _lowered(name: str) -> str:
     """Only the first letter, so DBName is dBName."""
-    return name.lower() if name.isupper() and name != "UUID" else name[0].lower() + name[1:]
+    return name.lower() if name.isupper() and name != "UUID" else lower_camel(name)
 
 
 def _too_large(field: str, size: int) -> Json:

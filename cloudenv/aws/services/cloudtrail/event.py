@@ -2,7 +2,6 @@
 
 import json
 import re
-from datetime import UTC, datetime
 from functools import cache, cached_property
 from hashlib import sha256
 from uuid import UUID
@@ -11,6 +10,7 @@ from cloudenv.aws import access, catalog
 from cloudenv.aws.account import Account
 from cloudenv.aws.call_history import LoggedCall, stand_in_key, unpack
 from cloudenv.aws.catalog import Effect, Operation
+from cloudenv.aws.dates import as_date, as_iso
 from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN
 from cloudenv.aws.services import sts
 from cloudenv.aws.services.cloudtrail import elements
@@ -95,7 +95,7 @@ class TrailEvent:
             "EventName": self.name,
             "ReadOnly": str(self.read_only).lower(),
             "AccessKeyId": self.key,
-            "EventTime": datetime.fromtimestamp(self._call.time, UTC),
+            "EventTime": as_date(self._call.time),
             "EventSource": self.source,
             "Username": self.username,
             "Resources": [
@@ -116,7 +116,7 @@ class TrailEvent:
         return {
             "eventVersion": "1.11",
             "userIdentity": self._identity() | ({"invokedBy": by_a_service} if by_a_service else {}),
-            "eventTime": as_time(call.time),
+            "eventTime": as_iso(call.time),
             "eventSource": self.source,
             "eventName": self.name,
             "awsRegion": call.region,
@@ -162,7 +162,7 @@ class TrailEvent:
             "accountId": ACCOUNT_ID,
             "userName": self._arn.split("/")[1],
         }
-        created = as_time(self._session[1] if self._session else call.time)
+        created = as_iso(self._session[1] if self._session else call.time)
         return {
             "type": "AssumedRole",
             "principalId": f"{call.holder_id}:{self.username}",
@@ -172,10 +172,6 @@ class TrailEvent:
                 "attributes": {"creationDate": created, "mfaAuthenticated": "false"},
             },
         }
-
-
-def as_time(time: float) -> str:
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 @cache

@@ -19,7 +19,7 @@ Array = list[Labelled]
 LONGEST_ARRAY = 500
 
 
-def _deviation(values: list[float]) -> float:
+def deviation(values: list[float]) -> float:
     mean = fmean(values)
     return sqrt(fmean([(each - mean) ** 2 for each in values]))
 
@@ -50,7 +50,7 @@ SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "DATAPOINT_COUNT": len,
     "MAX": max,
     "MIN": min,
-    "STDDEV": _deviation,
+    "STDDEV": deviation,
     "SUM": sum,
 }
 OF_AN_ARRAY: dict[str, Callable[[Array], float | Series | Array]] = {

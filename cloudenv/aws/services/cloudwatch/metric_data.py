@@ -15,7 +15,7 @@ from cloudenv.aws.services.cloudwatch.functions import Series
 from cloudenv.aws.services.cloudwatch.queries import window_of
 from cloudenv.aws.services.cloudwatch.reading import check_queries, math_over
 from cloudenv.aws.services.cloudwatch.sources import MetricSources
-from cloudenv.aws.services.cloudwatch.statistics import PLAIN, check_period, percentile
+from cloudenv.aws.services.cloudwatch.statistics import check_period, statistic_named
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -32,8 +32,7 @@ def _get_data(call: Call) -> Json:
     check_queries(given, _MAX_QUERIES)
     for asked in (each["MetricStat"] for each in given if "MetricStat" in each):
         check_period(asked["Period"])
-        if asked["Stat"] not in PLAIN:
-            percentile(asked["Stat"])
+        statistic_named(asked["Stat"])
     if (room := min(params.get("MaxDatapoints", _POINTS_PER_PAGE), _POINTS_PER_PAGE)) < 1:
         raise invalid_value("A page must hold at least one result.")
     reading = _Reading(call)
@@ -94,9 +93,8 @@ class _Reading:
                 first, last = (part[0], part[1] - 1)[::step]
                 if (number, step * last) < reached:
                     continue
-                if (
-                    self._sources.is_half_spent and not self._queries.arrays
-                ):  # each page works those out again
+                # An array cannot be split, since each page would work all of it out again.
+                if self._sources.is_half_spent and not self._queries.arrays:
                     yield number, first, None
                 series = self._math_for(part).series(id) if known is None else known
                 for time, value in list(series.items())[::step]:

@@ -11,7 +11,7 @@ from cloudenv.aws.services.cloudwatch.functions import Array, Labelled, Series
 from cloudenv.aws.services.cloudwatch.selections import Selection
 from cloudenv.aws.services.cloudwatch.series import Datapoint, MetricName
 from cloudenv.aws.services.cloudwatch.sources import MetricSources
-from cloudenv.aws.services.cloudwatch.statistics import PLAIN, by_period, percentile
+from cloudenv.aws.services.cloudwatch.statistics import PLAIN, by_period, statistic_named
 from cloudenv.models import Json
 
 _WORK_PER_READ, _WORK_PER_POINT = 20, 3  # in samples
@@ -52,7 +52,7 @@ def math_over(
         return first, min(last, end)
 
     def read(asked: Json) -> Series:
-        statistic = PLAIN.get(asked["Stat"]) or percentile(asked["Stat"])
+        statistic = statistic_named(asked["Stat"])
         periods = periods_of(sources, asked, *bounds(asked["Period"]))
         values = ((time, statistic(within)) for time, within in periods.items())
         return {time: float(value) for time, value in values if value is not None}

@@ -1,4 +1,7 @@
-"""When each alarm is next evaluated. One whose metrics are quiet sleeps until they are written."""
+"""When each alarm is next evaluated. One whose metrics are quiet sleeps until they are written.
+
+A turn is a time at which AWS would evaluate the alarm, such as the start of each minute.
+"""
 
 from collections.abc import Iterable, Set
 from math import inf
@@ -43,7 +46,8 @@ class Rota:
         earliest = inf
         for alarm in alarms:
             turn = turn_after(clock.now, self._intervals[alarm])
-            if not clock.now - MINUTE < self.due[alarm] <= turn:  # one long overdue has lost its event
+            # If it was due over a minute ago, the clock has dropped its event, and it needs another.
+            if not clock.now - MINUTE < self.due[alarm] <= turn:
                 self.due[alarm], earliest = turn, min(earliest, turn)
         evaluate_by(clock, earliest)
 

@@ -19,6 +19,10 @@ PLAIN: dict[str, Statistic] = {
 }
 
 
+def statistic_named(name: str) -> Statistic:
+    return PLAIN.get(name) or percentile(name)
+
+
 def percentile(name: str) -> Statistic:
     """By nearest rank."""
     if not re.fullmatch(r"[pP](100(\.0+)?|\d{1,2}(\.\d{1,10})?)", name):

@@ -54,6 +54,7 @@ def archive(account: Account, bus: Resource, event: Json) -> None:
 
 
 def _until(archive: Any, kept: _Archived) -> float:
+    """When it expires. One that had expired before the retention was last changed stays expired."""
     expired_by = vars(archive).get("expired_by", -inf)
     return kept.arrived if kept.arrived <= expired_by else kept.arrived + (archive.retention or inf) * DAY
 
@@ -88,7 +89,7 @@ def _update(call: Call) -> None:
     params = call.params
     if (found := backend_of(call).archives.get(params["ArchiveName"])) is None:
         return
-    if found.retention:  # a longer one brings nothing back
+    if found.retention:
         found.expired_by = max(vars(found).get("expired_by", -inf), call.account.now - found.retention * DAY)
     found.retention = params.get("RetentionDays", found.retention)
     if params.get("EventPattern"):

@@ -96,8 +96,7 @@ def _update(call: Call) -> Json:
     bus = bus_of(call, "Name")
     vars(bus).update({attribute: call.params.get(name) for name, attribute in _SETTINGS.items()})
     bus.last_modified_time = utcnow()
-    given = picked(call.params, _SETTINGS)
-    return {"Arn": bus.arn, "Name": bus.name, **given}
+    return {"Arn": bus.arn, "Name": bus.name, **picked(call.params, _SETTINGS)}
 
 
 @hooks.instead("events", "TagResource", "UntagResource", "ListTagsForResource")

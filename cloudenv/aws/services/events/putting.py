@@ -20,7 +20,7 @@ _MOST_BYTES, _BYTES_IN_A_TIME = 2**20, 14
 
 
 class EventSource(NamedTuple):
-    """A fact: the source of a task's own events. Anybody may put those, even if they stand for AWS's."""
+    """A fact: the sources of a task's own events. Any caller may use them, even one that starts with `aws.`."""
 
     name: str = ""
     others: frozenset[str] = frozenset()

@@ -16,7 +16,7 @@ from cloudenv.aws.names import regional
 from cloudenv.aws.services.kinesis.consumers import consumer_of
 from cloudenv.aws.services.kinesis.metrics import count_read
 from cloudenv.aws.services.kinesis.records import arrival_of, as_event, stream_records
-from cloudenv.aws.services.kinesis.shards import shard_parents, stream_of
+from cloudenv.aws.services.kinesis.shards import open_shards, shard_parents, stream_of
 from cloudenv.models import Json
 from cloudenv.resources.messaging import KinesisStream, KinesisStreamConfig
 from cloudenv.resources.resource import document
@@ -40,7 +40,7 @@ _STREAMS.changed_by(
 def _read(account: Account, backend: Any, streams: Any) -> Iterator[KinesisStream]:
     region = backend.region_name
     for name, stream in streams.items():
-        shards = sum(shard.is_open for shard in stream.shards.values())
+        shards = open_shards(stream)
         on_demand = stream.stream_mode.get("StreamMode") == "ON_DEMAND"
         config: KinesisStreamConfig = {
             "policy": document(backend.resource_policies.get(stream.arn)),

@@ -130,5 +130,5 @@ def _emit(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
     record = self.shards[shard].records[int(number)]
     record.shard = shard
     record.arrival = outbox.arrival_in(self.arn)
-    record.key = self.key_id if self.encryption_type == "KMS" else None  # which it keeps
+    record.key = self.key_id if self.encryption_type == "KMS" else None  # whatever key the stream gets later
     return result

@@ -29,6 +29,10 @@ def sequence_number(shard: str, place: int | str) -> str:
     return str(49 * 10**54 + int(shard.rpartition("-")[2]) * _PLACES + int(place))
 
 
+def open_shards(stream: Any) -> int:
+    return sum(each.is_open for each in stream.shards.values())
+
+
 def stream_of(call: Call) -> Any:
     """The one that the call names, by its name, its ARN or a consumer's."""
     params = call.params
@@ -64,7 +68,7 @@ def _leave_the_records(original: Any, self: Any, *args: str) -> None:
     original(self, *args)
     for id, records in held.items():
         self.shards[id].records = records
-    self.shard_count = sum(each.is_open for each in self.shards.values())
+    self.shard_count = open_shards(self)
 
 
 @patches.override(KinesisBackend, "update_shard_count")
@@ -72,7 +76,7 @@ def _at_most_double_or_half(
     original: Any, self: Any, stream_arn: str, stream_name: str, target_shard_count: int
 ) -> Any:
     """AWS at most doubles or halves a stream's shards in one call; moto takes any count."""
-    shards = sum(each.is_open for each in self.describe_stream(stream_arn, stream_name).shards.values())
+    shards = open_shards(self.describe_stream(stream_arn, stream_name))
     require_range(
         "TargetShardCount", target_shard_count, (shards + 1) // 2, shards * 2, "InvalidArgumentException"
     )

@@ -1,4 +1,4 @@
-"""A group's events. Like a tape they are packed into bytes, but they are kept in order of time, and can go."""
+"""A group's events. They are packed into bytes as a `Tape` is, but are kept in order of time and can be removed."""
 
 import marshal
 from bisect import bisect_left, bisect_right

@@ -18,7 +18,7 @@ from cloudenv.aws.timers import DAY
 
 hooks = Hooks()
 
-_WITNESSES = 32  # for the lines that share a fate
+_WITNESSES = 32  # for each stream, day and key
 
 
 class _Places(Chronicle):
@@ -37,15 +37,16 @@ class _Places(Chronicle):
         return len(self._lines)
 
     def witnesses(self) -> Iterator[Position]:
-        """Lines are deleted by the stream, expire by the day, and are locked by the key.
+        """Lines of one stream, one day and one key can only be deleted, expire or be locked away together.
 
-        One of each lot would show any harm. More are taken, with the first and the last, to tell a whole copy.
+        So one of each such batch would show any harm. More are taken, with its first and last, so that a
+        partial copy does not pass for a whole one.
         """
-        lots: dict[tuple[Any, ...], list[Position]] = defaultdict(list)
+        batches: dict[tuple[Any, ...], list[Position]] = defaultdict(list)
         for line in self._lines.between():
-            lots[line[2], ceil(line[0] / 1000 / DAY), _key_of(self._group, line[1])].append(line[:2])
-        for lot in lots.values():
-            yield from (*lot[: -1 : ceil(len(lot) / _WITNESSES)], lot[-1])
+            batches[line[2], ceil(line[0] / 1000 / DAY), _key_of(self._group, line[1])].append(line[:2])
+        for batch in batches.values():
+            yield from (*batch[: -1 : ceil(len(batch) / _WITNESSES)], batch[-1])
 
     def given(self) -> Iterator[Position]:
         for stream in self._group.streams.values():

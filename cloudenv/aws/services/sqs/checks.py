@@ -69,7 +69,7 @@ def check_content(queue: Any, message: Json) -> None:
         raise invalid_value(f"Message must be shorter than {queue.maximum_message_size} bytes.")
     require_range("DelaySeconds", message["DelaySeconds"], 0, LONGEST_DELAY, INVALID)
     if len(attributes) > _MOST_ATTRIBUTES:
-        raise invalid_value("A message takes at most 10 attributes.")
+        raise invalid_value(f"A message takes at most {_MOST_ATTRIBUTES} attributes.")
     if any(name.lower().startswith(("aws.", "amazon.")) for name in attributes):
         raise invalid_value("The attribute names that start with AWS. or Amazon. are reserved.")
     message_rules.check_attributes(attributes, INVALID)

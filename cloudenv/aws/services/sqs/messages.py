@@ -81,7 +81,7 @@ class Messages:
     def _line_up(self, message: Any) -> None:
         if not self._fifo or next(iter(self._groups[message.group_id])) == message.id:
             self._tickets = message.ticket = self._tickets + 1
-            heapq.heappush(self._schedule, (_due(message), message.ticket, message.id))
+            heapq.heappush(self._schedule, (due_at(message), message.ticket, message.id))
 
     def _stir(self) -> None:
         """For a change that alarms have not foreseen, as they have each expiry."""
@@ -116,7 +116,7 @@ class Messages:
             if self._is_current(entry):
                 first = self._by_id[entry[2]]
                 run = self._groups[first.group_id].values() if self._fifo else [first]
-                return list(takewhile(lambda each: _due(each) <= now, islice(run, most)))
+                return list(takewhile(lambda each: due_at(each) <= now, islice(run, most)))
         return []
 
     def next_due(self) -> float | None:
@@ -150,5 +150,6 @@ class Messages:
         return False
 
 
-def _due(message: Any) -> float:
+def due_at(message: Any) -> float:
+    """When it can next be received."""
     return float(max(message.sent_timestamp, message.visible_at, message.delayed_until))

@@ -11,6 +11,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.sqs import traffic
+from cloudenv.aws.services.sqs.messages import due_at
 from cloudenv.models import Json
 from cloudenv.resources.messaging import Queue
 
@@ -29,9 +30,7 @@ class Poller:
         """The whole second since which that many could be taken, if they can be now."""
         if len(self._queue._messages) < messages:
             return inf
-        times = (
-            max(each.sent_timestamp, each.visible_at, each.delayed_until) for each in self._queue._messages
-        )
+        times = map(due_at, self._queue._messages)
         now = ambient.world().now * 1000
         soonest = [*islice((each for each in times if each <= now), messages)]
         return ceil(max(soonest) / 1000) if len(soonest) == messages else inf

@@ -48,6 +48,7 @@ def _catch_up(queue: Any) -> None:
 
 @hooks.after("sqs", "SetQueueAttributes")
 def _apply_retention(call: Call, result: Json) -> None:
+    """Finding the queue drops the messages that its new retention period has expired."""
     checks.queue_of(call)
 
 

@@ -7,8 +7,8 @@ from moto.stepfunctions.models import StepFunctionBackend
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.names import node_id
-from cloudenv.resources.resource import Resource, document
+from cloudenv.aws.names import regional
+from cloudenv.resources.resource import document
 from cloudenv.resources.serverless import StateMachine, StateMachineConfig
 
 hooks = Hooks()
@@ -23,5 +23,4 @@ def _read(account: Account, backend: Any) -> Iterator[StateMachine]:
             "role": machine.settings["roleArn"],
             "tags": backend.tagger.get_tag_dict_for_resource(machine.arn),
         }
-        id = node_id("stepfunctions", machine.name, region)
-        yield Resource(id, "stepfunctions", machine.name, machine.arn, region, config)
+        yield regional("stepfunctions", machine.name, machine.arn, region, config)

@@ -8,6 +8,7 @@ from moto.stepfunctions.models import Activity, StepFunctionBackend
 
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import picked
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import arn
 from cloudenv.aws.services.stepfunctions import records, tags
@@ -71,7 +72,7 @@ def _take_task(call: Call) -> Json:
         raise AwsError("ActivityDoesNotExist", f"Activity Does Not Exist: '{activity}'")
     for run, strand, callback in _callbacks(call):
         if callback.activity == activity and callback.deadline is None:
-            worker = {name: each for name, each in call.params.items() if name == "workerName"}
+            worker = picked(call.params, ["workerName"])
             strand.last = run.note(call.account.now, "ActivityStarted", strand.last, worker)
             run.start_task(strand, call.account.now)
             carry_on(run)

@@ -4,10 +4,11 @@ from math import inf
 
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Call
+from cloudenv.aws.constraints import lower_camel
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.errors import AwsError, invalid
-from cloudenv.aws.fields import without
+from cloudenv.aws.fields import picked, without
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.references import require_key
 from cloudenv.aws.services.stepfunctions import records
@@ -144,8 +145,7 @@ def _list(call: Call) -> Json:
     ]
     result = records.page(call, "executions", found, newest_first=True)
     result["executions"] = [
-        {name: value for name, value in description(each).items() if name in _LISTED} | each.through
-        for each in result["executions"]
+        picked(description(each), _LISTED) | each.through for each in result["executions"]
     ]
     return result
 
@@ -170,7 +170,7 @@ def _shown(id: int, event: HistoryEvent, *, with_data: bool) -> Json:
             if event.type.endswith(("Entered", "Exited"))
             else event.type
         )
-        shown[f"{name[0].lower()}{name[1:]}EventDetails"] = details_of(event, with_data=with_data)
+        shown[f"{lower_camel(name)}EventDetails"] = details_of(event, with_data=with_data)
     return shown
 
 

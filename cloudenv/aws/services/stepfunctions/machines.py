@@ -146,7 +146,7 @@ def _update(call: Call) -> Json:
         )
     result: Json = {"updateDate": now}
     if machine.settings | given != machine.settings:
-        # Not drawn, so that an update changes no id that comes after it.
+        # Not from the account's randomness, so that an update changes no id that comes after it.
         revision = uuid5(NAMESPACE_URL, f"{name} {now} {machine.settings.get('revisionId')}")
         result["revisionId"] = str(revision)
         machine.settings = machine.settings | given | result

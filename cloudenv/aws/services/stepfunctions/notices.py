@@ -72,7 +72,7 @@ def _announce(account: Account, region: str, execution: Execution) -> None:
     detail: Json = dict.fromkeys(_NULL_IF_ABSENT.split())
     for name, each in description(execution).items():
         detail[name] = int(each.timestamp() * 1000) if isinstance(each, datetime) else each
-    # The id is not drawn, and an event that no rule wants is not sent, so that neither changes a later id.
+    # The id is a hash, and an event that no rule wants is not sent, so that neither changes a later id.
     id = str(uuid5(NAMESPACE_URL, f"{run.arn} {run.started} {run.status}"))
     event = events.envelope(
         id, "aws.states", "Step Functions Execution Status Change", detail, region, account.now

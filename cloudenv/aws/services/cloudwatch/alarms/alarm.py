@@ -9,6 +9,7 @@ from moto.cloudwatch import models
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.clock import Trail
+from cloudenv.aws.constraints import lower_camel
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.names import arn
@@ -141,5 +142,5 @@ def compact_json(value: Any) -> str:
 def in_camel_case(value: Any) -> Any:
     """Settings, as events and the history spell them."""
     if isinstance(value, dict):
-        return {key[0].lower() + key[1:]: in_camel_case(each) for key, each in value.items()}
+        return {lower_camel(key): in_camel_case(each) for key, each in value.items()}
     return list(map(in_camel_case, value)) if isinstance(value, list) else value

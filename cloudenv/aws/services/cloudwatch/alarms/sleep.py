@@ -28,10 +28,10 @@ class Sleep:
         self._start = turn - watch.span
 
     def next_turn(self) -> float:
-        first = min(chain.from_iterable(map(self._stirrings, self._watch.metrics)), default=inf)
+        first = min(chain.from_iterable(map(self._changes, self._watch.metrics)), default=inf)
         return first if first == inf else turn_after(max(first, self._turn), self._watch.interval)
 
-    def _stirrings(self, metric: MetricName) -> Iterator[float]:
+    def _changes(self, metric: MetricName) -> Iterator[float]:
         """Times after which the alarm may see something else."""
         written = self._sources.times(metric, self._start)
         yield from map(self._next_move, written)

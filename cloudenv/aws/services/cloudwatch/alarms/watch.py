@@ -12,7 +12,7 @@ from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.cloudwatch.expressions import Queries
 from cloudenv.aws.services.cloudwatch.reading import check_queries, metric_of
 from cloudenv.aws.services.cloudwatch.series import HOUR, MINUTE, MetricName
-from cloudenv.aws.services.cloudwatch.statistics import PLAIN, percentile
+from cloudenv.aws.services.cloudwatch.statistics import statistic_named
 from cloudenv.aws.timers import DAY
 from cloudenv.models import Json
 
@@ -81,8 +81,7 @@ def _watch_of(text: str) -> MetricWatch:
     given = queries_of(settings)
     queries = Queries(given)
     for asked in queries.metrics.values():
-        if asked["Stat"] not in PLAIN:
-            percentile(asked["Stat"])
+        statistic_named(asked["Stat"])
     if len(lengths := _periods_in(given)) != 1 or not queries.metrics:
         raise validation_error("It needs metrics that all have one period.")
     if queries.selections or queries.arrays or queries.tells_the_time:

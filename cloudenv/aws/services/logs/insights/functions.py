@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cloudenv.aws.emulator import ambient
 from cloudenv.aws.emulator.meter import charge
+from cloudenv.aws.services.cloudwatch.functions import deviation
 from cloudenv.aws.services.logs.insights.values import (
     equal,
     identity,
@@ -174,11 +175,6 @@ def _percentile(numbers: list[float], percent: float) -> float:
     return sorted(numbers)[max(0, math.ceil(len(numbers) * percent / 100) - 1)]
 
 
-def _deviation(numbers: list[float]) -> float:
-    mean = fmean(numbers)
-    return math.sqrt(fmean((each - mean) ** 2 for each in numbers))
-
-
 def _extreme(choose: Callable[..., Any], values: list[Any]) -> Any:
     """Of the numbers, if there are any."""
     return choose([each for each in values if number_in(each) is not None] or values, key=rank, default=None)
@@ -190,7 +186,7 @@ AGGREGATES = {
     "count_distinct": QueryFunction(lambda values: len(set(map(identity, values)))),
     "sum": QueryFunction(_of_numbers(math.fsum)),
     "avg": QueryFunction(_of_numbers(fmean)),
-    "stddev": QueryFunction(_of_numbers(_deviation)),
+    "stddev": QueryFunction(_of_numbers(deviation)),
     "pct": QueryFunction(_of_numbers(_percentile), 2, 2),
     "percentile": QueryFunction(_of_numbers(_percentile), 2, 2),
     "median": QueryFunction(_of_numbers(partial(_percentile, percent=50))),

@@ -1,13 +1,12 @@
 """The rules of a Choice state."""
 
 import operator
-import re
 from collections.abc import Callable
 from typing import Any
 
 from cloudenv.aws.services.stepfunctions.language.paths import MISSING
 from cloudenv.aws.services.stepfunctions.language.scope import QUERY_ERROR, StateScope
-from cloudenv.aws.services.stepfunctions.language.values import Failure, is_number, time_in
+from cloudenv.aws.services.stepfunctions.language.values import Failure, is_number, split_at, time_in
 from cloudenv.models import Json
 
 # Each gives what to compare, or None for a value of another kind.
@@ -79,12 +78,7 @@ def may_fail(rule: Json, scope: StateScope, data: Any, present: frozenset[str] =
 
 def _matches(text: str, pattern: str) -> bool:
     """Without a regular expression, which many stars would make slow."""
-    pieces = [""]
-    for part in re.split(r"(\\[*\\]|\*)", pattern):
-        if part == "*":
-            pieces.append("")
-        else:
-            pieces[-1] += part[1] if part in ("\\*", "\\\\") else part
+    pieces = split_at("*", pattern, "*\\")
     if len(pieces) == 1:
         return text == pieces[0]
     at = len(pieces[0])

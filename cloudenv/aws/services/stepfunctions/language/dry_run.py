@@ -40,7 +40,7 @@ class DryRun(NamedTuple):
 
 
 class _Turning(NamedTuple):
-    """The start of a way."""
+    """The start of a way, which is one path through the definition's Choice states."""
 
     picks: tuple[int, ...]  # the branch at each open Choice so far
     handed: list[Handed]

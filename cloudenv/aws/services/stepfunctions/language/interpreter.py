@@ -189,7 +189,7 @@ class Interpreter(ABC):
     def _start_task(self, strand: Strand, scope: StateScope) -> None:
         run, resource = self.run, scope.state["Resource"]
         family, about = tasks.family_of(resource)
-        # Not drawn, so that an execution changes no id that comes after it.
+        # Not from the account's randomness, so that an execution changes no id that comes after it.
         id = str(uuid5(NAMESPACE_URL, f"{run.arn!a} {run.started} {len(run.history)}"))
         if waits := family == "Activity" or resource.endswith(CALLBACK):
             scope.extra = {"Task": {"Token": id}}
@@ -340,7 +340,7 @@ class Interpreter(ABC):
             return False
         delay, skipped = self.backoff(retrier, failures, most - failures)
         if retrier.get("JitterStrategy") == "FULL" and not skipped:
-            # Not drawn, so that an execution changes no id that comes after it.
+            # Not from the account's randomness, so that an execution changes no id that comes after it.
             delay = Random(f"{self.run.arn!a} {len(self.run.history)}").randint(1, delay)
         strand.retries[which], strand.phase, strand.due = failures + skipped, "attempt", self.now + delay
         return True

@@ -12,7 +12,14 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from cloudenv.aws.services.stepfunctions.language import paths
-from cloudenv.aws.services.stepfunctions.language.values import RUNTIME, Failure, is_number, parsed, written
+from cloudenv.aws.services.stepfunctions.language.values import (
+    RUNTIME,
+    Failure,
+    is_number,
+    parsed,
+    split_at,
+    written,
+)
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<call>States\.\w+)\s*\( | '(?P<text>(?:[^'\\]|\\.)*)' | (?P<mark>[,)])
@@ -75,12 +82,7 @@ def _argument(text: str, at: int, depth: int) -> tuple[Any, int]:
 
 
 def _literal(raw: str) -> _Literal:
-    pieces = [""]
-    for part in re.split(r"(\\['{}\\]|\{\})", raw):
-        if part == "{}":
-            pieces.append("")
-        else:
-            pieces[-1] += part[1] if re.fullmatch(r"\\['{}\\]", part) else part
+    pieces = split_at("{}", raw, "'{}\\")
     text = _Literal("{}".join(pieces))
     text.pieces = pieces
     return text

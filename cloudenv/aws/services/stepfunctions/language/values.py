@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any
 
 from cloudenv.aws.dates import as_date
+from cloudenv.aws.fields import without_none
 
 MOST_BYTES = 256 * 1024
 RUNTIME, TIMEOUT, TOO_LARGE = "States.Runtime", "States.Timeout", "States.DataLimitExceeded"
@@ -24,9 +25,7 @@ class Failure(Exception):
 
     @property
     def details(self) -> dict[str, str]:
-        return {
-            name: each for name, each in (("error", self.error), ("cause", self.cause)) if each is not None
-        }
+        return without_none({"error": self.error, "cause": self.cause})
 
 
 def unsupported(what: str) -> Failure:
@@ -64,6 +63,17 @@ def is_json(text: str) -> bool:
 
 def written(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+def split_at(mark: str, text: str, escapable: str) -> list[str]:
+    """The pieces between the marks. A backslash makes one of the `escapable` characters a plain one."""
+    pieces = [""]
+    for place, part in enumerate(re.split(rf"(\\[{re.escape(escapable)}]|{re.escape(mark)})", text)):
+        if part == mark:
+            pieces.append("")
+        else:
+            pieces[-1] += part[1] if place % 2 else part
+    return pieces
 
 
 def fits(text: str) -> bool:
