@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from moto.events.models import EventPattern, EventsBackend, Replay, ReplayState
 
-from cloudenv.aws import outbox
+from cloudenv.aws import outbox, references
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.dates import as_date, as_iso
 from cloudenv.aws.emulator.meter import charge
@@ -54,6 +54,7 @@ def archive(account: Account, bus: Resource, event: Json) -> None:
 
 
 def _until(archive: Any, kept: _Archived) -> float:
+    """When it expires. One that had expired before the retention was last changed stays expired."""
     expired_by = vars(archive).get("expired_by", -inf)
     return kept.arrived if kept.arrived <= expired_by else kept.arrived + (archive.retention or inf) * DAY
 
@@ -76,7 +77,8 @@ def _stored(archive: Any, number: int) -> list[StoredItem]:
 
 
 @hooks.before("events", "CreateArchive", "UpdateArchive")
-def _check_pattern(call: Call) -> None:
+def _check_settings(call: Call) -> None:
+    references.require_key(call, call.params.get("KmsKeyIdentifier"), "ValidationException")
     if call.params.get("EventPattern"):
         check_pattern(call.params["EventPattern"], "InvalidEventPatternException")
 
@@ -87,7 +89,7 @@ def _update(call: Call) -> None:
     params = call.params
     if (found := backend_of(call).archives.get(params["ArchiveName"])) is None:
         return
-    if found.retention:  # a longer one brings nothing back
+    if found.retention:
         found.expired_by = max(vars(found).get("expired_by", -inf), call.account.now - found.retention * DAY)
     found.retention = params.get("RetentionDays", found.retention)
     if params.get("EventPattern"):

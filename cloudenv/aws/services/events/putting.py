@@ -20,7 +20,7 @@ _MOST_BYTES, _BYTES_IN_A_TIME = 2**20, 14
 
 
 class EventSource(NamedTuple):
-    """A fact: the source of a task's own events. Anybody may put those, even if they stand for AWS's."""
+    """A fact: the sources of a task's own events. Any caller may use them, even one that starts with `aws.`."""
 
     name: str = ""
     others: frozenset[str] = frozenset()
@@ -95,10 +95,3 @@ def _parsed(text: str) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
-
-
-@hooks.instead("events", "PutPartnerEvents")
-def _refuse_partners(call: Call) -> Json:
-    raise AwsError(
-        "NotImplemented", "A partner's events are not supported: cloudenv does not emulate them.", 501
-    )

@@ -11,7 +11,7 @@ from cloudenv.aws.account import Account, Call
 from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
-from cloudenv.aws.errors import AwsError, invalid, invalid_argument, unsupported
+from cloudenv.aws.errors import AwsError, invalid, invalid_argument
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
@@ -27,6 +27,10 @@ _PLACES = 10**30
 def sequence_number(shard: str, place: int | str) -> str:
     """AWS's have 56 digits, and tell their shard. moto's are the place in the shard, from 1."""
     return str(49 * 10**54 + int(shard.rpartition("-")[2]) * _PLACES + int(place))
+
+
+def open_shards(stream: Any) -> int:
+    return sum(each.is_open for each in stream.shards.values())
 
 
 def stream_of(call: Call) -> Any:
@@ -64,7 +68,7 @@ def _leave_the_records(original: Any, self: Any, *args: str) -> None:
     original(self, *args)
     for id, records in held.items():
         self.shards[id].records = records
-    self.shard_count = sum(each.is_open for each in self.shards.values())
+    self.shard_count = open_shards(self)
 
 
 @patches.override(KinesisBackend, "update_shard_count")
@@ -72,7 +76,7 @@ def _at_most_double_or_half(
     original: Any, self: Any, stream_arn: str, stream_name: str, target_shard_count: int
 ) -> Any:
     """AWS at most doubles or halves a stream's shards in one call; moto takes any count."""
-    shards = sum(each.is_open for each in self.describe_stream(stream_arn, stream_name).shards.values())
+    shards = open_shards(self.describe_stream(stream_arn, stream_name))
     require_range(
         "TargetShardCount", target_shard_count, (shards + 1) // 2, shards * 2, "InvalidArgumentException"
     )
@@ -148,12 +152,6 @@ def parents_of(shard: Any) -> list[str]:
 def shard_parents(account: Account, stream: KinesisStream) -> dict[str, list[str]]:
     shards = account.backend(KinesisBackend, stream.region).streams[stream.name].shards
     return {id: parents_of(shard) for id, shard in shards.items() if shard.parent}
-
-
-@hooks.before("kinesis", "ListShards")
-def _check_filter(call: Call) -> None:
-    if "TIMESTAMP" in call.params.get("ShardFilter", {}).get("Type", ""):
-        raise unsupported("A ShardFilter by time")
 
 
 @hooks.after("kinesis", "DescribeStream", "ListShards")
