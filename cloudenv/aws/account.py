@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -16,7 +15,7 @@ from cloudenv.aws.clock import EXACT_RETRIES, Clock, Event
 from cloudenv.aws.emulator.backends import Backends
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.world import Key, Meter, World, current
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import AwsError, internal_failure
 from cloudenv.aws.facts import Billing
 from cloudenv.aws.journal import Journal
 from cloudenv.aws.limits import Gate
@@ -34,7 +33,7 @@ from cloudenv.resources.resource import Resource
 _T = TypeVar("_T")
 BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 _WORK_PER_EVENT = 300
-_MOST_CALLS_WORTH = 10  # of work in one advance
+_MOST_CALLS_WORTH = 10  # one advance may do the work of this many calls
 
 
 class Call(NamedTuple):
@@ -95,9 +94,8 @@ class Account:
         self._world = World(self._backends, self.clock)
         self._keeper = InventoryKeeper(self._world, state.inventory, self._read)
         self._journal = Journal(self._world, self._backends, self._keeper, state)
-        self._journal.expects_a_checkpoint = (
-            self.is_being_built and not state.backends
-        )  # a build ends with one
+        # A build starts from nothing, and ends with a checkpoint.
+        self._journal.expects_a_checkpoint = self.is_being_built and not state.backends
         self._gate = Gate(self._backends, self.clock, limits)
         self._allowed = state.inventory, set[Hashable]()
         self._in_transaction = False
@@ -109,7 +107,7 @@ class Account:
 
     @property
     def is_being_built(self) -> bool:
-        """A task's account may be older than some of AWS's rules."""
+        """Some rules are waived meanwhile, since a task's account may be older than they are."""
         return self.seed == BUILD_SEED
 
     @property
@@ -122,7 +120,7 @@ class Account:
 
     @property
     def known_to_be_allowed(self) -> tuple[Inventory, set[Hashable]]:
-        """A place to remember requests in, until the inventory changes."""
+        """The inventory, and a set in which to remember the requests that it allows. A change empties the set."""
         if self._allowed[0] is not (inventory := self.inventory):
             self._allowed = inventory, set()
         return self._allowed
@@ -148,27 +146,27 @@ class Account:
             )
         given = payload or {}
         size = limits.payload_size(found, given, self.limits)
-        unused = [Call(self, found, payloads.arguments(found, given), region, caller)]
+
+        def decoded() -> Call:
+            return Call(self, found, payloads.arguments(found, given), region, caller)
+
+        call = decoded()
         if not authorized:
-            access.authorize(self.inventory, caller, found, unused[0].params, region, self.now)
+            access.authorize(self.inventory, caller, found, call.params, region, self.now)
         if self._in_transaction:
-            return self._answer(unused[0], size)
+            return self._answer(call, size)
         if current.get() is not self._world:
-            self._behaviour.wait_for(unused[0])
-        reading = found.effect is Effect.READ
+            self._behaviour.wait_for(call)
+        unused, reading = [call], found.effect is Effect.READ
         self._journal.bytes_held += size.stored
 
         def perform() -> Json:
             # Rules may edit the parameters, so a replay decodes them again.
-            call = (
-                unused.pop()
-                if unused
-                else Call(self, found, payloads.arguments(found, given), region, caller)
-            )
+            own = unused.pop() if unused else decoded()
             # Ids depend on the writes so far, so looking around does not change the ids of what is made next.
             self._world.reseed(f"{self.seed} {self._journal.writes} {self.now if reading else ''}")
             self._journal.writes += not reading
-            work = partial(self._answer, call, size)
+            work = partial(self._answer, own, size)
             return self._transact(
                 work, Meter(self.limits.work), None if reading else f"{found.service} {found.name}"
             )
@@ -184,7 +182,7 @@ class Account:
                 self.calls_made.append(call)
             return self._behaviour.answer(call)
         except AwsError:
-            # One that a schedule or a state machine makes is not undone, and this runs its statements in turn.
+            # Inside a transaction a failed call is not undone, and this one may have run some of its statements.
             if call.operation.name != "BatchExecuteStatement":
                 self._forget_calls(made)
             raise
@@ -200,7 +198,7 @@ class Account:
         """Lets time pass, and runs the events that fall due. With too much to do, it stops short.
 
         Without `every_retry` it only looks ahead: whatever fails or recurs goes straight to its last time,
-        and producers send nothing. `more_to_come` saves the checkpoint, where no call is expected to fail.
+        and producers send nothing. `more_to_come` skips the closing checkpoint, which only a failed call needs.
         """
         clock, start = self.clock, self.now
         clock.horizon, clock.retries = start + seconds, 0 if every_retry else EXACT_RETRIES
@@ -248,7 +246,7 @@ class Account:
         self.atomically(perform)
 
     def _transact(self, work: Callable[[], _T], meter: Meter, write: str | None) -> _T:
-        """`write` names it for the limits on what the account holds, which a read is not held to."""
+        """`write` is its name, such as "sqs CreateQueue", if it is held to the limits on what the account holds."""
         before, journal = self.inventory, self._journal
         self._in_transaction, self._world.meter = True, meter
         try:
@@ -257,7 +255,8 @@ class Account:
             if self.inventory is not before and self.delivers:
                 self._behaviour.react_to_change(self, before)
             if self.clock.ready and self.delivers:
-                self._handle_what_is_ready()
+                for event in self.clock.take_ready():
+                    self._behaviour.handle(self, event)
             meter.spend(0)  # in case the refusal was caught on its way here
             if write:
                 growth = len(self.inventory) - len(before)
@@ -267,22 +266,10 @@ class Account:
             meter.spend(0)
             if isinstance(error, AwsError):
                 raise
-            raise _internal_failure(error) from error
+            raise internal_failure(error) from error
         finally:
             self._in_transaction, self._world.meter = False, Meter()
             self.clock.end_transaction()
-
-    def _handle_what_is_ready(self) -> None:
-        clock = self.clock
-        while clock.ready:
-            event = clock.ready.popleft()
-            if clock.has_ended(event.trail):
-                continue
-            if clock.is_busy:
-                clock.schedule(event.kind, event.arguments, 1, event.trail)
-            else:
-                clock.trail = event.trail
-                self._behaviour.handle(self, event)
 
     def atomically(self, work: Callable[[], _T], *, reading: bool = False) -> _T:
         """Runs `work` with access to the backends, and undoes all of it if it raises.
@@ -299,7 +286,7 @@ class Account:
 
     @contextmanager
     def keeping_later_ids(self) -> Iterator[None]:
-        """For building a task. These calls draw their ids apart, and change none of those made after them."""
+        """For building a task. Calls made inside it do not change the ids that later calls are given."""
         journal = self._journal
         writes, journal.writes = journal.writes, self._writes_apart
         try:
@@ -385,8 +372,3 @@ class Account:
     def _read(self, key: Key) -> Iterable[Resource] | None:
         readers = self._behaviour.readers(key.kind)
         return chain.from_iterable(read(self, self._backends[key]) for read in readers) if readers else None
-
-
-def _internal_failure(error: Exception) -> AwsError:
-    detail = re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")[:300]
-    return AwsError("InternalFailure", f"The emulator could not handle this call ({detail}).", 500)

@@ -9,6 +9,12 @@ from cloudenv.aws.operator import Operator, agents_session, in_the_agents_hands
 from cloudenv.iam import Principal
 from cloudenv.models import Json
 
+_WHY_NOT = {
+    "root": "that is the root",
+    "user": "you have no active access key of this user's",
+    "session": "you are not authorized to perform sts:AssumeRole on that role",
+}
+
 
 class _Keys:
     """The access keys that calls have returned to the agent, by whom they stand for."""
@@ -33,14 +39,11 @@ def caller_for(account: Account, principal_arn: str | None) -> Principal:
     wanted = agents_session(wanted.name) if wanted.kind == "role" else in_the_agents_hands(wanted.arn)
     if _holds(account, wanted):
         return wanted
-    if wanted.kind != "session":
-        why = "you have no active access key of this user's" if wanted.kind == "user" else "that is the root"
-        raise AwsError("AccessDenied", f"{own.arn} cannot act as {principal_arn}: {why}.", 403)
-    held = filter(lambda each: _holds(account, each), [own, *map(in_the_agents_hands, _keys(account))])
-    if not any(_may_assume(account, each, wanted) for each in held):
-        why = "you are not authorized to perform sts:AssumeRole on that role"
-        raise AwsError("AccessDenied", f"{own.arn} cannot act as {principal_arn}: {why}.", 403)
-    return wanted
+    if wanted.kind == "session":
+        known = [own, *map(in_the_agents_hands, _keys(account))]
+        if any(_holds(account, each) and _may_assume(account, each, wanted) for each in known):
+            return wanted
+    raise AwsError("AccessDenied", f"{own.arn} cannot act as {principal_arn}: {_WHY_NOT[wanted.kind]}.", 403)
 
 
 def keep_keys(account: Account, result: Json) -> None:

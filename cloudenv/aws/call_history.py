@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from cloudenv.aws import payloads
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.tape import Reel, marshalled
 
 MOST_CALLS = 50_000
 MOST_BYTES = 16 * 2**20
 _CALLS_IN_A_REEL = 64
 _BYTES_IN_A_REEL = 2**20  # large calls end one early, or the tail would be outside the limit
 _LARGEST_FIELD = 100 * 1024  # as on AWS
-_WITHOUT_REFERENCES = 2  # this version of marshal gives equal values the same bytes
 
 # Data events, and the calls that CloudTrail does not log at all.
 _NOT_MANAGEMENT = {
@@ -56,27 +56,21 @@ class LoggedCall(NamedTuple):
     response: bytes
 
 
-class _PackedCalls(NamedTuple):
-    earliest: float
-    latest: float
-    packed: bytes
-
-
 class CallHistory(NamedTuple):
     """Immutable, so that copies of an account share it. Past its limits, the first calls are dropped."""
 
     made: int = 0
-    reels: tuple[_PackedCalls, ...] = ()
-    tail: tuple[tuple[Any, ...], ...] = ()
+    reels: tuple[Reel, ...] = ()
+    tail: tuple[tuple[Any, ...], ...] = ()  # the latest calls, which are in no reel yet
     size: int = 0  # of the reels
     dropped_until: float = -inf
     tail_size: int = 0
 
     def plus(self, *fields: Any) -> "CallHistory":
-        """Takes those of a `LoggedCall`, but for its number."""
+        """With one more call. `fields` are a `LoggedCall`'s, without its number."""
         made, reels, tail, size, dropped_until, tail_size = self
         if len(tail) == _CALLS_IN_A_REEL or tail_size > _BYTES_IN_A_REEL:
-            reel = _PackedCalls(tail[0][1], tail[-1][1], marshal.dumps(tail, _WITHOUT_REFERENCES))
+            reel = Reel(tail[0][1], tail[-1][1], marshalled(tail))
             reels, tail, size, tail_size = (*reels, reel), (), size + len(reel.packed), 0
             while size > MOST_BYTES or len(reels) * _CALLS_IN_A_REEL > MOST_CALLS:
                 size, dropped_until = size - len(reels[0].packed), reels[0].latest
@@ -99,19 +93,18 @@ def is_management(operation: Operation) -> bool:
 
 def stand_in_key(arn: str) -> str:
     """The access key that events give for a caller to whom the account has issued none."""
-    return ("ASIA" if ":assumed-role/" in arn else "AKIA") + b32encode(
-        sha256(arn.encode()).digest()[:10]
-    ).decode()
+    prefix = "ASIA" if ":assumed-role/" in arn else "AKIA"
+    return prefix + b32encode(sha256(arn.encode()).digest()[:10]).decode()
 
 
 def pack(value: Any) -> bytes:
     """A copy that nobody can change, whose size is known, at a fraction of the cost of JSON."""
     try:
-        packed = marshal.dumps(value, _WITHOUT_REFERENCES)
+        packed = marshalled(value)
     except ValueError:  # a date, or a subclass of dict or str
         return pack(json.loads(json.dumps(payloads.plain(value), default=str)))
     if len(packed) > _LARGEST_FIELD:
-        packed = marshal.dumps(_without_code(value), _WITHOUT_REFERENCES)
+        packed = marshalled(_without_code(value))
     return packed if len(packed) <= _LARGEST_FIELD else marshal.dumps(len(packed))
 
 

@@ -63,7 +63,8 @@ _DATA_OPERATIONS = {
 # Only botocore's own models: the user's ~/.aws folder is never looked at.
 _new_loader = partial(Loader, [Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
 _loader = made_frugal(_new_loader())
-_known: dict[tuple[str, str], "Operation"] = {}  # by their exact names, which a step looks up several times
+# One object for each operation, by its exact name. Other spellings are not kept: an agent can invent any number.
+_known: dict[tuple[str, str], "Operation"] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,11 +131,8 @@ def find_operation(service: str, operation: str) -> Operation:
     if name is None:
         hint = suggestion(squash(operation), spellings.values())
         raise AwsError("UnknownOperation", f"{service} has no operation {operation[:100]!r}.{hint}")
-    return _known.get((service, name)) or _known.setdefault((service, name), _operation(service, name))
-
-
-def _operation(service: str, name: str) -> Operation:
-    return Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))
+    found = Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))
+    return _known.setdefault((service, name), found)
 
 
 def moto_package(service: str) -> str:

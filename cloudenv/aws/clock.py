@@ -36,7 +36,7 @@ class ClockState(NamedTuple):
     now: float = START_TIME
     events: tuple[Event, ...] = ()  # a heap
     order: int = 0
-    loops_cut: int = 0
+    loops_cut: int = 0  # `order` at the last overflow; see `Clock.end_transaction`
 
 
 class Clock:
@@ -80,6 +80,18 @@ class Clock:
 
     def pop(self) -> Event:
         return heapq.heappop(self.events)
+
+    def take_ready(self) -> Iterator[Event]:
+        """The present transaction's events, with any that handling them adds. Those over its limit wait a second."""
+        while self.ready:
+            event = self.ready.popleft()
+            if self.has_ended(event.trail):
+                continue
+            if self.is_busy:
+                self.schedule(event.kind, event.arguments, 1, event.trail)
+            else:
+                self.trail = event.trail
+                yield event
 
     def through(self, arn: str) -> Trail:
         """The present trail, one hop longer."""

@@ -1,3 +1,6 @@
+"""The errors that a call can end in."""
+
+import re
 from functools import partial
 from typing import Any
 
@@ -30,3 +33,9 @@ invalid_combination = partial(AwsError, "InvalidParameterCombination")
 
 def unsupported(what: str) -> AwsError:
     return AwsError("NotImplemented", f"{what} is not supported: cloudenv does not emulate it.", 501)
+
+
+def internal_failure(error: Exception) -> AwsError:
+    """Objects' addresses are left out, since they differ from one process to the next."""
+    detail = re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")[:300]
+    return AwsError("InternalFailure", f"The emulator could not handle this call ({detail}).", 500)

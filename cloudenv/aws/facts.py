@@ -40,8 +40,8 @@ class OwnStack:
 class Billing:
     prices: Prices = field(default_factory=price_table)
     refuses_unpriced: bool = False  # where the bill is judged, nothing may be free for want of a price
-    ends_reservations: bool = False  # after their year; a fleet's verdict takes them to last
-    zonal_reservations: bool = False  # on offer; a fleet's verdict takes them to be regional
-    cover_order: Callable[[str, str], int] | None = (
-        None  # by image and size, which instances are reserved first
-    )
+    # Both are off for a fleet, whose score takes every reservation to be regional and to last.
+    ends_reservations: bool = False  # whether one ends after its year
+    zonal_reservations: bool = False  # whether they are on offer
+    # Given an instance's image and size, its place in the order in which reservations cover instances.
+    cover_order: Callable[[str, str], int] | None = None

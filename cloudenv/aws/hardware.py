@@ -1,10 +1,10 @@
 """What each instance type is made of. The figures are DescribeInstanceTypes', as moto 5.2.7 bundles them."""
 
-import csv
 import re
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
+
+from cloudenv.aws.data_files import rows_in
 
 _SMALL_SIZES = {"nano": 0.25, "micro": 0.5, "small": 1.0, "medium": 2.0, "large": 4.0}
 _UNITS_PER_XLARGE = 8.0
@@ -54,5 +54,4 @@ def _ec2_name(instance_type: str) -> str:
 
 @cache
 def _types() -> dict[str, list[str]]:
-    lines = (files("cloudenv.aws") / "data/instance_types.csv").read_text(encoding="utf-8").splitlines()
-    return {name: figures for name, *figures in csv.reader(lines[1:])}
+    return {name: figures for name, *figures in rows_in("instance_types.csv")}

@@ -17,8 +17,8 @@ from cloudenv.resources.inventory import Inventory
 _T = TypeVar("_T")
 _MIN_ENTRIES = 128
 _MOST_BYTES = 32 * 2**20  # of the payloads that the entries hold, by an estimate that errs high
-# About the longest that an undo may take, unless pickling itself is slow enough to outweigh the calls.
-# When a checkpoint is made shows in no result.
+# A checkpoint is made once replaying would take about this long, unless pickling would take longer still.
+# This reads the host's clock, which is safe because no result depends on when checkpoints are made.
 _MAX_SECONDS = 0.25
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cloudenv.aws import treatments
 from cloudenv.aws.catalog import Effect, Operation
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.errors import unsupported
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.treatments import Entry, values_at
 from cloudenv.models import Json
@@ -34,7 +34,7 @@ class Paging(NamedTuple):
     limit: str
     token: str
     next_token: str
-    is_ours_alone: bool
+    is_ours_alone: bool  # the handler is never given the limit
 
 
 class Listing(NamedTuple):
@@ -101,8 +101,7 @@ class Listing(NamedTuple):
         """A filter such as `status-code` is named after a field, and its values may have wildcards."""
         path = _fields(self.operation, name).get(re.sub(r"[-.]", "", filter).lower())
         if not (path or filter == "tag-key" or filter.startswith("tag:")):
-            message = f"The filter {filter[:100]!r} is not supported: cloudenv does not emulate it."
-            raise AwsError("NotImplemented", message, 501)
+            raise unsupported(f"The filter {filter[:100]!r}")
         patterns = [re.sub(r"\\(.)|(\[)", _literally, value) for value in values]
         return [
             item
@@ -113,7 +112,8 @@ class Listing(NamedTuple):
 
 @cache
 def listing_of(operation: Operation) -> Listing | None:
-    takes, gives = (getattr(each, "members", {}) for each in _shapes(operation))
+    model = operation.model
+    takes, gives = (getattr(each, "members", {}) for each in (model.input_shape, model.output_shape))
     lists = [name for name, shape in gives.items() if shape.type_name == "list"]
     if operation.effect is not Effect.READ or not lists:
         return None
@@ -126,10 +126,6 @@ def listing_of(operation: Operation) -> Listing | None:
         paging = Paging(limit, token, next_token, is_ours_alone)
     selections = treatments.entries(operation, "selects")
     return Listing(operation, lists, paging, selections) if paging or selections else None
-
-
-def _shapes(operation: Operation) -> tuple[Any, Any]:
-    return operation.model.input_shape, operation.model.output_shape
 
 
 def _literally(found: re.Match[str]) -> str:

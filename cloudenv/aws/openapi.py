@@ -8,11 +8,12 @@ from typing import Any
 from moto.apigateway.utils import deserialize_body
 from yaml import YAMLError
 
-from cloudenv.aws import access, payloads
+from cloudenv.aws import payloads, references
 from cloudenv.aws.account import Call
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.fields import without_none
 from cloudenv.models import Json
 
 OWN = "x-amazon-apigateway-"
@@ -29,9 +30,8 @@ def reading(body: str | bytes) -> Iterator[Json]:
     """Any part of a document may be of the wrong type, which shows only when it is used."""
     try:
         text = body.decode() if isinstance(body, bytes) else body
-        document = json.loads(
-            json.dumps(deserialize_body(text), default=str)
-        )  # YAML has dates and numeric keys
+        # Through JSON, since YAML has dates and numeric keys.
+        document = json.loads(json.dumps(deserialize_body(text), default=str))
         if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
             raise invalid("it must be Swagger 2 or OpenAPI 3")
         if not isinstance(document.get("paths"), dict):
@@ -83,25 +83,25 @@ def security_schemes(document: Json) -> Json:
 
 
 def given(**params: Any) -> Json:
-    return {name: value for name, value in params.items() if value is not None}
+    return without_none(params)
 
 
 def _require_leave_to_pass_roles(call: Call, params: Json) -> None:
     for name, role in params.items():
         if role and name.lower().endswith(("credentials", "credentialsarn")):
-            context = access.ordinary_context(call.region, call.account.now)
-            context = {**context, "iam:PassedToService": "apigateway.amazonaws.com"}
-            if refusal := access.refuse(call.account.inventory, call.caller, "iam:PassRole", role, context):
-                raise refusal
+            keys = {"iam:PassedToService": "apigateway.amazonaws.com"}
+            references.require_allowed(
+                call.account, call.caller, role, call.region, "iam:PassRole", keys=keys
+            )
 
 
 def as_if_made(call: Call, operation: str, params: Json) -> Json:
-    """The arguments of a call whose work the caller does itself, since a large document stands for thousands.
+    """Checks a call, pays for it and shows it to the score, without making it. Returns its arguments.
 
-    They are checked and paid for, and the score sees the call.
+    A large document stands for thousands of calls, so the importer does their work directly.
     """
     _require_leave_to_pass_roles(call, params)
-    characters = len(str(params := given(**params)))
+    characters = len(str(params := without_none(params)))
     charge(characters // 10, stored=2 * characters)
     found = find_operation(call.operation.service, operation)
     arguments = payloads.arguments(found, params)
@@ -116,7 +116,7 @@ def make(call: Call, operation: str, params: Json) -> Json:
     return call.account.call(
         call.operation.service,
         operation,
-        given(**params),
+        without_none(params),
         region=call.region,
         caller=call.caller,
         authorized=True,

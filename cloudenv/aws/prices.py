@@ -1,12 +1,11 @@
 """AWS list prices, and what a resource costs by them. Every cost is in dollars for a month of 720 hours."""
 
-import csv
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Literal, NamedTuple, get_args
 
+from cloudenv.aws.data_files import rows_in
 from cloudenv.aws.hardware import is_known_type
 from cloudenv.csv_input import Row, read_rows
 from cloudenv.errors import CloudEnvError, suggestion
@@ -207,8 +206,7 @@ def _listed_units() -> dict[tuple[str, str], str]:
 
 @cache
 def _list_prices() -> tuple[Price, ...]:
-    lines = (files("cloudenv.aws") / "data/prices.csv").read_text(encoding="utf-8").splitlines()
     return tuple(
         Price(region, service, item, terms, unit, float(usd), as_of)
-        for region, service, item, terms, unit, usd, as_of, _source in csv.reader(lines[1:])
+        for region, service, item, terms, unit, usd, as_of, _source in rows_in("prices.csv")
     )

@@ -83,6 +83,9 @@ def record(
 
 
 def histories(account: Account) -> tuple[CallHistory, CallHistory]:
-    """For use inside a transaction. Within one second the first's calls came first, as timed events do."""
+    """The calls made within transactions, and the others. For use inside a transaction.
+
+    Of two calls in the same second, the one in the first history came first, as timed events do.
+    """
     has_any = account.has_backend(_InTransactions)
     return account.backend(_InTransactions).history if has_any else CallHistory(), account.call_history

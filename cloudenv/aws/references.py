@@ -4,6 +4,7 @@ from cloudenv.aws import access, encryption
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.iam import Principal
+from cloudenv.models import Json
 
 
 def service_of(arn: str) -> str | None:
@@ -24,9 +25,11 @@ def allowed(account: Account, principal: Principal, action: str, arn: str) -> bo
     return access.decide(account.inventory, principal, action, arn, context).allowed
 
 
-def require_allowed(account: Account, caller: Principal, arn: str, region: str, *actions: str) -> None:
-    """For what a call needs beyond its own action."""
-    context = access.ordinary_context(region, account.now)
+def require_allowed(
+    account: Account, caller: Principal, arn: str, region: str, *actions: str, keys: Json | None = None
+) -> None:
+    """For what a call needs beyond its own action. `keys` are further condition keys."""
+    context = {**access.ordinary_context(region, account.now), **(keys or {})}
     for action in actions:
         if refusal := access.refuse(account.inventory, caller, action, arn, context):
             raise refusal

@@ -8,9 +8,10 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 Reread = Callable[[Inventory], Mapping[str, Resource | None] | None]
-"""Given the inventory before a call, reads again the resources that it could have changed. None is gone.
+"""Given the inventory before a call, reads again the resources that the call could have changed.
 
-One that cannot tell which they are gives None, and the whole backend is read.
+It gives them by id, with None for one that is gone. If it cannot tell which they are, it gives None in place of the
+mapping, and the whole backend is read.
 """
 
 

@@ -24,7 +24,7 @@ class AccountState(NamedTuple):
     call_history: CallHistory = CallHistory()
 
     def borrowing(self, other: "AccountState", *packages: str) -> "AccountState":
-        """This state with another's for some of moto's services."""
+        """This state, with those of moto's services taken from the other."""
         borrowed = {key: state for key, state in other.backends.items() if key.package in packages}
         return self._replace(backends={**self.backends, **borrowed}, usage=self.usage.plus(other.usage))
 

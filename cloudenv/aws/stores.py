@@ -22,11 +22,11 @@ class Chronicle(Collection[Any]):
 
     @abstractmethod
     def witnesses(self) -> Iterable[Any]:
-        """No item can be harmed unless one of these is too."""
+        """A few places that stand for all: a change that harms any item harms one of theirs too."""
 
     @abstractmethod
     def given(self) -> Iterable[Any]:
-        """Those that a call filled."""
+        """The places that a call filled, as against those that the account filled itself."""
 
     @abstractmethod
     def since(self, time: float) -> Iterable[Any]:

@@ -8,28 +8,34 @@ from typing import Any, NamedTuple
 from cloudenv.aws.emulator.pickling import Shared
 
 _ENTRIES_IN_A_REEL = 128
-_WITHOUT_REFERENCES = 2  # this version of marshal gives equal entries the same bytes
 
 Entry = tuple[Any, ...]  # a plain tuple of plain values, of which the first is its time
 
 
-class _Reel(NamedTuple):
+class Reel(NamedTuple):
+    """Consecutive entries, packed."""
+
     earliest: float
     latest: float
     packed: bytes
+
+
+def marshalled(value: Any) -> bytes:
+    """Version 2 has no references, so it gives equal values the same bytes."""
+    return marshal.dumps(value, 2)
 
 
 class Tape:
     """All but its last few entries are packed into bytes, which copies of the account share."""
 
     def __init__(self) -> None:
-        self._reels: tuple[_Reel, ...] = ()
+        self._reels: tuple[Reel, ...] = ()
         self.tail: list[Entry] = []  # the latest, which may still be rewritten
 
     def append(self, entry: Entry) -> None:
         if len(self.tail) == _ENTRIES_IN_A_REEL:
             times = [each[0] for each in self.tail]
-            reel = _Reel(min(times), max(times), marshal.dumps(self.tail, _WITHOUT_REFERENCES))
+            reel = Reel(min(times), max(times), marshalled(self.tail))
             self._reels = Shared((*self._reels, reel))
             self.tail = []
         self.tail.append(entry)

@@ -7,9 +7,9 @@ selects   `listings` keeps the items whose field is it (=), starts with it (^), 
 refused   Going on would give a wrong answer, so the call is NotImplemented
 unused, stored, billed, fixed, unrun   The call goes on, with a notice
 
-A row names operations, perhaps by a prefix and `*`, and their parameters. `*` alone is the operation itself.
-Only a value other than the default counts: by default any but an empty one, after `!=` any but those listed, and
-after `~` those that match. `self` is this account. The first row to name a path holds.
+A row names operations (`Get*` is all that start so) and paths to their parameters (`*` is the operation itself).
+A plain path applies when its value is not empty, `Path!=a|b` when it is neither of those, and `Path~regex` when it
+matches. In these tests `self` stands for this account's id. Where two rows name a path, the first holds.
 
 A.B       A structure's member or a map's key. A list stands for each of its items
 A.*.B     Through every value of a map
@@ -20,15 +20,14 @@ A.(B|C)   Short for A.B and A.C
 A path with no test covers all that is below it. One below it can still have a row of its own.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 from cloudenv.aws.catalog import Operation
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.data_files import rows_in
+from cloudenv.aws.errors import unsupported
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.models import Json
 
@@ -83,8 +82,7 @@ class Entry(NamedTuple):
 
 @cache
 def rows() -> list[TreatmentRow]:
-    lines = files(__package__).joinpath("data/parameters.csv").read_text("utf-8").splitlines()
-    return [TreatmentRow(*each) for each in csv.reader(lines[1:])]
+    return [TreatmentRow(*each) for each in rows_in("parameters.csv")]
 
 
 def entries_in(row: TreatmentRow) -> list[Entry]:
@@ -114,8 +112,7 @@ def entries(operation: Operation, *treatments: str) -> tuple[Entry, ...]:
 def refuse_unsupported(operation: Operation, params: Json) -> None:
     for entry in entries(operation, "refused"):
         if entry.is_asked_for(params):
-            message = f"{_subject(operation, entry)} is not supported: cloudenv does not emulate it."
-            raise AwsError("NotImplemented", message, 501)
+            raise unsupported(_subject(operation, entry))
 
 
 def notices(operation: Operation, payload: Json) -> list[str]:

@@ -130,7 +130,7 @@ class AccountGraph:
         return {state.dependent for _, _, state in touching if state.required or not required} - {id}
 
     def reached_from(self, id: str, *, unfiltered: bool = False) -> set[str]:
-        """The nodes that an event sent in there can get to, if the filters on the way let it, or past none."""
+        """The nodes that an event sent in there may get to. With `unfiltered`, only by edges that have no filter."""
 
         def onward(node: str) -> Iterator[str]:
             for target, parallel in self._nx.succ[node].items():

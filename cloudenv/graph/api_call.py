@@ -1,3 +1,5 @@
+"""A call that is yet to be made."""
+
 from typing import NamedTuple
 
 from cloudenv.models import Json

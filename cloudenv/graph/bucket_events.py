@@ -9,6 +9,7 @@ from hashlib import sha256
 from urllib.parse import quote_plus, unquote_plus
 from uuid import UUID
 
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.names import START_TIME
 from cloudenv.aws.services import events
 from cloudenv.models import Json
@@ -143,7 +144,6 @@ def on_the_bus(bucket: str, event: Json, region: str, now: float = START_TIME) -
         "source-storage-class": family == "ObjectRestore" and event.get("class"),
         "destination-storage-class": family == "LifecycleTransition" and event.get("class"),
     }
-    detail = {field: value for field, value in detail.items() if value}
     id = str(UUID(bytes=digest[16:], version=4))
-    envelope = events.envelope(id, "aws.s3", detail_type, detail, region, now)
+    envelope = events.envelope(id, "aws.s3", detail_type, without_empty(detail), region, now)
     return envelope | {"resources": [f"arn:aws:s3:::{bucket}"]}

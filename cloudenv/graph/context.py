@@ -20,12 +20,11 @@ class CheckContext(NamedTuple):
     inventory: Inventory
     facts: Facts
     now: float
-    ignoring: frozenset[Statement] = frozenset()
+    ignoring: frozenset[Statement] = frozenset()  # decisions are made as if these were not there
     memo: Memo | None = None
-    version: Resource | None = None  # of a function, whose calls are judged in place of those of $LATEST
-    allowed: tuple[Inventory, set[Hashable]] | None = (
-        None  # requests that go through in it, whatever the time
-    )
+    version: Resource | None = None  # a function's version or a pool's copy, judged in place of the resource
+    # An inventory, and the requests that it is known to allow at any time.
+    allowed: tuple[Inventory, set[Hashable]] | None = None
 
     def source(self, id: str) -> Resource | None:
         return self.version if self.version and self.version.id == id else self.inventory.get(id)

@@ -15,7 +15,7 @@ from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext, context_of
 from cloudenv.graph.entries import entering
-from cloudenv.graph.route import Route
+from cloudenv.graph.route import NO_WIRING, Caller, Route
 from cloudenv.graph.sample import Sample
 from cloudenv.graph.web.request import Front
 from cloudenv.iam.operations import requirements
@@ -25,6 +25,8 @@ from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import as_invoked, qualifier_in
 
 Calls = Callable[[Inventory], list[ApiCall]]
+# Who makes the call that needs permission: a service, or the role of one end. None if no permission is needed.
+ActsAs = Literal["service", "source", "target"] | None
 # A connection's call to any other kind of resource has no condition keys of its own.
 _WITH_CONDITION_KEYS = ("dynamodb", "events", "s3", "secretsmanager")
 _NO_FRONT = Front()
@@ -39,14 +41,15 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class ConnectionKind(ABC):
-    """It has no state, so two of one class are equal. `connections.KINDS` lists them."""
+    """It has no state, so two of one class are equal. `connections.ALL_KINDS` lists them."""
 
     source: ClassVar[str]
     target: ClassVar[str]
     action: ClassVar[str]
-    via: ClassVar[str | None] = None
-    # Who makes the call that needs permission: a service, or the role of one end. None if nobody does.
-    acts_as: ClassVar[Literal["service", "source", "target"] | None] = "service"
+    via: ClassVar[str | None] = (
+        None  # such as "read" or "dead-letter"; tells apart kinds with the same two ends
+    )
+    acts_as: ClassVar[ActsAs] = "service"
     note: ClassVar[str] = ""  # what the objective says of any connection of this kind
     role_suffix: ClassVar[str] = "role"  # in the name of the role that a task makes for it
     fans_out: ClassVar[bool] = False  # whether an event takes every route that it can, and not only one
@@ -66,9 +69,16 @@ class ConnectionKind(ABC):
         """Whether a policy can tell one of its events from another, by an object's key or an event's source."""
         return self.target in ("s3", "events") and self.source == "lambda"
 
-    @abstractmethod
+    def caller(self, source: Resource, target: Resource) -> Caller:
+        """Who sends through a route between the two. By default it is the source's service, as itself."""
+        return Caller(self.source, source)
+
+    def route(self, source: Resource, target: Resource, config: Any = NO_WIRING) -> Route:
+        return Route(source, target, self.caller(source, target), config)
+
     def planned(self, link: RequiredEdge, source: Resource, target: Resource) -> Route:
         """The route that `wire` makes."""
+        return self.route(source, target)
 
     @abstractmethod
     def routes(self, context: CheckContext, source: Resource) -> Iterable[Route]:
@@ -80,11 +90,12 @@ class ConnectionKind(ABC):
 
     @property
     def holder(self) -> str:
+        """The kind of resource whose configuration has the wiring."""
         return self.source
 
-    @abstractmethod
     def sample(self, link: RequiredEdge) -> Json:
-        """The link's test event, as its source emits it."""
+        """The link's test event, as its source emits it. Empty for a kind that never looks at an event."""
+        return {}
 
     def test_event(self, link: RequiredEdge, source: Resource, target: Resource) -> Json:
         """The action with which an agent sends the sample event in at the source."""
@@ -139,6 +150,8 @@ class ConnectionKind(ABC):
 
     def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
         """The actions that the caller must be allowed, each on an ARN."""
+        if self.acts_as is None:
+            return []
         if self.target == "s3":  # the ARN is the object's
             return requirements(*self.request(route, event), route.target.region, ACCOUNT_ID)
         return [(self.action, route.target.arn)]
@@ -167,6 +180,7 @@ class ConnectionKind(ABC):
         return result
 
     def crossed(self, account: Account, route: Route, event: Json, handed_on: Json) -> None:
+        """Tells whoever is watching that the event went through. `handed_on` is what the target was given."""
         account.facts[Witness].saw(self, route, event, handed_on)
         if (note := account.facts[Arrivals].note) and self.carries_events:
             note(account, route, handed_on)
@@ -197,7 +211,7 @@ class Witness(NamedTuple):
 
 
 class Arrivals(NamedTuple):
-    """A fact of an account with traffic: what is told of each delivery, with the call's payload."""
+    """A fact of an account with traffic. `note` is called after each delivery, with the payload that was handed on."""
 
     note: Callable[[Account, Route, Json], None] | None = None
 

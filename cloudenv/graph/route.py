@@ -15,11 +15,11 @@ from cloudenv.resources.resource import Resource
 _Source = TypeVar("_Source", bound=Resource, covariant=True, default=Resource)
 _Target = TypeVar("_Target", bound=Resource, covariant=True, default=Resource)
 _Wiring = TypeVar("_Wiring", covariant=True, default=Any)
-_NO_WIRING: Any = FrozenDict()
+NO_WIRING: Any = FrozenDict()
 
 
 def session_of(name: str) -> str:
-    """In which a service acts for the resource of that name, which may be longer or freer than a session's."""
+    """The name of the session in which a service acts for a resource: the resource's own, made valid for STS."""
     return re.sub(r"[^\w+=,.@-]", "_", name.rpartition("/")[2], flags=re.ASCII)[:64] or "_"
 
 
@@ -64,4 +64,4 @@ class Route(NamedTuple, Generic[_Source, _Target, _Wiring]):
     source: _Source
     target: _Target
     caller: Caller
-    config: _Wiring = _NO_WIRING
+    config: _Wiring = NO_WIRING

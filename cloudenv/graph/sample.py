@@ -77,6 +77,7 @@ def hidden_like(sample: Sample) -> Hidden:
     path = PurePosixPath(sample.key)
     folder, suffix = sample.key.removesuffix(path.name), path.suffix
 
+    # Hidden events follow from this text, so a field that is unset must not show in it.
     as_first_released = str(sample).replace(", particulars=None", "")
     word = f"{crc32(as_first_released.encode()):08x}"
     usual = sample._replace(key=f"{folder}{word}#{suffix}")

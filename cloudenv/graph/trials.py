@@ -18,14 +18,8 @@ from cloudenv.resources.resource import Resource
 MONTH = 30 * 86_400  # how far ahead a connection must work, and data must last
 # Stands for whichever of the account's applications sends events in, and is allowed to by its own policy.
 APPLICATION = Principal.of_arn(role_arn("the-producer"))
-_TAKE_EVENTS = (
-    "s3",
-    "sqs",
-    "sns",
-    "events",
-    "kinesis",
-    "dynamodb",
-)  # and have a policy or a key to refuse with
+# The entry points that have a policy or a key with which to refuse an event.
+_TAKE_EVENTS = ("s3", "sqs", "sns", "events", "kinesis", "dynamodb")
 
 
 class Trial(NamedTuple):
@@ -42,7 +36,8 @@ class Trials(NamedTuple):
 
 
 def trials_for(links: Sequence[RequiredEdge], healthy: CheckContext, start: CheckContext) -> Trials:
-    """What the pipeline is for must pass. Any other event must fare as it does both healthy and at the start.
+    """The events that the pipeline is for must pass. Any other is tried only if the healthy account and the
+    starting one treat it alike, and must then be treated that way.
 
     Nothing is asked that a fault has hidden: a filter that was deleted with its route cannot be guessed.
     """

@@ -210,3 +210,6 @@ def _check_object(value: Any, what: str, elements: tuple[str, ...] = ()) -> None
     for name in value if elements else ():
         if name not in elements:
             raise PolicyError(f"{what} has no element {quoted(name)}.{suggestion(name, elements)}")
+
+
+ALLOW_ALL = Policy.parse({"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}})

@@ -9,7 +9,7 @@ from typing import Any
 from cloudenv.iam.errors import PolicyError, quoted
 from cloudenv.iam.evaluation import Request, evaluate, required_resource_policy
 from cloudenv.iam.patterns import Context, as_context, has_wildcard
-from cloudenv.iam.policy import Policy, Statement
+from cloudenv.iam.policy import ALLOW_ALL, Policy, Statement
 from cloudenv.iam.principal import Principal, account_in
 
 MAX_DECISIONS = 2_000
@@ -21,7 +21,6 @@ _STRICTEST_FIRST = ("explicitDeny", "implicitDeny", "allowed")
 _RESOURCE_POLICY = "ResourcePolicy"
 _NO_ACCOUNT = "000000000000"
 _UNSUPPORTED = ("OrderedOrganizationPolicyInputList", "PolicyExclusionList")
-_ALLOW_ALL = Policy.parse({"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}})
 
 _Json = dict[str, Any]
 
@@ -171,7 +170,7 @@ class _Simulation:
         if request.owner != request.principal.account:
             result["EvalDecisionDetails"] = {
                 "IAM Policy": _identity_verdict(request, self.identity),
-                "Resource Policy": evaluate(request, [_ALLOW_ALL], resource_policy).verdict,
+                "Resource Policy": evaluate(request, [ALLOW_ALL], resource_policy).verdict,
             }
         return result
 

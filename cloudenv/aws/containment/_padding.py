@@ -41,9 +41,8 @@ def sign(private: Any, digest: bytes, algorithm: str) -> bytes:
         return bytes(private.sign(digest, *_scheme(algorithm)))
     size, salt = private.key_size // 8, ambient.draw().randbytes(len(digest))
     salted, block_size = _digest(algorithm, bytes(8) + digest + salt), size - len(digest) - 1
-    masked = (int.from_bytes(b"\x01" + salt) ^ _mask(algorithm, salted, block_size)) % 2 ** (
-        8 * block_size - 1
-    )
+    masked = int.from_bytes(b"\x01" + salt) ^ _mask(algorithm, salted, block_size)
+    masked %= 2 ** (8 * block_size - 1)
     encoded, key = int.from_bytes(masked.to_bytes(block_size) + salted + b"\xbc"), private.private_numbers()
     by_p, by_q = pow(encoded, key.dmp1, key.p), pow(encoded, key.dmq1, key.q)
     return int(by_q + (by_p - by_q) * key.iqmp % key.p * key.q).to_bytes(size)

@@ -19,6 +19,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.pages import page
 
 hooks = Hooks()
 patches = Patches()
@@ -80,11 +81,8 @@ def _paid_translation(original: Any, pattern: str) -> Any:
 
 
 @patches.override(InstanceResponse, "describe_instance_types", "describe_instance_type_offerings")
-def _page(original: Any, self: Any) -> Any:
+def _in_pages(original: Any, self: Any) -> Any:
     """moto would answer with its whole catalogue, which takes it seconds."""
     ((name, rows),) = original(self).result.items()
-    token = self._get_param("NextToken") or "0"
-    if not (token.isascii() and token.isdigit() and len(token) < 10):
-        raise AwsError("InvalidNextToken", "The NextToken is not valid.")
-    end = int(token) + max(1, min(self._get_param("MaxResults") or _PAGE, _PAGE))
-    return ActionResult({name: rows[int(token) : end], "NextToken": str(end) if end < len(rows) else None})
+    size = max(1, min(self._get_param("MaxResults") or _PAGE, _PAGE))
+    return ActionResult(page({"NextToken": self._get_param("NextToken")}, name, rows, size))

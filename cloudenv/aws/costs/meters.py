@@ -1,12 +1,11 @@
 """What is billed by use, and at what list price in us-east-1."""
 
-import csv
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.data_files import rows_in
 from cloudenv.aws.prices import HOURS_PER_MONTH
 
 GB, SECONDS_PER_MONTH = 2**30, HOURS_PER_MONTH * 3600
@@ -39,8 +38,7 @@ class Metering(NamedTuple):
 
 @cache
 def tariffs() -> dict[str, Tariff]:
-    lines = (files("cloudenv.aws") / "data/meters.csv").read_text(encoding="utf-8").splitlines()
     return {
         name: Tariff(service, usage_type, unit, float(usd), as_of)
-        for name, service, usage_type, unit, usd, as_of, _source in csv.reader(lines[1:])
+        for name, service, usage_type, unit, usd, as_of, _source in rows_in("meters.csv")
     }

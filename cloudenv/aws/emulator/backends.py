@@ -9,7 +9,8 @@ from cloudenv.aws.emulator.pickling import Pickled
 from cloudenv.aws.emulator.world import Key, World, current
 from cloudenv.aws.names import ACCOUNT_ID
 
-_as_new: dict[Key, Pickled] = {}  # EC2's default VPC takes ten times as long to make as to unpickle
+# Each backend as it is when new, so that EC2's default VPC, say, is made only once in a process.
+_as_new: dict[Key, Pickled] = {}
 
 
 class Backends:
@@ -63,7 +64,8 @@ class Backends:
             world.reseed(f"{key.kind.__name__} {key.account} {key.region}")
             backend.__init__(key.region, key.account)
             state_size.note_defaults(backend)
-            if key.account == ACCOUNT_ID and self.used.keys() <= {key}:  # or it has left a mark elsewhere
+            # One that used another backend while it was made cannot be restored alone.
+            if key.account == ACCOUNT_ID and self.used.keys() <= {key}:
                 _as_new[key] = pickling.dumps(vars(backend), self._reducers())
         finally:
             self.used = used | self.used

@@ -113,9 +113,8 @@ def _walk(root: Any) -> tuple[int, int]:
                     own = vars(value)
                     pending.append(own)
                     resources += role is _Role.RESOURCE and _counts(own)
-                    if (
-                        "contentsize" in own and not own["_value_buffer"].closed
-                    ):  # an S3 object, held in a buffer
+                    # An S3 object is held in a buffer.
+                    if "contentsize" in own and not own["_value_buffer"].closed:
                         size += own["contentsize"]
     return resources, size
 

@@ -59,10 +59,11 @@ def send(operation: Operation, params: Json, region: str) -> Json:
     context: Json = {}
     params, content = _prepared(operation, params, context), b""
     make_request = partial(_request, operation, params, region)
-    method = _method(operation)
-    result = method and methods.call(method, params, region, f"{_host(operation, region)}/", make_request)
-    if not isinstance(result, dict):
-        result, content = _answer(operation, make_request, result)
+    method, url = _method(operation), f"{_host(operation, region)}/"
+    handler = method and methods.handler_for(method, params, region, url, make_request)
+    result = methods.run(method, handler) if method and handler else None
+    if result is None:
+        result, content = _answer(operation, make_request, handler)
     for finish in _steps(_FINISH, operation):
         http_response = SimpleNamespace(raw=io.BytesIO(), content=content)
         finish(parsed=result, model=operation.model, context=context, http_response=http_response)
@@ -70,7 +71,7 @@ def send(operation: Operation, params: Json, region: str) -> Json:
 
 
 def _answer(operation: Operation, make_request: Callable[[], Any], started: Any) -> tuple[Json, bytes]:
-    """With the response's body. A handler that has `started` has done its work, and has only to word it."""
+    """The result and its body, by way of an HTTP response. `started` is a handler that has already run, if any."""
     request = started.normalized_request if started else make_request()
     try:
         if started:

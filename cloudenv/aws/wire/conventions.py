@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from cloudenv.aws.catalog import Operation
+from cloudenv.aws.fields import without
 from cloudenv.aws.wire.http import HttpRequest
 from cloudenv.models import Json
 
@@ -54,7 +55,7 @@ def as_aws_sends(operation: Operation, result: Json, request: HttpRequest) -> Js
         quoted: Json = _with_quoted_policies(operation.model.output_shape, result)
         return quoted
     if operation.service == "s3" and operation.name in _LISTINGS:
-        listing = {name: value for name, value in result.items() if name != "EncodingType"}
+        listing = without(result, "EncodingType")
         return _url_encoded(listing, operation) if request.argument("encoding-type") == "url" else listing
     if operation.name == "GetConsoleOutput" and "Output" in result:
         return {**result, "Output": b64encode(result["Output"].encode()).decode()}

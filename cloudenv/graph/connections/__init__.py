@@ -102,6 +102,7 @@ WEB_KINDS = by_ends(
         for each in ("rds", "elasticache")
     ),
 )
+# With those that discovery finds too.
 ALL_KINDS = by_ends(
     *KINDS.values(),
     *WEB_KINDS.values(),

@@ -8,7 +8,7 @@ from cloudenv.graph import bucket_events
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
-from cloudenv.graph.route import Caller, Route
+from cloudenv.graph.route import Route
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -26,12 +26,12 @@ class BucketNotification(ConnectionKind):
     fans_out = True
 
     def planned(self, link: RequiredEdge, source: Bucket, target: Resource) -> Route:
-        return Route(source, target, Caller("s3", source), {"id": link.label})
+        return self.route(source, target, {"id": link.label})
 
     def routes(self, context: CheckContext, source: Bucket) -> Iterator[_Route]:
         for notification in source.config["notifications"]:
             if target := self.found(context, notification["target"]):
-                yield Route(source, target, Caller("s3", source), notification)
+                yield self.route(source, target, notification)
 
     def sample(self, link: RequiredEdge) -> Json:
         return object_created(link)

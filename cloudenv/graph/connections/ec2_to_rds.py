@@ -25,13 +25,13 @@ class InstanceToDatabase(Admitted):
     action = "rds-db:connect"
     acts_as = None
 
-    def planned(self, link: RequiredEdge | None, source: Ec2Instance, target: DbInstance) -> Route:
-        return Route(source, target, Caller(None, source))
+    def caller(self, source: Ec2Instance, target: DbInstance) -> Caller:
+        return Caller(None, source)
 
     def routes(self, context: CheckContext, source: Ec2Instance) -> Iterator[_Route]:
         """Nothing needs wiring: an instance can try any database."""
         for database in context.inventory.of_kind("rds"):
-            yield self.planned(None, source, database)
+            yield self.route(source, database)
 
     def discover(self, context: CheckContext, holder: Ec2Instance) -> Iterator[_Route]:
         """To each database that has a rule for the instance. Sharing a default group shows no intent."""
@@ -44,9 +44,6 @@ class InstanceToDatabase(Admitted):
             port = route.target.config["port"]
             if any(not group_obstacle(network, own, "ingress", peer, "tcp", port) for own, peer in pairs):
                 yield route
-
-    def sample(self, link: RequiredEdge) -> Json:
-        return {}
 
     def test_event(self, link: RequiredEdge, source: Ec2Instance, target: DbInstance) -> Json:
         return ApiCall("ec2", "RebootInstances", {"InstanceIds": [source.id.removeprefix("ec2:")]})._asdict()

@@ -21,12 +21,12 @@ class DeliveryStreamToBucket(ConnectionKind):
     target = "s3"
     action = "s3:PutObject"
 
-    def planned(self, link: RequiredEdge, source: DeliveryStream, target: Resource) -> Route:
-        return Route(source, target, Caller("firehose", source, source.config["role"]))
+    def caller(self, source: DeliveryStream, target: Resource) -> Caller:
+        return Caller("firehose", source, source.config["role"])
 
     def routes(self, context: CheckContext, source: DeliveryStream) -> Iterator[_Route]:
         if bucket := self.found(context, source.config["bucket"]):
-            yield Route(source, bucket, Caller("firehose", source, source.config["role"]))
+            yield self.route(source, bucket)
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"id": "sample", "data": link.sample.text.encode()}

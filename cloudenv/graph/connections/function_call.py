@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import ClassVar, Literal, TypedDict, cast
+from typing import ClassVar, TypedDict, cast
 
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import DEFAULT_REGION
@@ -12,8 +12,8 @@ from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import Application
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.entries import entering
-from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends, renamed
-from cloudenv.graph.route import Route
+from cloudenv.graph.kind import ActsAs, ConnectionKind, Edit, RequiredEdge, ends, renamed
+from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.web import deploying, replicas
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -32,7 +32,7 @@ CodeRoute = Route[Function, Resource, CodeCall]
 
 class FunctionCall(ConnectionKind):
     source = "lambda"
-    acts_as: ClassVar[Literal["service", "source", "target"] | None] = "source"
+    acts_as: ClassVar[ActsAs] = "source"
 
     def address(self, target: Resource) -> str:
         """What the environment variable must hold."""
@@ -67,10 +67,12 @@ class FunctionCall(ConnectionKind):
                 return found
         return None
 
-    def planned(self, link: RequiredEdge, source: Function, target: Resource) -> Route:
+    def caller(self, source: Function, target: Resource) -> Caller:
         is_a_function = source.kind == "lambda"
-        caller = functions.caller_of(source, runs_code=True) if is_a_function else replicas.caller_of(source)
-        return Route(source, target, caller, {"link": link})
+        return functions.caller_of(source, runs_code=True) if is_a_function else replicas.caller_of(source)
+
+    def planned(self, link: RequiredEdge, source: Resource, target: Resource) -> Route:
+        return self.route(source, target, {"link": link})
 
     def routes(self, context: CheckContext, source: Resource) -> Iterator[CodeRoute]:
         if "running" in source.config:  # a whole pool, for which a new copy stands
@@ -106,6 +108,7 @@ class FunctionCall(ConnectionKind):
     def point(
         self, link: RequiredEdge, inventory: Inventory, name: str = "", present: bool = True
     ) -> list[ApiCall]:
+        """Sets the link's variable to the target, or to the resource `name`. Without `present` it removes it."""
         function: Function
         function, target = ends(link, inventory)
         variables = {

@@ -17,12 +17,12 @@ class RoleReadsObject(ConnectionKind):
     target = "s3"
     action = "s3:GetObject"
 
-    def planned(self, link: RequiredEdge, source: Resource, target: Resource) -> Route:
-        return Route(source, target, Caller(None, source, source.arn))
+    def caller(self, source: Resource, target: Resource) -> Caller:
+        return Caller(None, source, source.arn)
 
     def routes(self, context: CheckContext, source: Resource) -> Iterator[Route]:
         for bucket in context.inventory.of_kind("s3"):  # nothing needs wiring: a role can try any bucket
-            yield Route(source, bucket, Caller(None, source, source.arn))
+            yield self.route(source, bucket)
 
     def discover(self, context: CheckContext, holder: Resource) -> Iterator[Route]:
         """From a role that people or applications assume, to each bucket that its policies name for reading."""
@@ -35,7 +35,7 @@ class RoleReadsObject(ConnectionKind):
         for arn in named:
             bucket_arn, _, key = arn.partition("/")
             if bucket := self.found(context, bucket_arn):
-                yield Route(holder, bucket, Caller(None, holder, holder.arn), {"key": key or "*"})
+                yield self.route(holder, bucket, {"key": key or "*"})
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"key": link.object}

@@ -20,18 +20,18 @@ class StreamToDeliveryStream(ConnectionKind):
     fans_out = True
     action = "kinesis:GetRecords"
 
-    def planned(self, link: RequiredEdge | None, source: Resource, target: DeliveryStream) -> Route:
-        return Route(source, target, Caller("firehose", target, target.config["settings"]["source_role"]))
+    def caller(self, source: Resource, target: DeliveryStream) -> Caller:
+        return Caller("firehose", target, target.config["settings"]["source_role"])
 
     def routes(self, context: CheckContext, source: Resource) -> Iterator[Route]:
         for each in context.inventory.of_kind("firehose"):
             if each.config["settings"].get("source") == source.arn:
-                yield self.planned(None, source, each)
+                yield self.route(source, each)
 
     def discover(self, context: CheckContext, holder: DeliveryStream) -> Iterator[Route]:
         arn = holder.config["settings"].get("source")
         if arn and (source := context.inventory.at(arn)) and source.kind == self.source:
-            yield self.planned(None, source, holder)
+            yield self.route(source, holder)
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"records": []}

@@ -6,7 +6,7 @@ from cloudenv.graph import functions
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
-from cloudenv.graph.route import Route
+from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -23,13 +23,13 @@ class FailedEvents(ConnectionKind):
     def key(self) -> str:
         return f"{self.action} (dead-letter)"  # the function's code may send there too
 
-    def planned(self, link: RequiredEdge, source: Function, target: Resource) -> Route:
-        return Route(source, target, functions.caller_of(source))
+    def caller(self, source: Function, target: Resource) -> Caller:
+        return functions.caller_of(source)
 
     def routes(self, context: CheckContext, source: Function) -> Iterator[Route]:
         for arn in (source.config["dead_letter"], source.config["on_failure"]):
             if target := self.found(context, arn):
-                yield Route(source, target, functions.caller_of(source))
+                yield self.route(source, target)
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"payload": link.sample.text}

@@ -13,7 +13,7 @@ from cloudenv.graph import functions
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
-from cloudenv.graph.route import Route
+from cloudenv.graph.route import Caller, Route
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource, document
@@ -32,20 +32,20 @@ class Mapping(ConnectionKind):
     def source_arn(self, source: Resource) -> str | None:
         return source.arn
 
-    def planned(self, link: RequiredEdge, source: Resource, target: Function) -> Route:
-        return Route(source, target, functions.caller_of(target))
+    def caller(self, source: Resource, target: Function) -> Caller:
+        return functions.caller_of(target)
 
     def routes(self, context: CheckContext, source: Resource) -> Iterator[MappingRoute]:
         for function in context.inventory.of_kind("lambda"):
             for mapping in function.config["mappings"]:
                 if mapping["source"] == self.source_arn(source):
-                    yield _route(source, function, mapping)
+                    yield self.route(source, as_invoked(function, mapping["qualifier"]), mapping)
 
     def discover(self, context: CheckContext, holder: Function) -> Iterator[MappingRoute]:
         for mapping in holder.config["mappings"]:
             source = access.owner_of(context.inventory, mapping["source"])
             if source and source.kind == self.source and self.source_arn(source) == mapping["source"]:
-                yield _route(source, holder, mapping)
+                yield self.route(source, as_invoked(holder, mapping["qualifier"]), mapping)
 
     def unwired(self, context: CheckContext, link: RequiredEdge, source: Resource) -> str:
         return f"{link.target} has no event source mapping from {link.source}"
@@ -111,8 +111,3 @@ class Mapping(ConnectionKind):
             disabled_mapping={"enabled": False},
             wrong_filter={"types": link.sample.near_miss},
         )
-
-
-def _route(source: Resource, function: Function, mapping: MappingConfig) -> MappingRoute:
-    invoked = as_invoked(function, mapping["qualifier"])
-    return Route(source, invoked, functions.caller_of(invoked), mapping)

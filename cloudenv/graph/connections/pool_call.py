@@ -10,7 +10,7 @@ from cloudenv.graph.connections.function_read import FunctionToSecret
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.functions import endpoint_of
 from cloudenv.graph.kind import RequiredEdge, ends
-from cloudenv.graph.route import Route
+from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.web import deploying, replicas
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -55,8 +55,8 @@ class TaskToSecret(FunctionToSecret):
     source = "ecs"
     role_suffix = "execution-role"
 
-    def planned(self, link: RequiredEdge, source: Resource, target: Resource) -> Route:
-        return Route(source, target, replicas.caller_of(source, "execution_role"), {"link": link})
+    def caller(self, source: Resource, target: Resource) -> Caller:
+        return replicas.caller_of(source, "execution_role")
 
     def resolve(self, context: CheckContext, link: RequiredEdge, task: Resource) -> Route:
         if (address := task.config["secrets"].get(link.variable)) is None:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from cloudenv.graph.context import CheckContext
-from cloudenv.graph.kind import ConnectionKind, RequiredEdge
+from cloudenv.graph.kind import ConnectionKind
 from cloudenv.graph.route import Caller, Route
-from cloudenv.models import Json
 from cloudenv.resources.messaging import EventBus, Topic
-from cloudenv.resources.resource import Resource
 
 
 class RefusedEvents(ConnectionKind):
@@ -15,12 +13,6 @@ class RefusedEvents(ConnectionKind):
     via = "dead-letter"
     action = "sqs:SendMessage"
     key = "sqs:SendMessage (dead-letter)"
-
-    def planned(self, link: RequiredEdge | None, source: Resource, target: Resource) -> Route:
-        return Route(source, target, Caller(self.source, source))
-
-    def sample(self, link: RequiredEdge) -> Json:
-        return {}
 
 
 class RefusedBySubscriber(RefusedEvents):
@@ -31,7 +23,7 @@ class RefusedBySubscriber(RefusedEvents):
             if isinstance(redrive, dict) and (
                 queue := self.found(context, redrive.get("deadLetterTargetArn"))
             ):
-                yield self.planned(None, source, queue)
+                yield self.route(source, queue)
 
 
 class RefusedByTarget(RefusedEvents):

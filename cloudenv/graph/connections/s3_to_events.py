@@ -10,26 +10,22 @@ from cloudenv.graph.bucket_events import kind_of, on_the_bus
 from cloudenv.graph.connections.bucket_notification import configure, object_created
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, Witness, ends
-from cloudenv.graph.route import Caller, Route
+from cloudenv.graph.route import Route
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
-from cloudenv.resources.resource import Resource
 from cloudenv.resources.stores import Bucket
 
 
 class BucketToBus(ConnectionKind):
     source = "s3"
-    acts_as = None
+    acts_as = None  # S3 needs no permission to use the default bus
     target = "events"
     action = "events:PutEvents"
-
-    def planned(self, link: RequiredEdge, source: Bucket, target: Resource) -> Route:
-        return Route(source, target, Caller("s3", source))
 
     def routes(self, context: CheckContext, source: Bucket) -> Iterator[Route]:
         bus = context.inventory.get(node_id("events", "default", source.region))
         if bus and source.config["sends_to_eventbridge"]:
-            yield Route(source, bus, Caller("s3", source))
+            yield self.route(source, bus)
 
     def sample(self, link: RequiredEdge) -> Json:
         return object_created(link)
@@ -39,9 +35,6 @@ class BucketToBus(ConnectionKind):
 
     def filters_out(self, route: Route, event: Json) -> str | None:
         return None if kind_of(event) else "the event is not passed on"
-
-    def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
-        return []  # S3 needs no permission to use the default bus
 
     def deliver(self, account: Account, route: Route, event: Json) -> Json:
         outbox.emit(

@@ -20,18 +20,15 @@ class BucketToReplica(ConnectionKind):
     acts_as = "source"
     fans_out = True
     action = "s3:ReplicateObject"
+    carries_events = True
 
-    @property
-    def carries_events(self) -> bool:
-        return True
-
-    def planned(self, link: RequiredEdge | None, source: Bucket, target: Resource) -> Route:
-        return Route(source, target, Caller("s3", source, source.config["settings"]["replication"]["role"]))
+    def caller(self, source: Bucket, target: Resource) -> Caller:
+        return Caller("s3", source, source.config["settings"]["replication"]["role"])
 
     def routes(self, context: CheckContext, source: Bucket) -> Iterator[Route]:
         for arn in source.config["settings"].get("replication", {}).get("to", ()):
             if bucket := self.found(context, arn):
-                yield self.planned(None, source, bucket)
+                yield self.route(source, bucket)
 
     def sample(self, link: RequiredEdge) -> Json:
         bucket = f"arn:aws:s3:::{link.target_name}"

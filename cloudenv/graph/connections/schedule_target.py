@@ -42,17 +42,14 @@ class ScheduleTarget(ConnectionKind):
     source = "scheduler"
     acts_as = "source"
 
-    def planned(self, link: RequiredEdge | None, source: Schedule, target: Resource) -> Route:
-        return Route(source, target, _caller(source))
+    def caller(self, source: Schedule, target: Resource) -> Caller:
+        return _caller(source)
 
     def routes(self, context: CheckContext, source: Schedule) -> Iterator[Route]:
         """One that deletes itself is no lasting connection."""
         target = self.found(context, source.config["target"]["Arn"])
         if target and not source.config["deletes_itself"]:
-            yield self.planned(None, source, target)
-
-    def sample(self, link: RequiredEdge) -> Json:
-        return {}
+            yield self.route(source, target)
 
     def unwired(self, context: CheckContext, link: RequiredEdge, source: Schedule) -> str:
         return f"the target of {link.source} is not {link.target}"

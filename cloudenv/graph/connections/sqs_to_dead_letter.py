@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends, renamed
-from cloudenv.graph.route import Caller, Route
-from cloudenv.models import Json
+from cloudenv.graph.route import Route
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.messaging import Queue
-from cloudenv.resources.resource import Resource
 
 MAX_RECEIVES = 3
 
@@ -24,21 +22,12 @@ class QueueToDeadLetters(ConnectionKind):
     via = "dead-letter"
     action = "sqs:Redrive"
 
-    def planned(self, link: RequiredEdge, source: Queue, target: Resource) -> Route:
-        return Route(source, target, Caller("sqs", source))
-
     def routes(self, context: CheckContext, source: Queue) -> Iterator[Route]:
         if target := self.found(context, (source.config["redrive"] or {}).get("deadLetterTargetArn")):
-            yield Route(source, target, Caller("sqs", source))
-
-    def sample(self, link: RequiredEdge) -> Json:
-        return {}
+            yield self.route(source, target)
 
     def unwired(self, context: CheckContext, link: RequiredEdge, source: Queue) -> str:
         return f"the redrive policy of {link.source} does not name {link.target}"
-
-    def needs(self, route: Route, event: Json) -> list[tuple[str, str]]:
-        return []
 
     def wire(
         self, link: RequiredEdge, inventory: Inventory, name: str = "", present: bool = True

@@ -30,8 +30,8 @@ class StateMachineToFunction(ConnectionKind):
     action = "lambda:InvokeFunction"
     fans_out = True
 
-    def planned(self, link: RequiredEdge | None, source: StateMachine, target: Resource) -> Route:
-        return Route(source, target, Caller("states", source, source.config["role"]))
+    def caller(self, source: StateMachine, target: Resource) -> Caller:
+        return Caller("states", source, source.config["role"])
 
     def routes(self, context: CheckContext, source: StateMachine) -> Iterator[Route]:
         """One for each Task state that names a function, whether or not any event gets that far."""
@@ -43,7 +43,7 @@ class StateMachineToFunction(ConnectionKind):
     def route_to(self, context: CheckContext, machine: StateMachine, name: str, visit: Json) -> Route | None:
         """`visit` names the state. An execution adds which time this is, and the invocation that it makes."""
         function = function_named(context.inventory, name, machine.region)
-        return self.planned(None, machine, function)._replace(config=visit) if function else None
+        return self.route(machine, function, visit) if function else None
 
     def sample(self, link: RequiredEdge) -> Json:
         return {"input": link.sample.text}

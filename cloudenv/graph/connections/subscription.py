@@ -4,13 +4,14 @@ import hashlib
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
+from cloudenv.aws.dates import as_date
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.services import sns
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
-from cloudenv.graph.route import Caller, Route
+from cloudenv.graph.route import Route
 from cloudenv.graph.sinks import hand_to
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -24,15 +25,12 @@ class Subscription(ConnectionKind):
     source = "sns"
     fans_out = True
 
-    def planned(self, link: RequiredEdge, source: Topic, target: Resource) -> Route:
-        return Route(source, target, Caller("sns", source))
-
     def routes(self, context: CheckContext, source: Topic) -> Iterator[_Route]:
         for subscription in source.config["subscriptions"]:
             if subscription["protocol"] == self.target and (
                 target := self.found(context, subscription["target"])
             ):
-                yield Route(source, target, Caller("sns", source), subscription)
+                yield self.route(source, target, subscription)
 
     def sample(self, link: RequiredEdge) -> Json:
         own = {} if link.sample.wrapped else link.sample.attributes
@@ -128,7 +126,7 @@ def _notification(topic: Topic, subscription: SubscriptionConfig, event: Json) -
         "Signature": b64encode(hashlib.sha512(event["id"].encode()).digest()).decode(),
         "SigningCertURL": f"{site}/SimpleNotificationService-{'0' * 32}.pem",
     }
-    time = datetime.fromtimestamp(event.get("time", 0), UTC).isoformat(timespec="milliseconds")
+    time = as_date(event.get("time", 0)).isoformat(timespec="milliseconds")
     wrapped = {
         "Type": "Notification",
         "MessageId": event["id"],
@@ -141,7 +139,7 @@ def _notification(topic: Topic, subscription: SubscriptionConfig, event: Json) -
         "UnsubscribeURL": f"{site}/?Action=Unsubscribe&SubscriptionArn={subscription.get('arn')}",
         "MessageAttributes": event["attributes"] or None,
     }
-    return {name: value for name, value in wrapped.items() if value is not None}
+    return without_none(wrapped)
 
 
 def _for_sqs(attribute: Json) -> Json:

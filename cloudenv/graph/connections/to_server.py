@@ -53,9 +53,8 @@ class ToServer(Admitted, FunctionCall):
             return replicas.Hindrance(TIMED_OUT, f"{where}: timeout expired", why)
         if server.config.get("replica_of"):
             return AwsError("ReadOnlySqlTransaction", "cannot execute INSERT in a read-only transaction")
-        if (link := route.config["link"]).login and self._password(
-            context, link, route.source
-        ) != server.passwords[0][1]:
+        link = route.config["link"]
+        if link.login and self._password(context, link, route.source) != server.passwords[0][1]:
             return AwsError("OperationalError", f'{where}: password authentication failed for user "app"')
         return None
 

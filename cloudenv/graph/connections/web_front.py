@@ -1,7 +1,7 @@
 """The way of a request: from a name to a load balancer, to a target group, to the pool behind that."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.facts import OwnStack
@@ -9,7 +9,7 @@ from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import Application
 from cloudenv.graph.connections.ingress import Admitted
 from cloudenv.graph.context import CheckContext
-from cloudenv.graph.kind import ConnectionKind, Edit, RequiredEdge, ends
+from cloudenv.graph.kind import ActsAs, ConnectionKind, Edit, RequiredEdge, ends
 from cloudenv.graph.route import Caller, Route
 from cloudenv.graph.web import deploying, firewall, front, replicas, targets
 from cloudenv.graph.web.request import WebRequest
@@ -27,7 +27,7 @@ def request_in(event: Json) -> WebRequest:
 
 
 class Requests(ConnectionKind):
-    acts_as: ClassVar[Literal["service", "source", "target"] | None] = None
+    acts_as: ClassVar[ActsAs] = None
     action = "http:POST"
     note = (
         "A request is a POST from the internet, over HTTPS where it is sent to a name. No container runs: an "
@@ -35,8 +35,8 @@ class Requests(ConnectionKind):
         "scaling group must work for the copies that it keeps, and for any that it has to start."
     )
 
-    def planned(self, link: RequiredEdge | None, source: Resource, target: Resource) -> Route:
-        return Route(source, target, Caller(None, source))
+    def caller(self, source: Resource, target: Resource) -> Caller:
+        return Caller(None, source)
 
     def sample(self, link: RequiredEdge) -> Json:
         return WebRequest(link.front.host, link.front.path, link.sample.text)._asdict()
@@ -58,7 +58,7 @@ class NameToBalancer(Requests):
 
     def routes(self, context: CheckContext, source: DnsName) -> Iterator[Route]:
         for balancer in dict.fromkeys(end for _, end in front.answers(context.inventory, source) if end):
-            yield self.planned(None, source, balancer)
+            yield self.route(source, balancer)
 
     def unwired(self, context: CheckContext, link: RequiredEdge, source: DnsName) -> str:
         return f"{source.name} leads to {', '.join(each['value'] for each in source.config['records'])}"
@@ -104,7 +104,7 @@ class BalancerToGroup(Requests):
         rules = (rule for each in source.config["listeners"] for rule in each["ordered_rules"])
         for arn in dict.fromkeys(arn for rule in rules for arn in front.forwards_of(rule)):
             if group := self.found(context, arn):
-                yield self.planned(None, source, group)
+                yield self.route(source, group)
 
     def filters_out(self, route: Route, event: Json) -> str | None:
         request = request_in(event)
@@ -117,7 +117,7 @@ class BalancerToGroup(Requests):
         return None
 
     def refusal(self, context: CheckContext, route: Route, event: Json) -> AwsError | None:
-        """With a name before it, it is for that connection to say whether clients get in."""
+        """Where clients come by a DNS name, `NameToBalancer` says whether they get in, and this does not."""
         is_the_entry = any(
             each.source == route.source.id and not each.front.host
             for each in context.facts[Application].required
@@ -165,10 +165,10 @@ class GroupToPool(Admitted, Requests):
     def routes(self, context: CheckContext, source: TargetGroup) -> Iterator[Route]:
         for pool in context.inventory.of_kind(self.target):
             if source.arn in pool.config["target_groups"]:
-                yield self.planned(None, source, pool)
+                yield self.route(source, pool)
 
     def discover(self, context: CheckContext, holder: Pool) -> Iterator[Route]:
-        return (self.planned(None, each, holder) for each in targets.groups_of(context.inventory, holder))
+        return (self.route(each, holder) for each in targets.groups_of(context.inventory, holder))
 
     def refusal(self, context: CheckContext, route: Route[TargetGroup, Pool], event: Json) -> AwsError | None:
         why = next(self._troubles(context, route.source, route.target), None)
@@ -236,13 +236,13 @@ class GroupToFunction(Requests):
     acts_as = "service"
     note = ""
 
-    def planned(self, link: RequiredEdge | None, source: Resource, target: Resource) -> Route:
-        return Route(source, target, Caller("elasticloadbalancing", source))
+    def caller(self, source: Resource, target: Resource) -> Caller:
+        return Caller("elasticloadbalancing", source)
 
     def routes(self, context: CheckContext, source: TargetGroup) -> Iterator[Route]:
         for arn in source.config["registered"] if context.facts[OwnStack].is_built else ():
             if function := self.found(context, arn):
-                yield self.planned(None, source, function)
+                yield self.route(source, function)
 
     def unwired(self, context: CheckContext, link: RequiredEdge, source: Resource) -> str:
         return f"{link.target} is not registered with {link.source}"

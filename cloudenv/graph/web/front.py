@@ -1,12 +1,12 @@
 """From a client to a target group: the name, the network, the certificate and the listener's rules."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from cloudenv.aws.errors import AwsError
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.network import INTERNET, AccountNetwork
 from cloudenv.graph.web.request import WebRequest
+from cloudenv.iam.patterns import matches
 from cloudenv.network import Interface, obstacle
 from cloudenv.network.addresses import contains
 from cloudenv.network.layout import MANAGED_PORTS
@@ -15,7 +15,10 @@ from cloudenv.resources.web import Balancer, DnsName, DnsRecord, Listener, Liste
 
 
 def answers(inventory: Inventory, name: DnsName) -> Iterator[tuple[DnsRecord, Balancer | None]]:
-    """Each last record that clients are given, with where it leads. A weight of 0 counts only if all have it."""
+    """The records at the end of the name's aliases and CNAMEs, each with its load balancer if it has one.
+
+    A record with a weight of 0 counts only if all of its name's have that weight.
+    """
     balancers = {each.config["dns_name"]: each for each in inventory.of_kind("elb")}
     names, seen = [name], {name.id}
     for each in names:
@@ -43,10 +46,8 @@ def listener_for(balancer: Balancer, request: WebRequest) -> Listener | None:
 
 def cannot_connect(context: CheckContext, balancer: Balancer, request: WebRequest) -> AwsError | None:
     """What a client sees before it has sent anything. It tries each of the addresses that the name has."""
-    network, client = (
-        AccountNetwork(context.inventory, context.ignoring),
-        INTERNET._replace(address=request.address),
-    )
+    network = AccountNetwork(context.inventory, context.ignoring)
+    client = INTERNET._replace(address=request.address)
     blocked = [obstacle(network, client, each, request.port) for each in nodes_of(network, balancer)]
     if all(blocked):
         return AwsError("ConnectTimeout", next(filter(None, blocked), f"{balancer.id} is in no subnet"))
@@ -90,15 +91,10 @@ def _meets(request: WebRequest, field: str, values: list[str]) -> bool:
     if field == "source-ip":
         return any(contains(each, request.address) for each in values)
     if field == "path-pattern":
-        return any(_fits(request.path, each) for each in values)
+        return any(matches(each, request.path) for each in values)
     named = {f"http-header:{name}": value for name, value in request.headers.items()}
     text = {"host-header": request.host, "http-request-method": "POST", **named}.get(field)
-    return text is not None and any(_fits(text.lower(), each.lower()) for each in values)
-
-
-def _fits(text: str, pattern: str) -> bool:
-    """Only `*` and `?` are wildcards."""
-    return fnmatchcase(text, pattern.replace("[", "[[]"))
+    return text is not None and any(matches(each.lower(), text.lower()) for each in values)
 
 
 def forwards_of(rule: ListenerRule) -> dict[str, int]:

@@ -42,9 +42,9 @@ def running(inventory: Inventory, pool: Pool) -> Iterator[Replica]:
     for each in pool.config["running"]:
         if pool.kind == "ecs":
             yield _as_replica(inventory, pool, each)
-        elif (found := inventory.get(node_id("ec2", each["id"], pool.region))) and found.config[
-            "state"
-        ] == "running":
+            continue
+        found = inventory.get(node_id("ec2", each["id"], pool.region))
+        if found and found.config["state"] == "running":
             own = found.config
             place = {
                 "subnets": [own["subnet"]],
@@ -56,7 +56,7 @@ def running(inventory: Inventory, pool: Pool) -> Iterator[Replica]:
 
 
 def fresh(inventory: Inventory, pool: Pool) -> list[Replica]:
-    """One for each subnet with room. With no room, one that cannot start."""
+    """The copies that it would start: one for each subnet with room, or else one that cannot start."""
     config = pool.config
     launch = {name: config[name] for name in Launch.__annotations__}  # type: ignore[literal-required]
     versions = ((name, version_at(inventory, address)) for name, address in config["secrets"].items())
@@ -68,12 +68,10 @@ def fresh(inventory: Inventory, pool: Pool) -> list[Replica]:
         "started": 0.0,
         "outdated": False,
     }
-    subnets = [[each] for each in config["subnets"] if each not in config["full_subnets"]] or [
-        config["subnets"][:1]
-    ]
+    with_room = [[each] for each in config["subnets"] if each not in config["full_subnets"]]
     return [
         _as_replica(inventory, pool, cast(ReplicaConfig, launch | own | {"subnets": each}))
-        for each in subnets
+        for each in with_room or [config["subnets"][:1]]
     ]
 
 
@@ -102,7 +100,7 @@ def secret_at(inventory: Inventory, address: str) -> Resource | None:
 
 
 def version_at(inventory: Inventory, address: str) -> str | None:
-    """After the key may come a stage, and then a version's id. None if there is no such value."""
+    """The version that an address such as `<secret's ARN>:<key>:<stage>:<version>` names, if it exists."""
     secret = secret_at(inventory, address)
     if not secret or secret.config.get("marked_for_deletion"):
         return None
@@ -130,7 +128,7 @@ def interface_of(network: AccountNetwork, replica: Replica) -> Interface | None:
 
 
 def cut_off(context: CheckContext, replica: Replica, service: str | None) -> str | None:
-    """From one of AWS's services, or with None from the internet.
+    """What keeps it from one of AWS's services, or from the internet if `service` is None.
 
     A default VPC has no internet gateway here until one is made, so until then a public address is enough.
     """
@@ -187,10 +185,8 @@ def _hindrances_to_a_task(context: CheckContext, task: Replica) -> Iterator[Hind
     if not config["subnets"]:  # on an instance of the cluster's, whose own network and role are not looked at
         return
     for address in config["secrets"].values():
-        doing, secret = (
-            f"unable to pull secrets or registry auth: unable to retrieve {address}",
-            secret_at(context.inventory, address),
-        )
+        doing = f"unable to pull secrets or registry auth: unable to retrieve {address}"
+        secret = secret_at(context.inventory, address)
         service, action = (
             ("secretsmanager", "GetSecretValue")
             if ":secretsmanager:" in address

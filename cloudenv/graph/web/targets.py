@@ -15,7 +15,7 @@ from cloudenv.resources.web import Balancer, TargetGroup
 
 
 class Trouble(NamedTuple):
-    """With what the load balancer then answers, and AWS's reason code and description for a health check."""
+    """The status that clients get, AWS's reason and description in a health check, and the cause for the graph."""
 
     status: int
     reason: str
@@ -49,10 +49,9 @@ def cannot_serve(
     network = AccountNetwork(context.inventory, context.ignoring)
     if (end := _interface(network, target, balancer.region)) is None:
         return Trouble(504, "Target.Timeout", "Request timed out", "nothing has that address")
-    for why in filter(
-        None, (obstacle(network, each, end, port) for each in front.nodes_of(network, balancer))
-    ):
-        return Trouble(504, "Target.Timeout", "Request timed out", why)
+    for node in front.nodes_of(network, balancer):
+        if why := obstacle(network, node, end, port):
+            return Trouble(504, "Target.Timeout", "Request timed out", why)
     program = None if isinstance(target, str) else replicas.program_of(context, target)
     if program and (port != program.port or protocol in ("HTTPS", "TLS")):
         cause = f"{end.name} speaks HTTP on port {program.port}, not {protocol} on port {port}"

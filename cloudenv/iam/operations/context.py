@@ -99,9 +99,8 @@ def request_context(service: str, operation: str, params: Params) -> dict[str, s
         found = values_at(params, path)
         if values := [value if isinstance(value, str) else json.dumps(value, default=str) for value in found]:
             context[key] = values[0] if len(values) == 1 else values
-    if (
-        service == "s3" and params.get("Prefix") == ""
-    ):  # Policies for listing a bucket's top level test for it.
+    # Policies for listing a bucket's top level test for an empty prefix.
+    if service == "s3" and params.get("Prefix") == "":
         context["s3:prefix"] = ""
     tags = _tags(params)
     if not operation.startswith(("Delete", "Remove", "Untag")):

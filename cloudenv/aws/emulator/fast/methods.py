@@ -40,7 +40,7 @@ class _WithoutRequest:
 
 
 def method_of(operation: Operation, dispatch: Any, protocol: str) -> Method | None:
-    """`dispatch` is what moto routes the service's requests to. None where it needs a request."""
+    """None for an operation that needs a request. `dispatch` is what moto routes the service's requests to."""
     kind, name = getattr(dispatch, "__self__", None), xform_name(operation.name)
     if not (kind and protocol in ("json", "query", "ec2") and hasattr(kind, name)):
         return None
@@ -59,8 +59,8 @@ def _handler(kind: type) -> type:
     return type(kind.__name__, (_WithoutRequest, kind), {})
 
 
-def call(method: Method, params: Json, region: str, url: str, make_request: Callable[[], Any]) -> Any:
-    """Gives boto3's response, or None if moto was not called, or else a handler to finish in the ordinary way."""
+def handler_for(method: Method, params: Json, region: str, url: str, make_request: Callable[[], Any]) -> Any:
+    """moto's handler, set up for this call. None if the parameters can only reach it in a request."""
     if not fast.enabled.get():
         return None
     try:
@@ -79,6 +79,11 @@ def call(method: Method, params: Json, region: str, url: str, make_request: Call
         current_account=ACCOUNT_ID,
         make_request=make_request,
     )
+    return handler
+
+
+def run(method: Method, handler: Any) -> Json | None:
+    """boto3's response. None if moto must word the outcome itself, which the handler then keeps for `call_action`."""
     try:
         outcome = getattr(handler, method.name)()
     except Exception as error:
@@ -89,7 +94,7 @@ def call(method: Method, params: Json, region: str, url: str, make_request: Call
         vars(handler)[results.TRIED] = True
     setattr(handler, method.name, lambda: _again(outcome))
     handler.read_request()
-    return handler
+    return None
 
 
 def _again(outcome: Any) -> Any:

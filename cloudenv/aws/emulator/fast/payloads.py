@@ -1,4 +1,7 @@
-"""Passes, in one walk, a payload that needs no decoding and breaks no rule. Any other takes three."""
+"""Checks and copies a payload in one walk, if it needs no decoding and breaks no rule.
+
+Any other is decoded, validated by botocore and held to `constraints`, which takes three walks.
+"""
 
 from collections.abc import Callable
 from functools import cache

@@ -20,11 +20,12 @@ from cloudenv.aws.emulator import fast
 from cloudenv.aws.emulator.fast import UnusualError
 from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.patches import Patches
+from cloudenv.models import Json
 
 patches = Patches()
 
 RESULT = "cloudenv.result"  # where a direct result is left, in the request's environ
-TRIED = "is_result_unusual"  # set on a handler, so that the work of finding that out is paid for once
+TRIED = "is_result_unusual"  # set on a handler whose result could not be converted, so that it is tried once
 
 _Transformers = Mapping[str, Callable[[Any], Any]]
 _Convert = Callable[[Any, _Transformers], Any]
@@ -58,7 +59,7 @@ def _execute(original: Any, self: Any, context: Any) -> Any:
     return operation.http.get("responseCode", 200), {}, ""
 
 
-def convert(operation: Any, serializer: type, result: Any, handler: Any) -> Any:
+def convert(operation: Any, serializer: type, result: Any, handler: Any) -> Json:
     if not fast.enabled.get() or serializer not in _SERIALIZERS or isinstance(result, Exception):
         raise UnusualError
     transformers = handler.RESPONSE_KEY_PATH_TO_TRANSFORMER
