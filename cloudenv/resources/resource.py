@@ -1,10 +1,12 @@
 """One resource, read from moto into a plain immutable record."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from itertools import accumulate
 from typing import Any, Generic, NotRequired
 
 from typing_extensions import TypedDict, TypeVar
@@ -13,6 +15,8 @@ from cloudenv.frozen import freeze
 from cloudenv.iam import Policy, PolicyError, Statement
 
 _TIME_KEYS = ("aws:currenttime", "aws:epochtime")
+_ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]+', re.DOTALL)
+_DEEPEST = 200  # well within Python's recursion limit, which would depend on the version and on the caller
 _Config = TypeVar("_Config", bound=Mapping[str, Any], covariant=True, default=Any)
 _Kind = TypeVar("_Kind", bound=str, covariant=True, default=Any)
 
@@ -114,15 +118,29 @@ def parse_policy(content: Any, source: str) -> Policy | None:
 
 
 def document(text: str | bytes | None) -> Any:
-    """JSON that moto keeps as text, parsed once. Few large ones are remembered: each may take megabytes."""
+    """JSON that moto keeps as text, parsed once. None if it is not JSON, or is nested too deeply to read."""
     return _large_document(text) if text and len(text) > 32_768 else _document(text)
 
 
-def _parsed(text: str | bytes | None) -> Any:
+def is_deeper_than(levels: int, text: str) -> bool:
+    """Whether JSON is nested more deeply than that. It is not parsed, and need not be valid."""
+    if text.count("{") + text.count("[") <= levels:
+        return False
+    steps = (1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
+    return max(accumulate(steps), default=0) > levels
+
+
+def _parsed(content: str | bytes | None) -> Any:
     try:
-        return freeze(json.loads(text)) if text else None
+        text = (
+            content.decode(json.detect_encoding(content), "surrogatepass")
+            if isinstance(content, bytes)
+            else content
+        )
+        return freeze(json.loads(text)) if text and not is_deeper_than(_DEEPEST, text) else None
     except ValueError:
         return None
 
 
+# Few large ones are remembered, since each may take megabytes.
 _document, _large_document = lru_cache(maxsize=2048)(_parsed), lru_cache(maxsize=32)(_parsed)

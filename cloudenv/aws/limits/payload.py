@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from cloudenv.aws.catalog import Operation
@@ -10,6 +9,7 @@ from cloudenv.aws.emulator.state_size import BYTES_PER_VALUE
 from cloudenv.aws.emulator.world import Meter
 from cloudenv.aws.errors import AwsError
 from cloudenv.models import Json, Limits
+from cloudenv.resources.resource import is_deeper_than
 
 # For where AWS's model states no maximum. moto takes quadratic time over many lists and names.
 MAX_ENTRIES = 1000
@@ -18,7 +18,6 @@ MAX_IDENTIFIER = 4096
 _IDENTIFIER = re.compile(r"(?i).*(name|id|arn|identifier|prefix|path|key|url|uri|expression|endpoint)s?")
 _CONTENT = re.compile(r"(?i).*(body|message|content|data|detail|template|part|text|html|stringvalue)|S|Event")
 _LONG_LISTS = ("Parts", "L", "M", "SS", "NS", "BS")
-_JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]+', re.DOTALL)
 _WORK_PER_CALL, _WORK_PER_VALUE = 500, 30
 
 
@@ -86,11 +85,9 @@ def _values_in_document(name: str, text: str, limits: Limits) -> int:
     if not text.lstrip().startswith(("{", "[")) or _is_opaque(name):
         return 0
     values = text.count(",") + text.count("{") + text.count("[")
-    if limits.action_depth < values <= limits.work // _WORK_PER_VALUE:
-        steps = (1 if bracket in "[{" else -1 for bracket in _JSON_TEXT.sub("", text))
-        if max(accumulate(steps), default=0) > limits.action_depth:
-            message = f"{name} is nested deeper than the limit of {limits.action_depth} levels."
-            raise AwsError("LimitExceeded", message)
+    if values <= limits.work // _WORK_PER_VALUE and is_deeper_than(limits.action_depth, text):
+        message = f"{name} is nested deeper than the limit of {limits.action_depth} levels."
+        raise AwsError("LimitExceeded", message)
     return values
 
 
