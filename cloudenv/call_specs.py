@@ -25,7 +25,7 @@ _REFERENCE = re.compile(r"\$\{(\w+)\.([^{}]+)\}")
 class _Functions(Functions):  # type: ignore[misc]
     @signature({"types": []})  # type: ignore[untyped-decorator]
     def _func_event_id(self, carrier: Any) -> str | None:
-        """That of the business event which a message or a row carries."""
+        """The id of the business event that a message or a row carries."""
         found = EVENT_ID.search(_as_text(carrier))
         return found[0] if found else None
 
@@ -37,7 +37,7 @@ class _Functions(Functions):  # type: ignore[misc]
 
     @signature({"types": ["string"]}, {"types": ["number"]})  # type: ignore[untyped-decorator]
     def _func_part(self, text: str, number: float) -> str | None:
-        """Of those between the colons and slashes of an ARN or a path, from 0."""
+        """One of the parts between the colons and slashes of an ARN or a path, counted from 0."""
         return next(iter(parts_of(text)[int(number) :]), None)
 
 
@@ -117,13 +117,14 @@ def filled(value: Any, results: Mapping[str, Json]) -> Any:
 def _looked_up(reference: re.Match[str], results: Mapping[str, Json]) -> Any:
     if reference[1] not in results:
         return reference[0]
+    result: Any = results[reference[1]]  # An item of `for_each` need not be an object.
     try:
-        value = jmespath.search(reference[2], results[reference[1]], _OPTIONS)
+        value = jmespath.search(reference[2], result, _OPTIONS)
     except JMESPathError as error:
         raise TaskError(f"{reference[0]}: {' '.join(str(error).split())}") from None
     if value is None:
-        has = ", ".join(results[reference[1]]) or "nothing"
-        raise TaskError(f"{reference[0]} finds nothing: the result of {reference[1]} has {has}")
+        holds = f"has {', '.join(result) or 'nothing'}" if isinstance(result, dict) else f"is {result!r:.100}"
+        raise TaskError(f"{reference[0]} finds nothing: the result of {reference[1]} {holds}")
     return value
 
 

@@ -1,3 +1,5 @@
+"""`cloudenv run`: plays many episodes with one agent."""
+
 import sys
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
@@ -107,6 +109,8 @@ def run(
     if agent == "llm":
         llm = LLMSettings.from_environment(base_url=base_url, model=model, tools=tools, analyst=analyst)
         llm = replace(llm, temperature=temperature, max_tokens=max_tokens, retries=retries)
+    elif model or base_url or tools or max_tokens or temperature is not None:
+        note(f"warning: the agent is {agent}, so the model's flags are ignored. They need --agent llm.")
     options = Options(seed=seed, split=split, view=view, reward_mode=reward_mode, max_steps=max_steps)
     chosen = assignments(tasks, options, seeds=seeds, trials=trials, llm=llm)
     if (url or serve) and not all(isinstance(each.task, str) for each in chosen):

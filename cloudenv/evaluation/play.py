@@ -101,6 +101,8 @@ def _by_an_agent(
     job: Job, task: Task, options: Options, on_step: OnStep | None, check: Callable[[], None]
 ) -> _Played:
     """A crash in the agent ends its own episode, not the run."""
+    from cloudenv.actions import as_record  # slow to import
+
     make, agent, failure = agent_factory(job.agent), None, None
     try:
         agent = make(job.assignment)
@@ -125,6 +127,7 @@ def _by_an_agent(
                     failure = _failure_of(error)
             if failure and failure.whose == "provider":
                 break
+            action = as_record(action, options.limits)  # A trace and a server take only plain JSON.
             observation = session.step(action)
             for listener in listeners:
                 listener(action, observation)

@@ -16,6 +16,7 @@ from cloudenv.agents.llm.narrator import Narrator
 from cloudenv.episode import Episode
 from cloudenv.evaluation.play import bounded
 from cloudenv.evaluation.selection import assignments
+from cloudenv.integrations.act_tool import take_step
 from cloudenv.integrations.extras import needs_extra
 from cloudenv.models import Options, Split, View
 
@@ -61,7 +62,7 @@ def _start(by_id: dict[str, Assignment], analyst: bool) -> Solver:
         narrator = Narrator(analyst)
 
         async def act(**kwargs: Any) -> str:
-            return narrator.update(episode.step(kwargs))
+            return take_step(episode, narrator, kwargs)
 
         # Extra fields go through, so that the episode judges them as it does by any other route.
         parameters = ToolParams(**TOOL_PARAMETERS, additionalProperties=True)

@@ -10,6 +10,7 @@ from cloudenv.agents.llm.instructions import system_prompt
 from cloudenv.agents.llm.narrator import Narrator
 from cloudenv.episode import Episode
 from cloudenv.errors import CloudEnvError
+from cloudenv.integrations.act_tool import take_step
 from cloudenv.models import Json, Options
 
 
@@ -71,7 +72,7 @@ class CloudToolEnv:
             reasoning: Why you do it
         """
         action = {name: value for name, value in locals().items() if name != "self" and value is not None}
-        return self._narrator.update(self.episode.step(action))
+        return take_step(self.episode, self._narrator, action)
 
     def get_reward(self) -> float:
         """The score. A sum of shaped rewards would pay for stalling."""

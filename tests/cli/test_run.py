@@ -111,3 +111,7 @@ def test_bad_input_is_one_line_and_exit_2(cli, no_model, arguments, cause):
     outcome = cli("run", *arguments)
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
+
+
+def test_a_model_without_the_llm_agent_is_not_taken_to_have_played(cli):
+    assert "the agent is reference" in cli("run", "easy-task-1", "--model", "mine").err

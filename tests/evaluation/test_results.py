@@ -84,3 +84,21 @@ def test_a_folder_of_the_release_resumes_and_compares(cli, tmp_path):
     assert (compared["unpaired"], compared["other_settings"]) == ([], {"agent": ["noop", "reference"]})
     alone = cli("compare", RELEASED, RELEASED, "--json").json
     assert set(alone["by_fault"]) == {"(not recorded)", "missing_grant", "resource_deny", "wrong_account"}
+
+
+def writes_more_than_json(assignment):
+    put = call("s3", "PutObject", Bucket="reports", Key="new", Body=b"\xff")
+    return ScriptedAgent([put, call("s3", "ListBuckets", Prefix={"a set"})])
+
+
+def test_an_action_that_is_not_plain_json_is_traced_as_the_episode_took_it(cli, tmp_path):
+    assert (
+        cli("run", "easy-task-1", "--agent", f"{__name__}:writes_more_than_json", "--out", tmp_path).code == 0
+    )
+    replayed = cli("replay", tmp_path / "easy-task-1-seed0.jsonl", "--json").json
+    assert replayed["replays"][0]["verdict"] == "repeats"
+    assert [each["ours"].partition(":")[0] for each in replayed["details"]] == [
+        "success",
+        "InvalidAction",
+        "success",
+    ]

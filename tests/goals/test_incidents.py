@@ -433,6 +433,10 @@ def side(task):
         (lambda task: side(task)["cause"].update(outcome="gone"), r"cause.outcome.*'fixed' or 'left'"),
         (lambda task: side(task)["solution"][0].update(for_each="found["), r"solution.*for_each"),
         (lambda task: side(task)["solution"][0].update(for_each="found"), "found is not a list"),
+        (
+            lambda task: side(task)["solution"][0].update(for_each="`[7]`", payload={"Id": "${each.Id}"}),
+            "the result of each is 7",
+        ),
     ],
 )
 def test_a_bad_incident_is_refused_with_its_cause(spoil, error, tmp_path):

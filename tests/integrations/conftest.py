@@ -22,13 +22,16 @@ def inspect_eval(inspect_ai):
 
     from cloudenv.integrations.inspect import cloudenv_task
 
+    def output(reply):
+        if isinstance(reply, str):
+            return ModelOutput.from_content("mock", reply)
+        actions = reply if isinstance(reply, list) else [reply]
+        first, *others = (ModelOutput.for_tool_call("mock", "act", each) for each in actions)
+        first.message.tool_calls += [each.message.tool_calls[0] for each in others]
+        return first
+
     def run(replies, **task_options):
-        outputs = [
-            ModelOutput.from_content("mock", reply)
-            if isinstance(reply, str)
-            else ModelOutput.for_tool_call("mock", "act", reply)
-            for reply in replies
-        ]
+        outputs = list(map(output, replies))
         model = get_model("mockllm/model", custom_outputs=outputs, memoize=False)
         (log,) = inspect_ai.eval(cloudenv_task(**task_options), model=model, display="none")
         assert log.status == "success", log.error

@@ -51,6 +51,27 @@ def test_trl_reuses_an_environment_for_a_fresh_episode():
     assert env.get_reward() == 0.01
 
 
+SWAP_FOR_AN_EASIER_TASK = [
+    {"service": "internal", "operation": "Submit"},
+    {"service": "internal", "operation": "InitializeEnvironment", "payload": {"task_id": "easy-task-1"}},
+]
+
+
+def test_a_model_in_trl_cannot_swap_its_episode_for_another():
+    env = CloudToolEnv("easy-task-2")
+    env.reset()
+    told = [env.act(**each) for each in SWAP_FOR_AN_EASIER_TASK + cloudenv.reference_actions("easy-task-1")]
+    assert all("EpisodeDone" in each for each in told[1:])
+    assert (env.episode.task.id, env.get_reward()) == ("easy-task-2", 0.01)
+
+
+def test_nor_can_one_in_inspect_with_several_calls_in_a_reply(inspect_eval):
+    log = inspect_eval(
+        [SWAP_FOR_AN_EASIER_TASK + cloudenv.reference_actions("easy-task-1")], tasks="easy-task-2"
+    )
+    assert log.results.scores[0].metrics["mean"].value == 0.01
+
+
 def test_inspect_nudges_a_model_that_talks_and_frees_the_episode(inspect_eval):
     log = inspect_eval(["Hello.", *cloudenv.reference_actions("easy-task-1")], tasks="easy-task-1")
     assert log.results.scores[0].metrics["mean"].value == 0.99
