@@ -25,6 +25,7 @@ from cloudenv.models import (
     OperationResult,
     assembled,
 )
+from cloudenv.nesting import nests_deeper_than
 
 SUBMIT, SKIP, WAIT, INITIALIZE = "Submit", "Skip", "Wait", "InitializeEnvironment"
 _INTERNAL = {catalog.squash(name): name for name in (SUBMIT, SKIP, WAIT, INITIALIZE)}
@@ -57,9 +58,8 @@ def as_record(action: Any, limits: Limits) -> Json:
         return {_REFUSED: f"The action is not valid JSON text: {ascii(str(error))[1:-1][:200]}"}
     if len(text) > limits.action_bytes:
         return {_REFUSED: f"The action is larger than the limit of {limits.action_bytes:,} bytes."}
-    if text.count(b"{") + text.count(b"[") > limits.action_depth and _deeper_than(
-        action, limits.action_depth
-    ):
+    brackets = text.count(b"{") + text.count(b"[")  # Counting them spares most actions the walk.
+    if brackets > limits.action_depth and nests_deeper_than(action, limits.action_depth):
         return too_deep
     record: Json = json.loads(text)
     return record
@@ -74,14 +74,6 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, (bytes, datetime)):
         return payloads.plain(value)
     raise TypeError(f"it holds a {type(value).__name__}")
-
-
-def _deeper_than(value: Any, limit: int) -> bool:
-    level = [value]
-    for _ in range(limit):
-        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
-        level = [child for child in children if isinstance(child, (dict, list, tuple))]
-    return bool(level)
 
 
 def parse(record: Json) -> CloudAction:

@@ -92,7 +92,7 @@ class CloudEnv(EnvClient):  # type: ignore[misc]
         await super()._disconnect_async()
 
     def _drop(self, cause: str) -> str:
-        """Or the late reply would be taken for that of the next request."""
+        """Closes the connection, so that a late reply is not taken for the answer to the next request."""
         socket, self._ws = getattr(self, "_ws", None), None
         if socket is not None:
             self._schedule_socket_close(socket)

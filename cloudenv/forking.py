@@ -26,13 +26,13 @@ _had_threads = False
 
 
 def after_fork(renew: Callable[[], None]) -> None:
-    """Has it run in each forked child."""
+    """Has `renew` called in each forked child."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=renew)
 
 
 def lock_for(episode: object) -> threading.RLock:
-    """For its `_lock`. In a child that was forked while another thread held it, taking it raises."""
+    """The lock to keep as `episode._lock`. In a child forked while another thread held it, taking it raises."""
     _owners.add(episode)
     return threading.RLock()
 
@@ -92,7 +92,7 @@ def _in_child() -> None:
 
 
 def _renew_cached_properties() -> None:
-    """Each has one lock for all the objects of its class."""
+    """Before Python 3.12, a cached property has one lock for all the objects of its class."""
     kinds: list[Any] = [object]
     while kinds:
         kind = kinds.pop()

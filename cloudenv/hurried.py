@@ -1,4 +1,8 @@
-"""When a copy of an episode that takes the same steps with no thinking time may stand in for it."""
+"""Keeps thinking time from costing an agent its score.
+
+Once an episode has thinking time, a "hurried" copy takes the same steps with none. These rules say when the
+copy's grade may stand in for the live episode's.
+"""
 
 from typing import NamedTuple, Self
 
@@ -9,7 +13,9 @@ from cloudenv.models import OperationResult
 
 
 class Conduct(NamedTuple):
-    has_acted: bool
+    """What the agent has done so far, as far as it bears on which grade counts."""
+
+    has_acted: bool  # it has changed something
     has_checked: bool = False  # it has read something since
 
     def following(self, calls: StepCalls) -> Self:
@@ -28,7 +34,7 @@ class Conduct(NamedTuple):
 
 
 def has_what_is_deleted(account: Account, calls: StepCalls) -> bool:
-    """Deleting a message that is not there succeeds, so the result does not tell."""
+    """Whether the account holds each message that the calls delete. SQS answers alike if it does not."""
     from cloudenv.aws.services.sqs.traffic import holds  # Services load on first use.
 
     return all(
@@ -40,7 +46,10 @@ def has_what_is_deleted(account: Account, calls: StepCalls) -> bool:
 
 
 def went_alike(calls: StepCalls, live: OperationResult, hurried: OperationResult) -> bool:
-    """Ids and times differ anyway. The lists say how much of a batch went through."""
+    """Whether a change had the same outcome in both accounts.
+
+    Ids and times differ anyway, so only the lengths of lists are compared: they say how much of a batch went through.
+    """
     lists = [
         {name: len(part) for name, part in (each.result or {}).items() if isinstance(part, list)}
         for each in (live, hurried)
@@ -49,5 +58,5 @@ def went_alike(calls: StepCalls, live: OperationResult, hurried: OperationResult
 
 
 def _acts(calls: StepCalls) -> bool:
-    """A receive is how one looks in a queue."""
+    """ReceiveMessage changes a queue, but counts as a read: it is the only way to look inside one."""
     return calls.wrote and any(each.operation.name != "ReceiveMessage" for each in calls.attempts)

@@ -10,6 +10,7 @@ from jsonpatch import JsonPatch, JsonPatchException
 from jsonpointer import JsonPointer, JsonPointerException, escape
 
 from cloudenv.models import Json
+from cloudenv.nesting import nests_deeper_than
 
 # Not `copy`, with which a few operations double a value until memory runs out.
 _OPERATIONS = ("add", "remove", "replace")
@@ -18,11 +19,11 @@ _DEEPEST = 300
 
 
 class BadPatch(ValueError):
-    """It is no list of the operations that `differences` gives."""
+    """The patch is not a list of the operations that `differences` gives."""
 
 
 class Misfit(BadPatch):
-    """It is a patch, but of another object."""
+    """The patch is well formed, but names a place that the document lacks."""
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[Json]:
@@ -112,17 +113,9 @@ def _pointer(operation: Any, place: str) -> JsonPointer:
     path = operation.get("path")
     if not isinstance(path, str) or not path.startswith("/"):
         raise BadPatch(f"{place}: its path must be text that starts with /")
-    if path.count("/") + _depth(operation.get("value")) > _DEEPEST:
+    if nests_deeper_than(operation.get("value"), _DEEPEST - path.count("/")):
         raise BadPatch(f"{place}: it nests deeper than {_DEEPEST} levels")
     try:
         return JsonPointer(path)
     except JsonPointerException:
         raise BadPatch(f"{place}: its path has a ~ that is not ~0 or ~1") from None
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
-        depth += 1
-    return depth

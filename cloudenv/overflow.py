@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import mmap
-import os
 import threading
 from hashlib import sha256
 from tempfile import TemporaryFile
 from typing import Any
 from weakref import WeakValueDictionary, finalize
+
+from cloudenv.forking import after_fork
 
 # All episodes write to one file until it is this large: one each would use up a server's descriptors.
 _FILE_BYTES = 64 * 2**20
@@ -68,8 +69,7 @@ class _Store:
 
 
 _store = _Store()
-if hasattr(os, "register_at_fork"):  # A child reads its parent's files, but must not write to them.
-    os.register_at_fork(after_in_child=_store.start_afresh)
+after_fork(_store.start_afresh)  # A child reads its parent's files, but must not write to them.
 
 
 def put_aside(data: bytes) -> OnDisk:

@@ -11,6 +11,7 @@ from cloudenv.aws.errors import AwsError
 from cloudenv.models import Json
 
 LIMIT = 5_000
+# By service: how the names of the operations that read evidence begin. An empty pattern takes them all.
 _EVIDENCE = {
     "athena": "GetQuery|BatchGetQuery|ListQuery",
     "autoscaling": "DescribeScalingActivities",
@@ -40,6 +41,7 @@ _ALSO = ("ValidateStateMachineDefinition",)  # which each plan asks for
 
 
 def is_one(record: Json) -> bool:
+    """Whether the action is a read of configuration."""
     try:
         action = actions.parse(record)
         operation = catalog.find_operation(action.service or "", action.operation or "")

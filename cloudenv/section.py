@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from cloudenv.errors import suggestion
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_IN_ANY_CASE = ("difficulty", "kind", "via", "granted_by", "pattern", "shape")  # fields that hold a keyword
 
 
 def _in_seconds(given: Any) -> Any:
@@ -48,9 +49,7 @@ class Section(BaseModel):
                 raise ValueError(f"{name!r} is given twice")
             if name not in fields and name not in cls.model_fields:
                 raise ValueError(f"unknown field {key!r}.{suggestion(name, fields)}")
-            if name in ("difficulty", "kind", "via", "granted_by", "pattern", "shape") and isinstance(
-                value, str
-            ):
+            if name in _IN_ANY_CASE and isinstance(value, str):
                 value = value.strip().lower()
             if value is not None:
                 tidy[name] = value

@@ -24,7 +24,7 @@ VERSION = 2
 BULKY_FIELDS = ("objective", "current_pipeline_state", "fleet")
 # Every reader knows these. Another option is left out unless it is set, or an older reader would refuse it.
 _FIRST_OPTIONS = ("split", "view", "reward_mode", "max_steps", "end_on_solve", "limits")
-# What this release stamps on its traces: the latest in `traces.changes`. Those with no stamp have 1, and no checksums.
+# Stamped on each trace: the highest `since` in `traces.changes`. A trace with no stamp has 1, and no checksums.
 BEHAVIOUR = 5
 
 

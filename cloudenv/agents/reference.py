@@ -21,12 +21,12 @@ class ReferenceAgent:
     def __init__(self, task: str | Path | Task, options: Options | None = None) -> None:
         self._task, self._options = task, options or Options()
         self._script = deque(reference_actions(task, self._options.seed, self._options.split))
-        self._played: list[tuple[Json, OperationResult | None]] = []  # until it takes over
+        self._played: list[tuple[Json, OperationResult | None]] = []  # every step so far, until it takes over
         self._is_on_script = self._options.start_time is None
         self._takeover: Takeover | None = None
         self._play: Play[None] | None = None
         self._step_count = 0
-        self._offered: Json | None = None  # and not yet seen to be played
+        self._offered: Json | None = None  # its latest action, until that is seen to be played
         self._result: OperationResult | None = None  # of its latest action
 
     def hear(self, action: Json, observation: CloudObservation) -> None:
@@ -68,7 +68,7 @@ class ReferenceAgent:
                 self._is_on_script &= not (step.thought or step.provider_read)
 
     def _catch_up(self, step_count: int) -> None:
-        """On steps of which it knows nothing."""
+        """Counts the steps that it was never told of."""
         if step_count > self._step_count:
             self._step_count, self._is_on_script = step_count, False
             if self._takeover:
@@ -90,7 +90,7 @@ class ReferenceAgent:
 
 
 def _answers(observation: CloudObservation, action: Json) -> bool:
-    """A shorthand's result has the name of the shorthand."""
+    """Whether the observation is the action's result. A shorthand's result has the name of the shorthand."""
     result, asked = observation.operation_result, action.get("operation") or action.get("action_type")
     return result is not None and squash(result.operation or "") == squash(asked or "")
 

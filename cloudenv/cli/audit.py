@@ -1,3 +1,5 @@
+"""`cloudenv audit`: checks that tasks can be solved, and that cheats score nothing."""
+
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack

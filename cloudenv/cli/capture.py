@@ -2,21 +2,20 @@
 
 import os
 import re
-import shutil
 import time
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from cloudenv.cli.options import Isolate
+from cloudenv.cli.options import Command, Isolate, require_program
 from cloudenv.cli.terminal import note, print_line, progress_bar
 from cloudenv.errors import CloudEnvError
 
 
 def capture(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="A program and its arguments.")],
+    command: Command,
     out: Annotated[
         Path, Option("--out", "-o", metavar="FILE", help="The task file to write.", show_default=False)
     ],
@@ -27,8 +26,7 @@ def capture(
     isolate: Isolate = False,
 ) -> None:
     """Run a program, such as terraform apply, on an empty account and write a task from what it built."""
-    if shutil.which(command[0]) is None:
-        raise CloudEnvError(f"Cannot run {command[0]}: there is no such command, or it is not executable.")
+    require_program(command[0])
     _require_a_place(out, force)
 
     from cloudenv.cli.terraform_state import protect_real_state
@@ -71,9 +69,8 @@ def _require_a_place(out: Path, force: bool) -> None:
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise CloudEnvError(f"{out}: the name of a task file ends in .yaml.")
     if out.is_dir() or (os.path.lexists(out) and not force):
-        raise CloudEnvError(
-            f"{out} exists. Give another name" + (", or --force to replace it." * (not out.is_dir()) or ".")
-        )
+        otherwise = "" if out.is_dir() else ", or --force to replace it"
+        raise CloudEnvError(f"{out} exists. Give another name{otherwise}.")
     if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise CloudEnvError(f"Cannot write {out}: {out.parent} is not a folder that you may write to.")
 

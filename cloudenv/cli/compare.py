@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit
 
 from cloudenv.cli.options import AsJson
-from cloudenv.cli.terminal import note, print_json, print_line, print_table, shortened
+from cloudenv.cli.terminal import episode_name, note, print_json, print_line, print_table, shortened
 
 if TYPE_CHECKING:
     from cloudenv.evaluation.comparison import PairedFigures, RunComparison
@@ -96,7 +96,7 @@ def _print_flipped(comparison: "RunComparison") -> None:
             print_line("")
             print_line(f"{heading}: {len(flipped)}")
         for each in flipped[:_MAX_ROWS]:
-            name = f"{each.task_id}, seed {each.seed}" + f", trial {each.trial}" * bool(each.trial)
+            name = episode_name(each.task_id, each.seed, each.trial)
             why = f" ({shortened(each.why)})" if each.why else ""
             print_line(f"  {name}: {each.score_a:.2f} to {each.score_b:.2f}{why}")
         if len(flipped) > _MAX_ROWS:
@@ -115,8 +115,9 @@ def _print_left_out(comparison: "RunComparison") -> None:
                 lines.append(f"  {tasks.total()} in {run.upper()}, since {text}: {named}")
         if side.unreadable_lines:
             lines.append(f"  Lines of {run.upper()}'s log that cannot be read: {side.unreadable_lines}")
-    for line in ["", "Unpaired, and left out of every figure:", *lines] if lines else ():
-        print_line(line)
+    if lines:
+        for line in ("", "Unpaired, and left out of every figure:", *lines):
+            print_line(line)
 
 
 def _print_verdict(comparison: "RunComparison") -> None:

@@ -1,14 +1,13 @@
 """`cloudenv exec`: runs any program against an episode, then grades it."""
 
-import shutil
 import sys
 from contextlib import nullcontext
-from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Exit
 
 from cloudenv.cli.options import (
     AsJson,
+    Command,
     Isolate,
     MaxSteps,
     OneSeed,
@@ -18,14 +17,14 @@ from cloudenv.cli.options import (
     StartTime,
     TraceFile,
     clock_to_follow,
+    require_program,
 )
 from cloudenv.cli.terminal import note, print_json, print_line
-from cloudenv.errors import CloudEnvError
 
 
 def exec(
     task: OneTask,
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="A program and its arguments.")],
+    command: Command,
     seed: OneSeed = 0,
     split: SplitOption = "train",
     max_steps: MaxSteps = None,
@@ -36,8 +35,7 @@ def exec(
     isolate: Isolate = False,
 ) -> None:
     """Run a program that uses the AWS CLI or an SDK against a task, then grade it. It is not sandboxed."""
-    if shutil.which(command[0]) is None:
-        raise CloudEnvError(f"Cannot run {command[0]}: there is no such command, or it is not executable.")
+    require_program(command[0])
 
     from cloudenv.episode import Episode
     from cloudenv.server.endpoint.child import briefing, run_against

@@ -1,13 +1,11 @@
-from typing import Annotated
+"""`cloudenv export`: prints a task as a file."""
 
-from typer import Argument
-
-from cloudenv.cli.options import Plugins, Seed, SplitOption
+from cloudenv.cli.options import OneSeed, OneTask, Plugins, SplitOption
 
 
 def export(
-    task: Annotated[str, Argument(help="An id or a task file.", show_default=False)],
-    seed: Seed = 0,
+    task: OneTask,
+    seed: OneSeed = 0,
     split: SplitOption = "train",
     plugin: Plugins = None,
 ) -> None:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cloudenv import plugins
+from cloudenv.errors import CloudEnvError
 from cloudenv.models import RewardMode, Split, View
 
 
@@ -20,6 +22,12 @@ def clock_to_follow(start_time: str) -> Callable[[], float] | None:
     return time.time if start_time == "now" else None
 
 
+def require_program(name: str) -> None:
+    if shutil.which(name) is None:
+        raise CloudEnvError(f"Cannot run {name}: there is no such command, or it is not executable.")
+
+
+Command = Annotated[list[str], Argument(metavar="-- COMMAND...", help="A program and its arguments.")]
 Tasks = Annotated[
     list[str],
     Argument(metavar="TASK...", help="Ids, task files, all, generated, or a difficulty.", show_default=False),

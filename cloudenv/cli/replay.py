@@ -48,7 +48,7 @@ def replay(
     if out_version and not out:
         raise CloudEnvError("--out-version is the format of --out. Give --out too.")
     sources = find_sources(paths)
-    if out and len(sources.recordings) + bool(sources.cloudtrail) > 1:
+    if out and sources.episodes > 1:
         raise CloudEnvError("--out saves one episode, and these files hold several.")
     if out and out.exists() and any(map(out.samefile, sources.recordings + sources.cloudtrail)):
         raise CloudEnvError(f"--out would overwrite {out}, which is being replayed.")

@@ -1,3 +1,5 @@
+"""`cloudenv schema`: prints what a task file may hold."""
+
 import json
 
 

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from cloudenv.cli.terminal import print_line, print_table, shortened
+from cloudenv.cli.terminal import episode_name, print_line, print_table, shortened
 from cloudenv.evaluation.results import Result
 from cloudenv.evaluation.summary import RunReport, Summary
 from cloudenv.models import Difficulty
@@ -39,8 +39,7 @@ def _print_unsolved(results: list[Result]) -> None:
         print_line("")
         print_line("Not solved:")
     for each in results[:_MAX_EXPLAINED]:
-        trial = f", trial {each.trial}" if each.trial else ""
-        print_line(f"  {each.task_id}, seed {each.seed}{trial}: {shortened(each.why)}")
+        print_line(f"  {episode_name(each.task_id, each.seed, each.trial)}: {shortened(each.why)}")
     if len(results) > _MAX_EXPLAINED:
         print_line(f"  and {len(results) - _MAX_EXPLAINED} more, which --json and --out explain")
 

@@ -1,3 +1,5 @@
+"""`cloudenv serve`: runs the server."""
+
 import os
 import sys
 from contextlib import suppress

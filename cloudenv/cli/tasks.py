@@ -1,3 +1,5 @@
+"""`cloudenv tasks`: lists the tasks."""
+
 from typing import Annotated
 
 from typer import Option

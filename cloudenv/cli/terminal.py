@@ -28,6 +28,10 @@ def shortened(text: str, most: int = 300) -> str:
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
+def episode_name(task_id: str, seed: int, trial: int) -> str:
+    return f"{task_id}, seed {seed}" + (f", trial {trial}" if trial else "")
+
+
 def note(text: object) -> None:
     """Prints one line on stderr."""
     print(printable(text), file=sys.stderr, flush=True)

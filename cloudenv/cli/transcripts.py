@@ -1,3 +1,5 @@
+"""`cloudenv transcripts`: prints reference solutions as chats."""
+
 from typing import Annotated
 
 from typer import Option

@@ -66,7 +66,7 @@ class ShellCommand:
         return found[1] if found else None
 
     def require_usable(self) -> None:
-        """Or a slip would be scored as the agent's failure, in every episode."""
+        """Refuses a slip in the command, which would otherwise be scored as the agent's failure in every episode."""
         if not os.path.exists(_SHELL):
             raise CloudEnvError(f"--command needs {_SHELL}.")
         if not self.line.strip():
@@ -90,7 +90,7 @@ class ShellCommand:
 
     def play(self, episode: "Episode", output: Path | None, check: Callable[[], None]) -> CommandExit:
         """Runs it and submits the episode. `check` is called often, and raises to abandon both."""
-        from cloudenv.server.endpoint.child import open_to_a_program, start_program  # slow to import
+        from cloudenv.server.endpoint.child import open_to_a_program, shell_status, start_program  # slow
 
         with _created(output) as log:
 
@@ -113,8 +113,7 @@ class ShellCommand:
                     child.wait()
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
             last_output = log.read(_TAIL_BYTES).decode(errors="replace")
-        status = child.returncode
-        return CommandExit(status if status >= 0 else 128 - status, timed_out, seconds, last_output)
+        return CommandExit(shell_status(child.returncode), timed_out, seconds, last_output)
 
 
 def _ask_the_shell(*arguments: str) -> subprocess.CompletedProcess[str]:

@@ -25,7 +25,7 @@ class RunFolder:
         self._file: TextIO | None = None
         self._finished: dict[tuple[str, int, int, str | None], Result] = {}
         path.mkdir(parents=True, exist_ok=True)
-        with self.held():
+        with self.held():  # Reads the log, and refuses a folder of another run before anything is played.
             pass
 
     @contextmanager
@@ -54,11 +54,12 @@ class RunFolder:
     def record(self, job: Job, result: Result) -> None:
         if self._file is None:
             with self.held():
-                return self.record(job, result)
+                self.record(job, result)
+            return
         settings = _as_an_incident(job) if result.family in ("incident", "bill") else None
         line = LoggedResult(**dict(result), task_digest=_digest(job), settings=settings)
         self._file.write(json.dumps(line.model_dump()) + "\n")
-        return self._file.flush()
+        self._file.flush()
 
     def _open(self) -> TextIO:
         try:
@@ -113,6 +114,7 @@ def _settings(job: Job) -> Json:
 
 
 def _as_an_incident(job: Job) -> Json:
+    """The settings in which an incident or a bill has other defaults than the header shows."""
     return job.assignment.options.with_defaults(incident=True).model_dump(include={"view", "reward_mode"})
 
 

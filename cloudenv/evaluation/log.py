@@ -55,9 +55,8 @@ def parse_log(text: str, path: Path) -> RunLog:
         header = None
     if header is None or header.model_dump(exclude={"settings"}) != _FORMAT:
         raise CloudEnvError(f"{path} is not a log of results that this version reads. Use another folder.")
-    if isinstance(
-        limits := header.settings.get("limits"), dict
-    ):  # One that is newer than the log is as usual.
+    if isinstance(limits := header.settings.get("limits"), dict):
+        # A limit that was added after the log was written has its default.
         header.settings["limits"] = Limits().model_dump() | limits
     results, unreadable = [], 0
     for line in filter(str.strip, lines):

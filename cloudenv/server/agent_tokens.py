@@ -10,9 +10,7 @@ _KIND = "\0agent "
 
 
 def issue(sessions: Sessions, hosted: Hosted) -> str:
-    name = sessions.peers.mint(lambda: _KIND + PREFIX + secrets.token_hex(16))
-    sessions.add_name(hosted, name)
-    return name.removeprefix(_KIND)
+    return sessions.add_secret(hosted, _KIND, lambda: PREFIX + secrets.token_hex(16))
 
 
 def session_name(token: bytes) -> str:

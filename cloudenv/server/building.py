@@ -3,12 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from cloudenv import actions
 from cloudenv.errors import CloudEnvError
-from cloudenv.models import Json, Limits, Options
+from cloudenv.models import Json, Options
 from cloudenv.server import play
 from cloudenv.server.sessions import Hosted, Sessions
-from cloudenv.server.splits import pick_task
 from cloudenv.tasks.ahead import builders
 from cloudenv.tasks.catalog import known_source
 from cloudenv.tasks.orders import order_for
@@ -20,11 +18,8 @@ async def before_reset(sessions: Sessions, request: play.Reset, replacing: Hoste
 
 async def before_step(sessions: Sessions, hosted: Hosted | None, action: Json) -> None:
     """With no episode running, the action may start one."""
-    if hosted is None or hosted.freed or hosted.episode.done:
-        otherwise = hosted.episode.task.id if hosted else pick_task("all", 0)
-        record = actions.as_record(play.without_metadata(action), Limits())
-        if (id := actions.task_to_start(record, otherwise)) is not None:
-            await _build(sessions, id, hosted.episode.given_options if hosted else Options(), None)
+    if asked := play.episode_asked_for(hosted, action):
+        await _build(sessions, *asked, None)
 
 
 async def _build(sessions: Sessions, task_id: str, options: Options, replacing: Hosted | None) -> None:

@@ -10,10 +10,12 @@ from typing import Any
 from openenv.core.env_server.types import WSErrorCode, WSIncomingMessage
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cloudenv.server import agent_tokens
+from cloudenv.server.endpoint.asgi import body_within
 from cloudenv.server.errors import error_frame, one_line
 from cloudenv.server.settings import MAX_MESSAGE_BYTES
 
@@ -72,7 +74,7 @@ class PatientSockets:
 
 @dataclass
 class SizeGuard:
-    """Refuses a body over the limit: unread if it declares its length, and otherwise on passing it."""
+    """Refuses a body that is over the limit."""
 
     app: ASGIApp
 
@@ -80,19 +82,15 @@ class SizeGuard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        declared = int(Headers(scope=scope).get("content-length", 0))
-        body, more = bytearray(), True
-        while more and max(declared, len(body)) <= MAX_MESSAGE_BYTES:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-        if max(declared, len(body)) > MAX_MESSAGE_BYTES:
+        try:
+            body = await body_within(Request(scope, receive), MAX_MESSAGE_BYTES)
+        except ClientDisconnect:
+            return
+        if body is None:
             detail = f"The request body is over the limit of {MAX_MESSAGE_BYTES // 2**20} MiB."
             await JSONResponse({"detail": detail}, 413)(scope, receive, send)
             return
-        unread = [{"type": "http.request", "body": bytes(body)}]
+        unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()

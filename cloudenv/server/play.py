@@ -74,8 +74,7 @@ def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hoste
     """The observation and the episode it belongs to, which is a new one after InitializeEnvironment."""
     action = without_metadata(action)
     with hosted.lock if hosted else nullcontext():
-        running = hosted and not (hosted.freed or hosted.episode.done)
-        if not running and (started := _initialize(sessions, hosted, action)):
+        if started := _initialize(sessions, hosted, action):
             return started, actions.initialized(started.episode.observation)
         if hosted is None:
             raise Conflict(
@@ -87,7 +86,7 @@ def step(sessions: Sessions, hosted: Hosted | None, action: Json) -> tuple[Hoste
 
 
 def without_metadata(action: Json) -> Json:
-    """Any OpenEnv action may carry it."""
+    """Any OpenEnv action may carry `metadata`, which is no field of ours."""
     if isinstance(action.get("metadata"), dict):
         return {key: value for key, value in action.items() if key != "metadata"}
     return action
@@ -103,14 +102,21 @@ def state(episode: Episode) -> CloudState:
     )
 
 
-def _initialize(sessions: Sessions, ended: Hosted | None, record: Json) -> Hosted | None:
-    """The next episode is the server's to start, not the last one's: it needs a place, an id and a trace."""
-    otherwise = ended.episode.task.id if ended else pick_task("all", 0)
-    if (id := actions.task_to_start(actions.as_record(record, Limits()), otherwise)) is None:
+def episode_asked_for(last: Hosted | None, action: Json) -> tuple[str, Options] | None:
+    """The task and options that the action starts: only InitializeEnvironment does, and not while `last` runs."""
+    if last and not (last.freed or last.episode.done):
         return None
-    if ended is None:
-        return sessions.start(id, Options())
+    otherwise = last.episode.task.id if last else pick_task("all", 0)
+    id = actions.task_to_start(actions.as_record(without_metadata(action), Limits()), otherwise)
+    return None if id is None else (id, last.episode.given_options if last else Options())
+
+
+def _initialize(sessions: Sessions, last: Hosted | None, action: Json) -> Hosted | None:
+    """The next episode is the server's to start, not the last one's: it needs a place, an id and a trace."""
+    asked = episode_asked_for(last, action)
     try:
-        return sessions.start(id, ended.episode.given_options)
+        return sessions.start(*asked) if asked else None
     except TaskError:
+        if last is None:
+            raise
         return None  # The agent's mistake, which the ended episode reports.

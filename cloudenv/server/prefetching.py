@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cloudenv.episode import prefetch
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json, Split
-from cloudenv.server.errors import one_line
+from cloudenv.server.errors import error_frame, one_line
 from cloudenv.server.routes import OpenSessions
 from cloudenv.server.sessions import Sessions
 from cloudenv.tasks.catalog import known_source
@@ -50,6 +50,7 @@ async def announce(sessions: OpenSessions, body: Prefetch) -> Prefetching:
 
 
 def hear(told: str) -> None:
+    """Takes a prefetch that another worker has passed on."""
     Prefetch.model_validate_json(told).announce()
 
 
@@ -63,22 +64,21 @@ class PrefetchFrames:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def next_other_frame() -> Message:
             while frame := _as_prefetch(message := await receive()):
-                reply = json.dumps(await self._answer(frame))
+                reply = await self._answer(frame)
                 with suppress(OSError):  # The next receive ends the session.
                     await send({"type": "websocket.send", "text": reply})
             return message
 
         await self.app(scope, next_other_frame if scope["type"] == "websocket" else receive, send)
 
-    async def _answer(self, frame: Json) -> Json:
+    async def _answer(self, frame: Json) -> str:
         try:
             noted = await announce(self.sessions, Prefetch.model_validate(frame.get("data")))
-            return {"type": "prefetch", "data": noted.model_dump()}
+            return json.dumps({"type": "prefetch", "data": noted.model_dump()})
         except ValidationError as error:
-            code, cause = WSErrorCode.VALIDATION_ERROR, f"Bad prefetch. {one_line(error.errors())}"
+            return error_frame(f"Bad prefetch. {one_line(error.errors())}", WSErrorCode.VALIDATION_ERROR)
         except CloudEnvError as error:
-            code, cause = WSErrorCode.EXECUTION_ERROR, str(error)
-        return {"type": "error", "data": {"message": cause, "code": code}}
+            return error_frame(str(error))
 
 
 def _as_prefetch(message: Message) -> Json | None:

@@ -88,10 +88,16 @@ class Sessions:
         return hosted
 
     def add_name(self, hosted: Hosted, name: str) -> None:
-        """Lets `name` find the episode until it is freed. Make the name with `peers.mint`."""
+        """Lets `name` find the episode until it is freed."""
         with self._lock:
             if not hosted.freed and self._by_name.setdefault(name, hosted) is hosted:
                 hosted.names.append(name)
+
+    def add_secret(self, hosted: Hosted, kind: str, draw: Callable[[], str]) -> str:
+        """Draws a secret, such as an access key, by which any worker finds the episode under `kind + secret`."""
+        name = self.peers.mint(lambda: kind + draw())
+        self.add_name(hosted, name)
+        return name.removeprefix(kind)
 
     @contextmanager
     def using(self, hosted: Hosted) -> Iterator[Episode]:

@@ -1,1 +1,1 @@
-"""Trace files: our own format, CloudTrail, and their replay. Import the modules: `Episode` needs `format`."""
+"""Reads and replays trace files: our own, bare lists of actions, and CloudTrail logs."""

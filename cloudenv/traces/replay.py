@@ -16,7 +16,8 @@ from cloudenv.trace_format import RecordedStep
 from cloudenv.traces.cloudtrail.events import EventLog
 from cloudenv.traces.cloudtrail.player import CloudTrailReplay
 from cloudenv.traces.outcomes import Replay
-from cloudenv.traces.recorded import Recording, StepReplay
+from cloudenv.traces.reading import Recording
+from cloudenv.traces.recorded import StepReplay
 from cloudenv.traces.sources import Sources, find_sources
 
 # A person's log was not made under a step limit, and an event with its stand-ins takes several steps.
@@ -37,10 +38,9 @@ def replay(
     brings its own seed and split. A changed task, a bad record, an edit or a step that differs is a warning.
     """
     sources = find_sources([paths] if isinstance(paths, str | Path) else paths)
-    episodes = len(sources.recordings) + bool(sources.cloudtrail)
-    if episodes > 1:
+    if sources.episodes > 1:
         raise CloudEnvError(
-            f"These files hold {episodes} episodes. Name one trace, or only CloudTrail files."
+            f"These files hold {sources.episodes} episodes. Name one trace, or only CloudTrail files."
         )
     with closing(next(open_replays(sources, task, seed, split))) as opened:
         if step is not None and not 0 <= step <= opened.events:
@@ -65,10 +65,9 @@ def read_trace(path: str | Path) -> Iterator[RecordedStep]:
         raise CloudEnvError(f"{path} is not one cloudenv trace.")
     if recording.lost_track:
         raise CloudEnvError(recording.lost_track)
-    edits = [f"The trace was edited: the checksum fails at {recording.edited_at}."] * bool(
-        recording.edited_at
-    )
-    for note in recording.notes + edits:
+    if recording.edited_at:
+        recording.notes.append(f"The trace was edited: the checksum fails at {recording.edited_at}.")
+    for note in recording.notes:
         warnings.warn(note, stacklevel=2)
     return recording.as_written()
 

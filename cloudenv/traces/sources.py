@@ -11,7 +11,7 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.traces.cloudtrail.events import is_digest
 from cloudenv.traces.cloudtrail.exports import is_event, is_table
 from cloudenv.traces.jsonstream import Record, first_line, read_records
-from cloudenv.traces.recorded import is_header
+from cloudenv.traces.reading import is_header
 
 _RECORDS_LOOKED_AT = 200
 
@@ -21,6 +21,11 @@ class Sources:
     recordings: list[Path] = field(default_factory=list)
     cloudtrail: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def episodes(self) -> int:
+        """Each recording is one, and so are all the CloudTrail files together."""
+        return len(self.recordings) + bool(self.cloudtrail)
 
 
 def find_sources(paths: Iterable[str | Path]) -> Sources:

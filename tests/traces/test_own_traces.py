@@ -10,7 +10,7 @@ import cloudenv
 from cloudenv import CloudEnvError, Episode
 from cloudenv.server.graders import easy_grader, fleet_grader, hard_grader, medium_grader
 from cloudenv.trace_format import BEHAVIOUR, checksum
-from cloudenv.traces import recorded
+from cloudenv.traces import reading
 from cloudenv.traces.changes import CHANGES
 from cloudenv.traces.changes.change import Change
 
@@ -366,7 +366,7 @@ def test_a_field_that_was_added_later_is_no_difference(old, judged, field):
 @pytest.fixture
 def changed(monkeypatch):
     return lambda *fields, **more: monkeypatch.setattr(
-        recorded, "CHANGES", (*CHANGES, Change(BEHAVIOUR + 1, "It was put right.", fields, **more))
+        reading, "CHANGES", (*CHANGES, Change(BEHAVIOUR + 1, "It was put right.", fields, **more))
     )
 
 

@@ -11,7 +11,7 @@ from cloudenv.json_patch import differences, patched
 from cloudenv.models import Options
 from cloudenv.server.graders import easy_grader
 from cloudenv.trace_format import TraceWriter, recorded_form
-from cloudenv.traces.recorded import Recording
+from cloudenv.traces.reading import Recording
 
 QUEUES = [{"service": "sqs", "operation": "CreateQueue", "payload": {"QueueName": name}} for name in "abc"]
 

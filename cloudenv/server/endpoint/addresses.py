@@ -35,7 +35,7 @@ class Mention(NamedTuple):
 
 
 class Addresses:
-    """Those of the endpoint at `url`."""
+    """Rewrites addresses for the endpoint at `url`. Inward is toward the account, and outward toward a client."""
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)

@@ -30,7 +30,7 @@ async def exchange(
     with suppress(ClientDisconnect):
         request = _head(scope, prefix)
         envelope = wire.envelope_of(request)
-        body = await _body(Request(scope, receive))
+        body = await body_within(Request(scope, receive), MAX_BODY_BYTES)
         if body is None:
             refusal = wire.error_response(envelope, "RequestEntityTooLarge", OVER_THE_LIMIT)
             response = to_asgi(refusal, request.method)
@@ -53,14 +53,14 @@ def _head(scope: Scope, prefix: str) -> HttpRequest:
     )
 
 
-async def _body(request: Request) -> bytes | None:
+async def body_within(request: Request, limit: int) -> bytes | None:
     """None if it is over the limit: unread if it declares its length, and otherwise on passing it."""
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+    if int(request.headers.get("content-length", 0)) > limit:
         return None
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
+        if len(body) > limit:
             return None
     return bytes(body)
 

@@ -42,7 +42,7 @@ class WayIn(NamedTuple):
 
 def briefing(episode: Episode) -> str:
     """The objective, and for an incident how a command does what it asks for with Wait and Submit."""
-    return episode.observation.objective + _AT_A_COMMAND_LINE * bool(episode.task.incident)
+    return episode.observation.objective + (_AT_A_COMMAND_LINE if episode.task.incident else "")
 
 
 def run_against(
@@ -50,8 +50,12 @@ def run_against(
 ) -> int:
     """Runs the command, submits its report, and returns its exit status as a shell would give it."""
     with open_to_a_program(episode, command[0], warn, isolate=isolate) as way_in:
-        status = _run(command, way_in)
-    return status if status >= 0 else 128 - status
+        return shell_status(_run(command, way_in))
+
+
+def shell_status(returncode: int) -> int:
+    """128 + N for a program that signal N ended."""
+    return returncode if returncode >= 0 else 128 - returncode
 
 
 @contextmanager

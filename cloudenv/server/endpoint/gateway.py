@@ -29,7 +29,7 @@ class Gateway:
     """Not for two threads at once. `report` gives the agent's reasoning, which has no place on the wire.
 
     `warn` is given each notice once, since few clients show a response's headers. With
-    `spares_provider_reads`, those of Terraform's provider are counted apart from the steps.
+    `spares_provider_reads`, the reads of Terraform's provider use up no steps.
     """
 
     def __init__(
@@ -79,8 +79,11 @@ class Gateway:
         return response
 
     def _in_path_style(self, request: HttpRequest, envelope: Envelope) -> HttpRequest:
+        """Moves a bucket's name from the host, as in BUCKET.localhost, to the path."""
         host = request.headers.get("host", "").partition(":")[0]
-        for own in self._hosts if envelope.service == "s3" and host not in self._hosts else ():
+        if envelope.service != "s3" or host in self._hosts:
+            return request
+        for own in self._hosts:
             if host.endswith(f".{own}"):
                 return replace(request, path=f"/{host.removesuffix(f'.{own}')}{request.path}")
         return request

@@ -14,7 +14,7 @@ from cloudenv.aws.operator import Operator
 from cloudenv.episode import Episode
 from cloudenv.models import Json
 
-# Draws names until one suits, and lets it find the episode.
+# Given a way to draw random keys, picks one and has the server route it to the episode.
 Register = Callable[[Callable[[], str]], str]
 
 
@@ -27,7 +27,7 @@ class Keys:
         self._issued_by_alias: dict[str, str] = {}
         self._alias_by_issued: dict[str, str] = {}
         self._host_clock = episode.host_clock or time.time
-        # By alias and by the host's clock, where the account follows that. Else the account's clock decides.
+        # When each alias expires by the host's clock. Empty if the account does not follow it: its own then decides.
         self._ends: dict[str, float] = {}
         self.root = self._new_key("AKIA")
 

@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +20,8 @@ from cloudenv.server.sessions import Hosted, Sessions
 
 # The ticket selects the episode for the few calls that SDKs never sign, such as Cognito's SignUp.
 _PREFIX = re.compile(r"/aws(?:/(?P<ticket>[0-9a-f]{32}))?(?=/|$)")
+# Keeps keys apart from the episodes' ids, which clients may choose and which open other routes.
+_KIND = "\0aws "
 
 router = APIRouter(tags=["Episodes"])
 
@@ -34,7 +35,7 @@ async def credentials(request: Request, response: Response, episode_id: str) -> 
 
 
 async def variables_of(sessions: Sessions, hosted: Hosted, request: Request) -> dict[str, str]:
-    register = partial(_register, sessions, hosted)
+    register = partial(sessions.add_secret, hosted, _KIND)
 
     def variables(episode: Episode) -> dict[str, str]:
         if hosted.gateway is None:
@@ -43,17 +44,6 @@ async def variables_of(sessions: Sessions, hosted: Hosted, request: Request) -> 
         return hosted.gateway.variables
 
     return await sessions.call(hosted, variables)
-
-
-def _register(sessions: Sessions, hosted: Hosted, draw: Callable[[], str]) -> str:
-    name = sessions.peers.mint(lambda: _session_name(draw()))
-    sessions.add_name(hosted, name)
-    return name.removeprefix(_session_name(""))
-
-
-def _session_name(key: str) -> str:
-    """Apart from the episodes' ids, which clients may choose and which open other routes."""
-    return f"\0aws {key}"
 
 
 @dataclass
@@ -72,7 +62,7 @@ class SharedEndpoint:
     async def _answer(
         self, scope: Scope, ticket: str | None, request: HttpRequest, envelope: Envelope
     ) -> Response:
-        name = _session_name(envelope.access_key or ticket or "")
+        name = _KIND + (envelope.access_key or ticket or "")
         with suppress(UnknownEpisode):
             hosted = self.sessions.find(name)
             if gateway := hosted.gateway:

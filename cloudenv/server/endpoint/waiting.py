@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # `cloudenv wait` must start at once.
 
 
 def present(episode: Episode) -> datetime:
-    """The account's time, once it has caught up with the host's. Asking does not make it."""
+    """The time that the account will have once it has caught up with the host's. Asking does not move it."""
     host = episode.host_clock() if episode.host_clock and not episode.done else 0
     return datetime.fromtimestamp(int(max(episode.now, host)), UTC)
 

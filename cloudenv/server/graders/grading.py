@@ -11,7 +11,7 @@ from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
 from cloudenv.tasks.catalog import load_task
 from cloudenv.tasks.schema import Task
-from cloudenv.traces.recorded import Recording
+from cloudenv.traces.reading import Recording
 from cloudenv.traces.sources import find_sources
 
 

@@ -27,9 +27,9 @@ WORDING = ("violations.message", "current_pipeline_state.edges.reason")
 class ComparedStep(NamedTuple):
     recorded: Json
     ours: Json
-    # Those of the resources that the task starts with, or that the agent has created so far.
+    # The services of the resources that the task starts with, or that the agent has created so far.
     services: Set[str]
-    # The replay's, which a blind observation does not show.
+    # The replay's score on each side of the step, which a blind observation does not show.
     before: ScoreState
     after: ScoreState
     # Whether the agent has made a change that the reference solution does not.

@@ -75,7 +75,7 @@ def is_part_way_through_a_repair(step: ComparedStep) -> bool:
 
 
 def was_judged_by_older_rules(step: ComparedStep) -> bool:
-    """Only what the agent did in its own way can be, and it can have been overpaid only where we now find fault."""
+    """Only if the agent left the reference solution. The recording may pay more only where we now find fault."""
     recorded = step.recorded.get("violations")
     found_then = [each for each in step.after.violations if _ALWAYS_FOUND.search(each.message)]
     if not adds_up(step) or (isinstance(recorded, list) and len(recorded) < len(found_then)):
@@ -109,7 +109,7 @@ def left_a_speed_to_gp3(step: ComparedStep) -> bool:
 
 
 def credits_a_reason_anew(step: ComparedStep) -> bool:
-    """Only a reward that is the change in the score shows it, and explanations are a tenth of that."""
+    """Only a `delta` reward shows the credit for a reason, which is worth a tenth of the score at most."""
     if not adds_up(step) or step.ours["reward"] != step.after.score - step.before.score:
         return False
     terms = step.after.terms

@@ -15,6 +15,7 @@ from dateutil.parser import parse as parse_date
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json
+from cloudenv.nesting import nests_deeper_than
 from cloudenv.traces.cloudtrail.exports import fields_of, is_newest_first, lowered, records_in
 from cloudenv.traces.jsonstream import BadRecord, Record
 
@@ -117,7 +118,7 @@ def _event(record: Record) -> LoggedEvent:
     for name in ("eventSource", "eventName"):
         if not _text(fields.get(name.lower())):
             raise CloudEnvError(f"not a CloudTrail event: it has no {name}")
-    if _too_deep(fields, MAX_NESTING):
+    if nests_deeper_than(fields, MAX_NESTING):
         raise CloudEnvError(f"nested more than {MAX_NESTING} deep")
     try:
         time = read_time(fields.get("eventtime")).timestamp()
@@ -148,13 +149,6 @@ def _account(recipient: str | None, callers: str | None) -> str | None:
     if not recipient or re.fullmatch(r"\d+[.,\s][\d.,\sE+]+", recipient) or recipient.zfill(12) == callers:
         return callers or recipient
     return recipient
-
-
-def _too_deep(value: Any, allowed: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    inner = value.values() if isinstance(value, dict) else value
-    return allowed == 0 or any(_too_deep(item, allowed - 1) for item in inner)
 
 
 def _text(value: Any) -> str | None:

@@ -15,7 +15,8 @@ from cloudenv.files import read_yaml
 from cloudenv.models import Json
 from cloudenv.traces.cloudtrail.references import Reference
 from cloudenv.traces.cloudtrail.shapes import fit
-from cloudenv.traces.cloudtrail.stand_ins import StandIn, StandIns, Subject, searched
+from cloudenv.traces.cloudtrail.stand_ins import StandIn, StandIns
+from cloudenv.traces.cloudtrail.values import Subject, searched
 
 # By a call's verb: those of the calls that can have come before it.
 _LINKS = {
@@ -125,7 +126,7 @@ class ImpliedState:
             yield earlier, given | self._stand_ins.fill(step.payload, subject._replace(payload=item))
 
     def _may_change(self, named: list[Reference], even_new: bool = False) -> bool:
-        """What the log itself made is as the log left it, but for older defaults and unlogged data."""
+        """A stand-in may be adjusted. What the log itself made may be only with `even_new`, and a task's own never."""
         older = [self._stand_ins.is_one(each) for each in named]
         new = [self._stand_ins.is_new(each) for each in named]
         if self._in_task and not all(map(max, older, new)):
@@ -175,7 +176,7 @@ def _without(value: Any, member: str) -> Any:
 
 
 def _earlier(operation: Operation, verb: str) -> Iterator[str]:
-    """Those that take all that the call needs, and so are about the same thing."""
+    """The operations that can have come before this one. Each takes all its required parameters."""
     shape = operation.model.input_shape
     needed = set(shape.required_members if shape else ())
     for other in _EARLIER.get(verb, ()):

@@ -11,7 +11,7 @@
 # ours          A JMESPath to the id or ARN that replaces the recorded one. Without it the name is kept.
 #
 # A payload may use ${name}, ${parent}, ${.a JMESPath into the event's parameters},
-# and the values that stand_ins.py works out.
+# and the values that stand_ins.py and values.py work out.
 
 s3 bucket:
   elsewhere: S3BucketName|s3Bucket

@@ -8,42 +8,16 @@ from typing import Any, NamedTuple
 import jmespath
 import jmespath.functions
 
-from cloudenv.aws.hardware import hardware, is_known_type
-from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, ROOT_ARN, arn, role_arn
+from cloudenv.aws.names import ACCOUNT_ID, arn, role_arn
 from cloudenv.models import Json, OperationResult
-from cloudenv.traces.cloudtrail.hidden import FUNCTION_CODE, STATE_MACHINE
 from cloudenv.traces.cloudtrail.references import Reference, resource_types
 from cloudenv.traces.cloudtrail.renaming import Renaming
+from cloudenv.traces.cloudtrail.traits import SUBNET_LISTS, TRAITS, Traits
+from cloudenv.traces.cloudtrail.values import HELPER_NAME, Subject, architecture_of, value_from_the_log
 
-_FEDERATIONS = {
-    "WebIdentityToken": ("sts:AssumeRoleWithWebIdentity", "oidc-provider"),
-    "SAMLAssertion": ("sts:AssumeRoleWithSAML", "saml-provider"),
-}
-_SUBNET_LISTS = ("Subnets", "SubnetIds", "SubnetMappings")
-_IMPORTS = ("GetParametersForImport", "ImportKeyMaterial", "DeleteImportedKeyMaterial")
-# Parameters and operations that, used with a resource anywhere in the log, say what it must be like.
-TRAITS = (
-    "SigningAlgorithm",
-    "MacAlgorithm",
-    "EncryptionAlgorithm",
-    "CidrBlock",
-    "EventBusName",
-    "InstanceType",
-    "AvailabilityZone",
-    "ChangeBatch",
-    "GetPublicKey",
-    "ReplicateKey",
-    *_IMPORTS,
-    *_SUBNET_LISTS,
-    *_FEDERATIONS,
-)
-Traits = dict[tuple[str | None, ...], Json]
+__all__ = ["TRAITS", "StandIn", "StandIns", "Traits"]  # The first release had all four here.
 
-_HELPER_NAME = "cloudenv-stand-in"
-_TRUSTED_SERVICES = (
-    *("apigateway", "ec2", "ecs-tasks", "events", "firehose", "glue", "lambda", "logs", "rds", "s3"),
-    *("scheduler", "sns", "states"),
-)
+# By variable: the type of the helper that `${variable}` stands for. `${new_variable}` is one that is not shared.
 _HELPERS = {
     "balancer": "elbv2 load balancer",
     "bucket": "s3 bucket",
@@ -75,43 +49,12 @@ _HELPERS = {
 _VARIABLE = re.compile(r"\$\{(\w+|\.[^}]+)\}")
 _BAD_NAME = re.compile("Validation|InvalidBucketName|InvalidParameter(Value)?(Exception)?$|InvalidName")
 _MAY_BE_SCRUBBED = re.compile("(?!AWS-|Amazon|default|/aws/).*[^a-z0-9-]")  # and is not one of AWS's own
-_MAX_VERSIONS = 100
-_RUNTIMES = {
-    "python": "python3.12",
-    "nodejs": "nodejs22.x",
-    "java": "java21",
-    "dotnet": "dotnet8",
-    "ruby": "ruby3.3",
+# By variable: a JMESPath into the region's default subnets.
+_OF_THE_DEFAULT_VPC = {
+    "default_vpc": "[0].VpcId",
+    "default_subnet": "[0].SubnetId",
+    "default_subnets": "[].SubnetId",
 }
-
-
-class _ArnFunctions(jmespath.functions.Functions):  # type: ignore[misc]
-    @jmespath.functions.signature({"types": ["string"]})  # type: ignore[untyped-decorator]
-    def _func_last(self, arn: str) -> str:
-        return re.split("[:/]", arn)[-1]
-
-    @jmespath.functions.signature({"types": ["array"]}, {"types": []})  # type: ignore[untyped-decorator]
-    def _func_for_versions(self, named: list[Any], value: Any) -> list[Any]:
-        """The value, once for each version after the first and up to the highest that is named."""
-        numbers = [int(each) for each in map(str, named) if re.fullmatch("[0-9]{1,9}", each)]
-        return [value] * (min(max(numbers, default=0), _MAX_VERSIONS) - 1)
-
-
-def searched(path: str, payload: Any) -> Any:
-    """JMESPath, with two functions more. A log's parameters may not be what the path expects."""
-    try:
-        return jmespath.search(path, payload, jmespath.Options(custom_functions=_ArnFunctions()))
-    except jmespath.exceptions.JMESPathTypeError:
-        return None
-
-
-class Subject(NamedTuple):
-    """What a payload is filled in for: an event, or one of the resources that it names."""
-
-    region: str
-    payload: Any
-    named: list[Reference]
-    reference: Reference | None = None
 
 
 class StandIn(NamedTuple):
@@ -174,7 +117,7 @@ class StandIns:
                     else self._value("name", subject)
                 )
                 self._known[reference.key] = ours
-                if type_.assigns_id and not reference.name.startswith(_HELPER_NAME):
+                if type_.assigns_id and not reference.name.startswith(HELPER_NAME):
                     self.renaming.add(reference.name, ours)
                 self.made.append(StandIn(type_.name, reference.name, ours, reference.region))
             elif _BAD_NAME.search(outcome.error.code) and _MAY_BE_SCRUBBED.match(reference.name):
@@ -213,6 +156,7 @@ class StandIns:
                 self.made.append(StandIn("ec2 zone", zone, ours[-1], region))
 
     def fill(self, template: Any, subject: Subject) -> Any:
+        """A payload of resource_types.yaml or implied.yaml, with each `${variable}` replaced."""
         if isinstance(template, dict):
             filled = {member: self.fill(value, subject) for member, value in template.items()}
             return {member: value for member, value in filled.items() if value is not None}
@@ -229,12 +173,8 @@ class StandIns:
         name, parent = (reference.name, reference.parent) if reference else ("", None)
         traits = self._traits.get(reference.key, {}) if reference else {}
         match variable:
-            case _ if variable.startswith("."):
-                return searched(variable[1:], subject.payload)
             case "name" | "parent" | "region":
                 return self.renaming.apply({"name": name, "parent": parent, "region": region}[variable])
-            case "account" | "root":
-                return ACCOUNT_ID if variable == "account" else ROOT_ARN
             case "number":
                 return 1024 + len(self.made)  # a port, a priority, or what makes a name unique
             case "arns":
@@ -251,51 +191,18 @@ class StandIns:
                     each.name for each in subject.named if each.type.name == "iam role" and self.is_one(each)
                 ]
                 return roles[0] if roles else self._helper("iam role", region).rpartition("/")[2]
-            case "domain":
-                record = searched("ChangeBatch.Changes[0].ResourceRecordSet.Name", traits)
-                return ".".join(record.rstrip(".").split(".")[-2:]) if record else "stand-in.example.com"
             case "user":
                 return self._helper("iam user", region).rpartition("/")[2]
             case "new_queue":
                 return arn("sqs", self._helper("sqs queue", region, is_new=True), region)
-            case "location":
-                return None if region == DEFAULT_REGION else {"LocationConstraint": region}
-            case "fifo_queue" | "fifo_topic":
-                return {variable.title().replace("_", ""): "true"} if name.endswith(".fifo") else None
-            case "metadata":
-                return "<EntityDescriptor/>".ljust(1000)
-            case "code":
-                return FUNCTION_CODE
-            case "definition":
-                return STATE_MACHINE
-            case "trust":
-                return _trust_policy(traits)
-            case "key_spec" | "key_usage":
-                return _key_for(traits)[variable == "key_usage"]
-            case "key_origin":
-                return None if traits.keys().isdisjoint(_IMPORTS) else "EXTERNAL"
-            case "multi_region":
-                return "ReplicateKey" in traits or name.startswith("mrk-") or None
-            case "key_schema" | "key_attributes":
-                names = traits.get("KeyNames", ["id"])
-                types = (
-                    ("KeyType", "HASH", "RANGE") if variable == "key_schema" else ("AttributeType", "S", "S")
-                )
-                return [{"AttributeName": each, types[0]: types[1 + at]} for at, each in enumerate(names)]
-            case "runtime":
-                family = re.split(r"core|[^a-z]", subject.payload.get("Runtime", ""))[0]
-                return _RUNTIMES.get(family, "provided.al2023")
-            case "size":  # the least that can have the IOPS
-                iops, kind = subject.payload.get("Iops"), subject.payload.get("VolumeType")
-                return max(8, -(-iops // (50 if kind == "io1" else 500))) if isinstance(iops, int) else 8
             case "zone_vpc":
                 is_private = "VPC" in subject.payload
                 return {"VPCId": self._helper("ec2 vpc", region), "VPCRegion": region} if is_private else None
             case "role":
                 self._helper("iam role", region)
-                return role_arn(_HELPER_NAME)
+                return role_arn(HELPER_NAME)
             case "key":
-                key = Reference(resource_types()["kms key"], f"{_HELPER_NAME} for {name}", "", region)
+                key = Reference(resource_types()["kms key"], f"{HELPER_NAME} for {name}", "", region)
                 self._traits[key.key] = traits
                 return self.make(key)
             case _ if (kind := variable.removeprefix("new_")) in _HELPERS:
@@ -304,71 +211,37 @@ class StandIns:
                 api = {"restApiId": self.renaming.apply(parent) or self._value("named_api", subject)}
                 resources = self.call("apigateway", "GetResources", api, region).result
                 return jmespath.search("items[?path=='/'].id | [0]", resources)
-            case _ if variable in TRAITS:
-                return traits.get(variable)
+            case "image":
+                stock = f"Images[?ImageOwnerAlias=='amazon' && Architecture=='{architecture_of(traits)}']"
+                return self._look_up("DescribeImages", region, f"{stock}.ImageId | [0]")
+            case "subnet_block":  # The upper half of the default VPC is free.
+                number = sum(made.type == "ec2 subnet" for made in self.made) % 512
+                return f"{ip_network('172.31.128.0/17')[number * 64]}/26"
+            case "zone":
+                return self._zone(name, region, traits)
+            case _ if variable in _OF_THE_DEFAULT_VPC:
+                return self._of_default_subnets(region, _OF_THE_DEFAULT_VPC[variable])
             case _:
-                return self._network_value(variable, name, region, traits)
+                return value_from_the_log(variable, subject, traits)
 
-    def _network_value(self, variable: str, name: str, region: str, traits: Json) -> Any:
-        if variable in ("image", "instance_type"):
-            size = str(searched("InstanceType.Value || InstanceType", traits))
-            architecture = hardware(size).architecture if is_known_type(size) else "x86_64"
-            if variable == "instance_type":
-                return "t4g.micro" if architecture == "arm64" else "t3.micro"
-            stock = f"Images[?ImageOwnerAlias=='amazon' && Architecture=='{architecture}']"
-            return self._look_up("DescribeImages", region, f"{stock}.ImageId | [0]")
-        if variable == "vpc_block":
-            # The widest network that holds the subnets which the log goes on to make in it.
-            return re.sub(r"\.\d+\.\d+/\d+$", ".0.0/16", str(traits.get("CidrBlock", "10.0.0.0/16")))
-        if variable == "subnet_block":
-            # The upper half of the default VPC is free.
-            number = sum(made.type == "ec2 subnet" for made in self.made) % 512
-            return f"{ip_network('172.31.128.0/17')[number * 64]}/26"
-        if variable == "zone" and "AvailabilityZone" in traits:
+    def _zone(self, name: str, region: str, traits: Json) -> Any:
+        if "AvailabilityZone" in traits:
             self.match_zones(traits, region)
             return self.renaming.apply(traits["AvailabilityZone"])
         # Subnets that are given together are each in a zone of their own.
-        together = re.findall(r"subnet-\w+", str([traits.get(each) for each in _SUBNET_LISTS]))
+        together = re.findall(r"subnet-\w+", str([traits.get(each) for each in SUBNET_LISTS]))
         place = together.index(name) if name in together else 0
-        query = {
-            "zone": f"[{place}].AvailabilityZone || [0].AvailabilityZone",
-            "default_vpc": "[0].VpcId",
-            "default_subnet": "[0].SubnetId",
-            "default_subnets": "[].SubnetId",
-        }[variable]
+        return self._of_default_subnets(region, f"[{place}].AvailabilityZone || [0].AvailabilityZone")
+
+    def _of_default_subnets(self, region: str, query: str) -> Any:
         return self._look_up("DescribeSubnets", region, f"Subnets[?DefaultForAz] | {query}")
 
     def _helper(self, type_name: str, region: str, is_new: bool = False) -> str:
         """One shared resource that stand-ins of other types need, such as the role of every function."""
-        name = f"{_HELPER_NAME}-{len(self._known)}" if is_new else _HELPER_NAME
+        name = f"{HELPER_NAME}-{len(self._known)}" if is_new else HELPER_NAME
         return self.make(Reference(resource_types()[type_name], name, name, region))
 
     def _look_up(self, operation: str, region: str, query: str) -> Any:
         if (operation, region) not in self._lookups:
             self._lookups[operation, region] = self.call("ec2", operation, {}, region).result or {}
         return jmespath.search(query, self._lookups[operation, region])
-
-
-def _trust_policy(traits: Json) -> Json:
-    """An identity provider is trusted only if the log needs it, since a task counts that as public access."""
-    services = [f"{service}.amazonaws.com" for service in _TRUSTED_SERVICES]
-    trusted: Json = {"sts:AssumeRole": {"AWS": ROOT_ARN, "Service": services}}
-    for proof, (action, provider) in _FEDERATIONS.items():
-        if proof in traits:
-            trusted[action] = {"Federated": arn("iam", f"{provider}/{_HELPER_NAME}", "")}
-    statements = [
-        {"Effect": "Allow", "Principal": who, "Action": [action, "sts:TagSession", "sts:SetSourceIdentity"]}
-        for action, who in trusted.items()
-    ]
-    return {"Version": "2012-10-17", "Statement": statements}
-
-
-def _key_for(traits: Json) -> tuple[str, str]:
-    """The spec and usage of a KMS key that can do what the log asks of it."""
-    if mac := traits.get("MacAlgorithm"):
-        return f"HMAC_{mac[-3:]}", "GENERATE_VERIFY_MAC"
-    if signing := traits.get("SigningAlgorithm"):
-        curve = {"256": "ECC_NIST_P256", "384": "ECC_NIST_P384"}.get(signing[-3:], "ECC_NIST_P521")
-        return curve if signing.startswith("ECDSA") else "RSA_2048", "SIGN_VERIFY"
-    is_rsa = "GetPublicKey" in traits or traits.get("EncryptionAlgorithm", "").startswith("RSA")
-    return "RSA_2048" if is_rsa else "SYMMETRIC_DEFAULT", "ENCRYPT_DECRYPT"
