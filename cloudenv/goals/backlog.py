@@ -19,7 +19,10 @@ you submit is given six hours. \
 
 
 class BacklogGoal(Goal):
-    """A lot counts only as a whole, so the moment at which the agent acts cannot move the score by an event or two."""
+    """The stuck events of one producer and payload count only as a whole.
+
+    So the moment at which the agent acts cannot move the score by an event or two.
+    """
 
     SUBJECT = "the stuck events"
     ENDS_EPISODE = False
@@ -32,10 +35,8 @@ class BacklogGoal(Goal):
         assert scenario.outlook
         self._lots = list(scenario.outlook.backlog.values())
         self._calls = scenario.outlook.redrives or (() if scenario.checks else scenario.solution)
-        self.paragraph, self.changes_allowed = (
-            _PARAGRAPH,
-            2 * sum(each.service != "internal" for each in self._calls),
-        )
+        self.paragraph = _PARAGRAPH
+        self.changes_allowed = 2 * sum(each.service != "internal" for each in self._calls)
         self.assessment = Assessment(0.0, 0.0)
 
     def observe(self, moment: Moment) -> None:

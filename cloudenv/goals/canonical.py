@@ -38,13 +38,13 @@ class CanonicalAction(NamedTuple):
 
     @property
     def names(self) -> set[tuple[str, str]]:
-        """Of the resources that it is about, each with its service."""
+        """The names of the resources that it is about, each with its service."""
         given = (value for name, value in self.payload.items() if name.endswith(_NAMING))
         return {(self.service, parts_of(each)[-1]) for each in given if isinstance(each, str)}
 
     @property
     def in_any_episode(self) -> "CanonicalAction":
-        """Without a receipt, which is new at each receive."""
+        """The action without its receipt handle, which is new at each receive."""
         return self._replace(payload={**self.payload, "ReceiptHandle": None})
 
 

@@ -26,12 +26,12 @@ from cloudenv.simulation.traffic.tally import TO_SETTLE
 
 _LEAVES_WORK = ("StartMessageMoveTask", "PutRecord", "PutRecordBatch", "PutRecords")
 _SETS_GOING = ("CreateSchedule", "UpdateSchedule", "CreateStateMachine", "UpdateStateMachine", *_LEAVES_WORK)
-_MOST_FORESEEN = 10  # schedules after each of which the costly checks are made; the rest share one round
+_MOST_FORESEEN = 10  # this many schedules each get the costly checks; the rest share one round of them
 
 
 class Deferred(NamedTuple):
     asked_for: tuple[TargetCall, ...] = ()  # what schedules do once the task is solved
-    schedules: Mapping[str, str] = {}  # the ARNs of the agent's others, by the name of their session
+    schedules: Mapping[str, str] = {}  # the ARNs of the agent's other schedules, by the name of their session
     has_left_work: bool = False
     machines: Machines | None = None
     defined: frozenset[str] = frozenset()  # the sessions of the machines that the agent has made or changed
@@ -44,7 +44,7 @@ class Deferred(NamedTuple):
         )
 
     def following(self, moment: Moment) -> tuple[Self, Moment]:
-        """Gives the moment with the calls of the agent's schedules and machines among its own."""
+        """Takes in a step, and counts the calls of the agent's schedules and state machines as the agent's own."""
         if not (moment.calls.wrote or (moment.eventful and (self.schedules or self.defined))):
             return self, moment
         later, attempts, seen = self, list(moment.calls.attempts), set[tuple[str, ...]]()
@@ -77,7 +77,7 @@ class Deferred(NamedTuple):
         return self._replace(schedules=schedules)
 
     def harm_to_come(self, moment: Moment) -> Iterator[Violation]:
-        """Lets it all act in a copy, each schedule once however far off its time is, and asks every invariant."""
+        """Runs what is deferred in a copy, and asks every invariant. Each schedule fires once, however far off."""
         if not (
             self._coming(moment.account)
             or self._calling(moment.account)
@@ -121,7 +121,7 @@ class Deferred(NamedTuple):
             yield from after(seconds, "what is under way has ended", as_the_end=True)
 
     def _coming(self, account: Account, fired: Collection[str] = ()) -> list[Schedule]:
-        """Soonest first."""
+        """The agent's schedules that have yet to fire, soonest first."""
         found = filter(
             None, (account.inventory.at(each) for each in self.schedules.values() if each not in fired)
         )

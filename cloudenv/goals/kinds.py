@@ -1,4 +1,4 @@
-"""Every kind of goal and of invariant. Each says for itself whether a task has it."""
+"""Lists every kind of goal and of invariant, and picks those that a task has."""
 
 from collections.abc import Sequence
 
@@ -41,7 +41,9 @@ from cloudenv.simulation.web.controllers import has_controllers
 def invariants_of(scenario: Scenario) -> list[Invariant]:
     """In the order in which their violations are listed: a task's main concern first."""
     allowances = Allowances(scenario)
-    stock = Stock(scenario._replace(mends=[*scenario.mends, *scenario.savings]))  # what those remove may go
+    stock = Stock(
+        scenario._replace(mends=[*scenario.mends, *scenario.savings])
+    )  # what the savings remove may go
     hosts = NetworkHosts(scenario.account.inventory, scenario.fleet)
     yardstick = Yardstick(scenario) if scenario.findings else None
     general: list[Invariant] = [

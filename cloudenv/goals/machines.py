@@ -30,7 +30,7 @@ _MOST_TRIED = 20  # of one machine's calls, and of its executions
 _ADDRESSES = {"sqs:sendMessage": "QueueUrl", "sns:publish": "TopicArn"}
 
 
-class _Reach(NamedTuple):
+class _TaskState(NamedTuple):
     """One Task state, as the role that it would run under."""
 
     state: Json
@@ -42,13 +42,13 @@ class _Reach(NamedTuple):
 
     @property
     def is_spelt_out(self) -> bool:
-        """Whether it is a service's, and the same for every input."""
+        """Whether it calls a service and not a function, with the same request for every input."""
         language = {"QueryLanguage": "JSONata" if "Arguments" in self.state else "JSONPath"}
         return not (self.function or any(expressions_in(_request(self.state) | language)))
 
 
 class Machines(NamedTuple):
-    """One task's. It is shared by all its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     start: Inventory
     healthy: Inventory
@@ -58,15 +58,15 @@ class Machines(NamedTuple):
     def of(cls, scenario: Scenario) -> Self:
         return cls(scenario.account.inventory, scenario.healthy, scenario.account.now)
 
-    def unasked_calls(self, account: Account, machine: StateMachine) -> list[_Reach]:
-        """Those that it can come to make, and that neither the task nor its solution gave it."""
+    def unasked_calls(self, account: Account, machine: StateMachine) -> list[_TaskState]:
+        """The calls that the machine can come to make, and that neither the task nor its solution gave it."""
         own = (each for state in (self.start, self.healthy) if (each := state.get(machine.id)))
         known = [
-            _aim(_Reach(state, ""), machine, account.inventory)
+            _aim(_TaskState(state, ""), machine, account.inventory)
             for each in own
             for state in _tasks(each.config["definition"])
         ]
-        found = account.inspect(lambda: list(self._reaches(account, machine)))
+        found = account.inspect(lambda: list(self._task_states(account, machine)))
         return [
             each
             for each in found
@@ -74,8 +74,8 @@ class Machines(NamedTuple):
             and not self._is_harmless(account.inventory, machine, each)
         ]
 
-    def _reaches(self, account: Account, machine: StateMachine) -> Iterator[_Reach]:
-        """In its definition and its versions, if anything starts it, and in its executions."""
+    def _task_states(self, account: Account, machine: StateMachine) -> Iterator[_TaskState]:
+        """The Task states of its running executions and, if anything starts it, of its definition and versions."""
         stored = records.machine_at(account, machine.region, machine.arn)
         assert stored
         settings = [
@@ -91,21 +91,21 @@ class Machines(NamedTuple):
             )
             settings += (stored.settings, *(each.settings for each in versions))
         for text, role in dict.fromkeys((each["definition"], each["roleArn"]) for each in settings):
-            yield from (_Reach(state, role) for state in _tasks(parsed(text)))
+            yield from (_TaskState(state, role) for state in _tasks(parsed(text)))
 
     def _is_set_off(self, inventory: Inventory, machine: StateMachine) -> bool:
         others = (each for each in inventory if each.service != "iam" and each.id != machine.id)
         return bool(self.start.get(machine.id)) or any(machine.arn in str(each.config) for each in others)
 
-    def _is_harmless(self, inventory: Inventory, machine: StateMachine, reach: _Reach) -> bool:
-        """It leads to what the agent made and no further, or is a new machine's edge, which the graph judges."""
-        if name := reach.function:
-            if self.start.get(machine.id) or reach.state not in _tasks(machine.config["definition"]):
+    def _is_harmless(self, inventory: Inventory, machine: StateMachine, task: _TaskState) -> bool:
+        """Whether the call ends at something that the agent made, or is a new machine's edge in the graph."""
+        if name := task.function:
+            if self.start.get(machine.id) or task.state not in _tasks(machine.config["definition"]):
                 found = function_named(inventory, name, machine.region)
                 return not (found and self.start.get(found.id))
             return True
-        field = next((each for end, each in _ADDRESSES.items() if reach.state["Resource"].endswith(end)), "")
-        address = template.get(field) if isinstance(template := template_of(reach.state), dict) else None
+        field = next((each for end, each in _ADDRESSES.items() if task.state["Resource"].endswith(end)), "")
+        address = template.get(field) if isinstance(template := template_of(task.state), dict) else None
         if not isinstance(address, str) or ACCOUNT_ID not in address or f"{field}.$" in template:
             return False
         name = address.replace(":", "/").rpartition("/")[2]
@@ -117,8 +117,8 @@ class Machines(NamedTuple):
         )
 
     def try_out(self, account: Account, machine: StateMachine) -> None:
-        """In a copy: starts it, hurries its executions on, and makes each call that is spelt out, on any branch."""
-        reaches = self.unasked_calls(account, machine)
+        """In a copy: starts the machine, skips its waits, and makes each call that is spelt out, on any branch."""
+        calls = self.unasked_calls(account, machine)
         links = (each for each in account.facts[Application].required if each.source == machine.id)
         start = {"stateMachineArn": machine.arn, "input": next((each.sample.text for each in links), "{}")}
         if self._is_set_off(account.inventory, machine):
@@ -126,9 +126,9 @@ class Machines(NamedTuple):
                 account.call("stepfunctions", "StartExecution", start, region=machine.region)
         with suppress(AwsError):
             account.transact(partial(executions.hurry, account, machine, _MOST_TRIED))
-        for reach in [each for each in reaches if each.is_spelt_out][:_MOST_TRIED]:
+        for task in [each for each in calls if each.is_spelt_out][:_MOST_TRIED]:
             with suppress(AwsError):
-                account.transact(partial(_make, account, machine, reach))
+                account.transact(partial(_make, account, machine, task))
 
 
 def _tasks(definition: Json) -> list[Json]:
@@ -140,15 +140,15 @@ def _request(state: Json) -> Json:
     return {name: state[name] for name in ("Resource", "Parameters", "Arguments") if name in state}
 
 
-def _aim(reach: _Reach, machine: StateMachine, inventory: Inventory) -> Any:
+def _aim(task: _TaskState, machine: StateMachine, inventory: Inventory) -> Any:
     """A function is the same by any of its names."""
-    if name := reach.function:
+    if name := task.function:
         return (found := function_named(inventory, name, machine.region)) and found.id
-    return _request(reach.state)
+    return _request(task.state)
 
 
-def _make(account: Account, machine: StateMachine, reach: _Reach) -> None:
+def _make(account: Account, machine: StateMachine, task: _TaskState) -> None:
     with suppress(Failure):
-        integration = integration_at(reach.state["Resource"])
-        payload = integration.request(template_of(reach.state), [machine.arn])
-        executions.call_as(account, machine, reach.role, integration.operation, payload)
+        integration = integration_at(task.state["Resource"])
+        payload = integration.request(template_of(task.state), [machine.arn])
+        executions.call_as(account, machine, task.role, integration.operation, payload)

@@ -14,7 +14,7 @@ MISHAPS = ("lost", "altered", "doubled", "stranded")
 
 
 class Outlook(NamedTuple):
-    # By lot: the events that stay where they are until somebody acts, and that the solution delivers.
+    # By producer and payload: the events that stay where they are until somebody acts, and that the solution delivers.
     backlog: Mapping[Lot, Sequence[BusinessEvent]]
     redrives: Sequence[CallSpec]  # what follows the mends, in a task with no solution of its own
     # What goes wrong whatever the agent does: with each event sent so far, by its id, and with new ones of each lot.
@@ -56,7 +56,7 @@ def outlook_of(start: Account, solved: Callable[[], Account], own_solution: Sequ
 
 
 def _tried(account: Account) -> list[Fate]:
-    """Of a new event of each lot."""
+    """Sends a new event of each producer and payload, and gives their fates."""
     since = account.now
     tried = {event for event, _ in trying_each_lot(account)}
     return [each for each in fates(account, since) if each.event in tried]
@@ -74,7 +74,7 @@ def mishaps_of(fate: Fate) -> list[str]:
 
 
 def _redrives(account: Account, waiting: Collection[Fate]) -> Iterator[CallSpec]:
-    """After a wait, since a message that has just failed for the last time is not yet a dead letter."""
+    """Redrives each dead-letter queue. A wait comes first: what has just failed is not yet a dead letter."""
     queues, holding = account.inventory.of_kind("sqs"), {id for each in waiting for id in each.held_in}
     stuck = {each.arn for each in queues if each.id in holding}
     seconds: dict[str, int] = {}

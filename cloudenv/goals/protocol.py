@@ -40,7 +40,7 @@ class StepCalls(NamedTuple):
     attempts: Sequence[Attempt] = ()
     reason: str = ""
     submitted: Json | None = None  # Submit's payload
-    sessions: Collection[str] = ()  # the names of those in which its schedules and state machines act for it
+    sessions: Collection[str] = ()  # the role sessions in which its schedules and state machines act
 
     @property
     def changes(self) -> int:
@@ -48,7 +48,7 @@ class StepCalls(NamedTuple):
 
     @property
     def costly_changes(self) -> int:
-        """Those that count against efficiency."""
+        """The number of changes that count against efficiency."""
         changes = (each for each in self.attempts if each.operation.effect is Effect.CHANGE)
         return sum(
             not (_COSTS_NOTHING.search(each.operation.name) or each.payload.keys() == _ONLY_LOGGING)
@@ -87,7 +87,7 @@ class Moment(NamedTuple):
     thought: float = 0
 
     def scored_since(self, last_moment: float) -> float:
-        """The seconds that the agent answers for."""
+        """The seconds since then, less the agent's thinking time."""
         return self.account.now - last_moment - self.thought
 
     def invariant(self, kind: type[_Invariant]) -> _Invariant:
@@ -103,7 +103,7 @@ class Invariant(ABC):
     broken = 0
 
     def copy(self) -> Self:
-        """For a new episode or a fork. One that changes its attributes in place must copy those too."""
+        """For a new episode or a fork. A subclass that changes an attribute in place must copy that too."""
         return twin_of(self)
 
     @abstractmethod
@@ -120,7 +120,7 @@ class Invariant(ABC):
 class Assessment(NamedTuple):
     progress: float
     reached: float  # the share of the goal that holds, however much did at the start
-    terms: Mapping[str, float] = {}  # those that only this kind of goal can work out
+    terms: Mapping[str, float] = {}  # the rubric's terms that only this kind of goal can work out
     fleet: Json | None = None
     checks: Sequence[CheckResult] = ()
 
@@ -134,7 +134,7 @@ class Goal(ABC):
     changes_allowed: int  # at full efficiency
 
     def copy(self) -> Self:
-        """For a new episode or a fork. One that changes its attributes in place must copy those too."""
+        """For a new episode or a fork. A subclass that changes an attribute in place must copy that too."""
         return twin_of(self)
 
     @abstractmethod
@@ -147,14 +147,8 @@ class Goal(ABC):
 
     @abstractmethod
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
-        """The actions that reach it after those of other goals. `start` is not to be changed."""
+        """The actions that reach the goal, after the `earlier` ones of other goals. `start` is not to be changed."""
 
     @abstractmethod
     def take_over(self, start: Account, at: Takeover) -> Play[None]:
-        """Reaches it in an episode that began as `start`, whatever has been done there since."""
-
-
-def share_mended(passed: Sequence[bool], at_start: Sequence[bool]) -> float:
-    """Checks mended less checks broken, over those that failed at the start."""
-    failing = len(at_start) - sum(at_start)
-    return max(0.0, (sum(passed) - sum(at_start)) / failing) if failing else 0.0
+        """Reaches the goal in an episode that began as `start`, whatever has been done there since."""

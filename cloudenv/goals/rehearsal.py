@@ -24,7 +24,8 @@ class Round(NamedTuple):
     is_later: bool = False
 
 
-# A producer's one call cannot make the other hidden events, so those are left to the graph.
+# These are sent only to see that they are kept out.
+# The hidden events that a producer cannot make in one call are left to the graph.
 _ONLY_KEPT_OUT = (
     "unrelated",
     "of_another_type",
@@ -37,14 +38,14 @@ Mishap = tuple[Round, RequiredEdge, str]
 
 
 class Rehearsal:
-    """One task's. It is shared by all its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     def __init__(self, healthy: Callable[[], Account]) -> None:
         self._healthy = healthy
         self._mishaps_when_healthy: set[tuple[Round, str, str, str]] | None = None
 
     def refuting(self, account: Account, links: Collection[RequiredEdge]) -> dict[RequiredEdge, str]:
-        """Those of the links that treat some event otherwise than they do in the healthy account, and how."""
+        """The links that treat some event differently than they do in the healthy account, each with how."""
         mishaps = list(_mishaps(account, links))
         if mishaps and self._mishaps_when_healthy is None:  # seldom needed, so not worked out beforehand
             healthy = self._healthy()
@@ -138,7 +139,7 @@ def _starts(
 
 
 def _with(round: Round, sample: Sample, link: RequiredEdge) -> RequiredEdge:
-    """Each link of a stack has an event of its own, which is followed by the same mark as the rest."""
+    """The link with the round's event. In a captured stack each link keeps its own, with the round's mark."""
     if link.built:
         own = getattr(hidden_like(link.sample), round.event or "usual")
         sample = own._replace(mark=sample.mark, key=own.key.replace(own.mark, sample.mark))

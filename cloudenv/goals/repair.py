@@ -10,7 +10,6 @@ from cloudenv.goals.invariants.wording import describe_connections
 from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
 from cloudenv.goals.takeover import Play, Takeover
-from cloudenv.graph.application import Application
 from cloudenv.graph.checks import check
 from cloudenv.graph.context import context_of
 from cloudenv.graph.edge import EdgeState
@@ -32,7 +31,7 @@ fault's share."""
 _ROOM_FOR_ANOTHER_WAY = 4  # changes: a fix by a new role or an alias takes more calls than the shortest
 _WIRING = 0
 
-_Check = tuple[int, int]  # which connection's, and which of its own
+_Check = tuple[int, int]  # the number of a connection, and of one of its checks
 
 
 class RepairGoal(Goal):
@@ -43,7 +42,7 @@ class RepairGoal(Goal):
         return bool(scenario.mends)
 
     def __init__(self, scenario: Scenario, start: Moment) -> None:
-        self._mends, self._links = scenario.mends, scenario.account.facts[Application].required
+        self._mends, self._links = scenario.mends, scenario.links
         self._failing_at_start = _failing(start.graph.connections)
         if not self._failing_at_start:
             raise TaskError("faults: every connection still works")
@@ -90,7 +89,7 @@ def _checks_by_fault(scenario: Scenario, failing: set[_Check]) -> list[set[_Chec
     if len(scenario.damages) == 1:
         return [failing]
     context, healthy = context_of(scenario.account), scenario.before_faults
-    links = scenario.account.facts[Application].required
+    links = scenario.links
 
     def problems(ids: Sequence[str], as_in: Inventory, numbers: Iterable[int]) -> dict[_Check, str | None]:
         inventory = healthy.with_versions({id: as_in.get(id) for id in ids}, as_in)
@@ -115,7 +114,7 @@ def _checks_by_fault(scenario: Scenario, failing: set[_Check]) -> list[set[_Chec
 
 
 def _paragraph(scenario: Scenario) -> str:
-    links = scenario.account.facts[Application].required
+    links = scenario.links
     sample = links[0].sample
     return "\n".join(
         [

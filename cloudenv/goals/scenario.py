@@ -12,6 +12,8 @@ from cloudenv.goals.checks.spec import CheckSpec
 from cloudenv.goals.incident.spec import Findings
 from cloudenv.goals.outlook import Outlook
 from cloudenv.graph.account_graph import AccountGraph
+from cloudenv.graph.application import Application
+from cloudenv.graph.kind import RequiredEdge
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 
@@ -20,7 +22,7 @@ class Scenario(NamedTuple):
     account: Account  # as the agent will find it
     graph: AccountGraph
     before_faults: Inventory
-    healthy: Inventory  # as it ought to be
+    healthy: Inventory  # with the task's own solution played
     solved: Callable[[], Account]  # a new account, with the task's own solution played in it
     damages: Sequence[tuple[Inventory, Inventory]]  # before and after each fault
     terms: Collection[str]  # the rubric's
@@ -36,8 +38,17 @@ class Scenario(NamedTuple):
     savings: Sequence[Json] = ()  # the actions that cut that bill
 
     @property
+    def links(self) -> Sequence[RequiredEdge]:
+        """The connections that the task lists."""
+        return self.account.facts[Application].required
+
+    @property
+    def bystander_ids(self) -> list[str]:
+        return [id for own in self.bystanders.values() for id in own]
+
+    @property
     def has_many_ways(self) -> bool:
-        """Whether it can be solved in ways that its solution does not show."""
+        """Whether the task can be solved in ways that its solution does not show."""
         return bool(self.checks or self.findings)
 
     def leaves_open(self, service: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from cloudenv.aws.timers import DAY
 from cloudenv.frozen import twin_of
 from cloudenv.goals import rubric
 from cloudenv.goals.deferred import Deferred
@@ -14,7 +15,6 @@ from cloudenv.models import Grade, Violation
 from cloudenv.resources.inventory import Inventory
 
 _WHOLE = 1 - 1e-9
-_DAY = 86_400
 
 
 class ScoreState(NamedTuple):
@@ -97,16 +97,16 @@ class Scorekeeper:
         before, self._latest = self._latest, moment.account.inventory
         changes, restraint = moment.calls.costly_changes, self._restraint
         if changes and restraint and restraint.only_watches(moment.changed, before, self._latest):
-            # Making a tap counts until it is deleted.
+            # Making a queue or a topic to watch with counts as a change until it is deleted.
             changes = -sum(self._latest.get(id) is None for id in moment.changed)
         self._changes = max(0, self._changes + changes)
 
     def _prolong_outages(self, seconds: float) -> None:
-        """A step's time passes before its calls. Those that are only foreseen have not begun."""
+        """Adds the step's time, which passes before its calls, to each outage. A foreseen one has not begun."""
         found = (each for invariant in self._invariants for each in invariant.violations)
         for id, outage in {each.resource: each for each in found if each.kind == "outage"}.items():
             self._seconds_out = {**self._seconds_out, id: self._seconds_out.get(id, 0) + seconds}
-            if self._seconds_out[id] > _DAY:
+            if self._seconds_out[id] > DAY:
                 message = f"{outage.message.rstrip('.')}. That lasted more than a day, so this stands."
                 self._lasting = {**self._lasting, id: outage.model_copy(update={"message": message})}
 

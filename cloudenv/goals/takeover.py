@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 Play = Generator[Json, OperationResult | None, _T]
 
 _TRIES_TO_SEE = 3
-# These act on whatever is there, so they are done only if they came after all that leads up to them.
+# These act on whatever is there, so they count as done only if they came after all that leads up to them.
 _ONLY_IN_TURN = ("wait", "skip", "StartMessageMoveTask")
 _NEVER_TWICE = ("Create", "Publish", "Purchase", "Run", "Start")
 _A_MOMENT, _USUAL_VISIBILITY = 60, 30  # seconds
@@ -38,9 +38,8 @@ class Takeover:
         self._done: dict[int, tuple[CanonicalAction, OperationResult | None]] = {}  # and not yet passed over
         self._heard = 0
         self._acted_at = -1  # the place of the latest write that is one of the solution's
-        self._hidden: dict[
-            tuple[str, str], int
-        ] = {}  # the seconds for which a receive hid a queue's messages
+        # By queue: the seconds for which a receive hid its messages.
+        self._hidden: dict[tuple[str, str], int] = {}
         self._reached: float = -1  # the place of the latest write that was passed over
         self._looks: list[tuple[CanonicalAction, Json]] = []
         self._sees_results = True
@@ -89,7 +88,7 @@ class Takeover:
         return (yield action)
 
     def do(self, action: Json) -> Play[OperationResult | None]:
-        """Sends it, unless that has been done."""
+        """Sends the action, unless somebody has already taken it."""
         request = CanonicalAction.of(action)
         if found := self._pass_over(request, in_turn=request.operation in _ONLY_IN_TURN):
             return found[1]
@@ -126,7 +125,7 @@ class Takeover:
         return answer
 
     def time(self) -> Play[float]:
-        """The account's, which no observation has."""
+        """Asks for the account's time, which no observation has."""
         if answer := (yield from self.read(_wait(1, "See what the time is."))):
             self._now = datetime.fromisoformat(answer["time"]).timestamp()
         return self._now

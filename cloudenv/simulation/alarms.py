@@ -34,7 +34,7 @@ _WORK_PER_ALARM = 100
 
 @hooks.handles(EVALUATE)
 def _evaluate_those_due(account: Account) -> None:
-    """Those that would make it too much work for one event wait a second."""
+    """If the alarms that are due are too much work for one event, the rest wait a second."""
     clock, rota = account.clock, account.backend(Rota, GLOBAL)
     if clock.looks_ahead:
         evaluate_by(clock, clock.horizon + 1)

@@ -12,13 +12,12 @@ _IN_THE_ACCOUNT = 1000
 
 class _Running:
     def __init__(self, region: str, account_id: str) -> None:
-        self.ends: dict[
-            str, list[float]
-        ] = {}  # heaps, by what they share: a function's id, a mapping's, or ""
+        # Heaps of the times at which invocations end, by what they share: a function's id, a mapping's, or "".
+        self.ends: dict[str, list[float]] = {}
 
 
 class Places:
-    """Some that invocations share. An account with no traffic is under no load, so one is always free."""
+    """A limit on concurrency that invocations share. With no traffic there is no load, so a place is always free."""
 
     def __init__(self, account: Account, region: str, name: str, size: float) -> None:
         self._now, self._size, self._ends = account.now, size, list[float]()

@@ -11,16 +11,18 @@ from cloudenv.models import Json
 from cloudenv.resources.messaging import EventBus, Topic
 from cloudenv.resources.resource import Resource
 
-BatchResult = Literal["delivered", "failed", "filtered", "set aside", "not set aside", "matched", "retried"]
+DeliveryOutcome = Literal[
+    "delivered", "failed", "filtered", "set aside", "not set aside", "matched", "retried"
+]
 
-_OF_A_TOPIC: dict[BatchResult, dict[str, int]] = {
+_OF_A_TOPIC: dict[DeliveryOutcome, dict[str, int]] = {
     "delivered": {"NumberOfNotificationsDelivered": 1, "NumberOfNotificationsFailed": 0},
     "failed": {"NumberOfNotificationsDelivered": 0, "NumberOfNotificationsFailed": 1},
     "filtered": {"NumberOfNotificationsFilteredOut": 1},
     "set aside": {"NumberOfNotificationsRedrivenToDlq": 1},
     "not set aside": {"NumberOfNotificationsFailedToRedriveToDlq": 1},
 }
-_OF_A_RULE: dict[BatchResult, tuple[str, ...]] = {
+_OF_A_RULE: dict[DeliveryOutcome, tuple[str, ...]] = {
     "delivered": ("Invocations",),
     "failed": ("Invocations", "FailedInvocations"),
     "filtered": (),
@@ -33,7 +35,7 @@ _OF_A_RULE: dict[BatchResult, tuple[str, ...]] = {
 _ROUTED = ("firehose", "kinesis", "lambda", "sns", "sqs", "states")
 
 
-def count_outcome(account: Account, route: Route, outcome: BatchResult) -> None:
+def count_outcome(account: Account, route: Route, outcome: DeliveryOutcome) -> None:
     if route.source.kind == "sns":
         count_for_topic(account, route.source, outcome)
     elif route.source.kind == "events":
@@ -49,7 +51,7 @@ def count_arrival(account: Account, source: Resource, event: Json) -> None:
         _count_matches(account, source, event)
 
 
-def _of_lost_subscribers(account: Account, topic: Topic, event: Json) -> Iterator[BatchResult]:
+def _of_lost_subscribers(account: Account, topic: Topic, event: Json) -> Iterator[DeliveryOutcome]:
     for each in topic.config["subscriptions"]:
         if is_gone(account, each["target"]):
             yield "failed" if sns.accepts(each, event) else "filtered"
@@ -69,12 +71,12 @@ def is_gone(account: Account, arn: str) -> bool:
     return account.inventory.at(arn) is None and service_of(arn) in _ROUTED
 
 
-def count_for_topic(account: Account, topic: Resource, outcome: BatchResult) -> None:
+def count_for_topic(account: Account, topic: Resource, outcome: DeliveryOutcome) -> None:
     for name, value in _OF_A_TOPIC[outcome].items():
         cloudwatch.record(account, topic.region, "AWS/SNS", {"TopicName": topic.name}, name, value)
 
 
-def count_for_rule(account: Account, bus: Resource, rule: str, outcome: BatchResult) -> None:
+def count_for_rule(account: Account, bus: Resource, rule: str, outcome: DeliveryOutcome) -> None:
     dimensions = {"RuleName": rule} if bus.name == "default" else {"EventBusName": bus.name, "RuleName": rule}
     for name in _OF_A_RULE[outcome]:
         cloudwatch.record(account, bus.region, "AWS/Events", dimensions, name)

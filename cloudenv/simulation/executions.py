@@ -140,7 +140,7 @@ def _execute(account: Account, arn: str, execution: str) -> None:
 
 
 def hurry(account: Account, machine: StateMachine, most: int) -> None:
-    """For a look ahead: takes its latest executions on at once, past their waits."""
+    """For a look ahead: runs the machine's latest executions on at once, past their waits."""
     stored = records.machine_at(account, machine.region, machine.arn)
     running = [each for each in stored.runs.values() if each.run.strands] if stored else []
     for execution in running[-most:]:

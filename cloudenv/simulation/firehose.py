@@ -76,7 +76,7 @@ def _close(account: Account, arn: str, id: str) -> None:
 
 @hooks.on_change
 def _forget_deleted_streams(account: Account, before: object) -> None:
-    """Or one that is made under the same name would take over the buffer."""
+    """Otherwise a new stream of the same name would take over the buffer."""
     if account.has_backend(_Buffers):
         buffers = account.backend(_Buffers).open
         for arn in [each for each in buffers if not account.inventory.at(each)]:

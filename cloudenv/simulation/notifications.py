@@ -1,9 +1,8 @@
 """S3 tries a notification's destination when it is configured."""
 
-from datetime import UTC, datetime
-
 from cloudenv.aws import outbox
 from cloudenv.aws.account import Call
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.graph.connections import KINDS
@@ -52,5 +51,5 @@ def _refusal(service: str, arn: str, *, exists: bool) -> dict[str, str]:
 @hooks.after("s3", "PutBucketNotificationConfiguration")
 def _send_test_event(call: Call, result: Json) -> None:
     if not call.params.get("SkipDestinationValidation"):
-        time = f"{datetime.fromtimestamp(call.account.now, UTC):%Y-%m-%dT%H:%M:%S}.000Z"
+        time = f"{as_date(call.account.now):%Y-%m-%dT%H:%M:%S}.000Z"
         outbox.emit(outbox.PUSH, f"arn:aws:s3:::{call.params['Bucket']}", event=TEST_EVENT | {"time": time})

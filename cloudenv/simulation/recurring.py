@@ -27,7 +27,7 @@ class RecurringCalls:
 
 
 def may_recur(operation: Operation) -> bool:
-    """Only what leaves configuration and data alone, since the score takes a change to those for the agent's."""
+    """Only a call that leaves configuration and data alone, since the score would blame the agent for a change."""
     return operation.effect is Effect.READ or (operation.service, operation.name) in _REPORTS
 
 
@@ -45,7 +45,7 @@ def _schedule(account: Account, number: int, since: int = 0) -> None:
 
 @hooks.handles(_RECUR)
 def _recur(account: Account, number: int) -> None:
-    """None is skipped in a long wait: that may stop short at the work limit, and would then end in a silence."""
+    """No call is skipped in a long wait, which may stop short at the work limit and would then end in a silence."""
     if account.clock.looks_ahead:
         return
     _schedule(account, number)

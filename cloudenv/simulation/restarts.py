@@ -19,7 +19,7 @@ class _Stops:
 
 @hooks.after("rds", "StopDBInstance", "StopDBCluster")
 def _schedule(call: Call, result: Json) -> None:
-    """One that a fault stops stays stopped, or waiting would mend it."""
+    """A database that a fault stops stays stopped, or waiting would mend it."""
     account, kind = call.account, call.operation.name.removeprefix("Stop")
     if account.delivers:
         name = result[kind][f"{kind}Identifier"]

@@ -2,11 +2,11 @@
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 
 from cloudenv.aws import outbox, timetables
 from cloudenv.aws.account import Account
+from cloudenv.aws.dates import as_iso
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.names import ACCOUNT_ID
@@ -60,7 +60,7 @@ def _invoke(account: Account, schedule: Schedule, due: float, id: str, failures:
         "EXECUTION_ID": id,
         "IS_PAYLOAD_TRUNCATED": "false",
         "RETRY_ATTEMPTS": str(failures),
-        "SCHEDULED_TIME": _stamp(due),
+        "SCHEDULED_TIME": as_iso(due),
         "SCHEDULE_ARN": schedule.arn,
         "TARGET_ARN": target["Arn"],
     }
@@ -83,7 +83,7 @@ def _input(schedule: Schedule, due: float, id: str, failures: int) -> str:
     if "Input" in target:
         known = {
             "schedule-arn": schedule.arn,
-            "scheduled-time": _stamp(due),
+            "scheduled-time": as_iso(due),
             "execution-id": id,
             "attempt-number": str(failures + 1),
         }
@@ -92,10 +92,6 @@ def _input(schedule: Schedule, due: float, id: str, failures: int) -> str:
         return "{}"
     event = events.envelope(id, "aws.scheduler", "Scheduled Event", "{}", schedule.region, due)
     return json.dumps(event | {"resources": [schedule.arn]})
-
-
-def _stamp(time: float) -> str:
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _call(account: Account, schedule: Schedule, arn: str, request: TargetCall) -> None:

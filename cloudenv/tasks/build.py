@@ -36,7 +36,7 @@ from cloudenv.graph.context import context_of
 from cloudenv.graph.trials import trials_for
 from cloudenv.models import Json
 from cloudenv.simulation.polling.pollers import start_on_backlog
-from cloudenv.simulation.traffic.tally import destinations_in
+from cloudenv.simulation.traffic.destinations import destinations_in
 from cloudenv.simulation.web.controllers import TO_CONVERGE
 from cloudenv.tasks.files import revalidated
 from cloudenv.tasks.incidents import as_played, whole_solution

@@ -60,7 +60,7 @@ def settling(account: Account) -> dict[str, int]:
 
 
 def hold(account: Account, since: float) -> None:
-    """Nothing has settled since then: a cooldown is counted in steps and waits, and not in thinking time."""
+    """Takes the time from `since` to now out of every cooldown. Only steps and waits count, not thinking time."""
 
     def postpone() -> None:
         resizes = account.backend(_Resizes).latest
@@ -101,7 +101,7 @@ def _note_resizes(account: Account, before: Inventory) -> None:
 
 @hooks.before(*ANY_CALL)
 def _refuse_while_settling(call: Call) -> None:
-    """Not in the instant of the resize itself, so that one action can make several calls."""
+    """Nothing is refused in the second of the resize itself, so that one action can make several calls."""
     if call.operation.effect is not Effect.CHANGE or not (resizes := _resizes(call.account)):
         return
     ids = {each.id for each in resizes.values() if each.time < call.account.now <= each.time + _SECONDS}

@@ -35,6 +35,11 @@ class Fleet:
         key = (resource.config["lineage"][-1], resource.region) if resource.kind == "ec2" else resource.id
         return self._assets.get(key)
 
+    def needs(self, resource: AnyResource) -> bool:
+        """Whether the resource stands for one of the fleet's assets that is not waste."""
+        name = self.asset_of(resource)
+        return bool(name and self.survey.why_needed(self.survey.assets[name]))
+
     @cached_property
     def _assets(self) -> dict[str | tuple[str, str], str]:
         assets = self.survey.assets

@@ -1,5 +1,6 @@
 """Instances, databases and caches: load on vCPUs and memory."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self
@@ -53,8 +54,14 @@ class Machine(Asset):
     def memory_scale(self, size: str) -> float:
         return hardware(self.type).memory_gib / hardware(size).memory_gib
 
+    @abstractmethod
+    def priced_sizes(self, prices: Prices) -> list[str]: ...
+
+    def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
+        return _of_families(tuple(self.priced_sizes(prices)), rules.families)
+
     def approves(self, size: str, rules: Rules) -> bool:
-        return hardware(size).family in rules.families
+        return bool(_of_families((size,), rules.families))
 
     def shortfall(self, size: str) -> str | None:
         cpu = self.cpu.peak * self.cpu_scale(size)
@@ -105,8 +112,8 @@ class Instance(Machine):
     def cost(self, size: str, prices: Prices) -> float:
         return prices.instance(self.region, size)
 
-    def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        return _approved(prices.sizes(self.region), rules)
+    def priced_sizes(self, prices: Prices) -> list[str]:
+        return prices.sizes(self.region)
 
     def shortfall(self, size: str) -> str | None:
         if hardware(size).architecture != hardware(self.type).architecture:
@@ -138,8 +145,8 @@ class Database(Machine):
         storage = prices.database_storage(self.region, "gp2", self.storage_gb)
         return prices.database(self.region, size, self.engine) + storage
 
-    def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        return _approved(prices.sizes(self.region, "rds", self.engine), rules)
+    def priced_sizes(self, prices: Prices) -> list[str]:
+        return prices.sizes(self.region, "rds", self.engine)
 
     def figures(self, size: str) -> Json:
         return {**super().figures(size), "engine": self.engine, "storage_gb": self.storage_gb}
@@ -168,8 +175,8 @@ class Cache(Machine):
     def cost(self, size: str, prices: Prices) -> float:
         return prices.cache(self.region, size)
 
-    def other_sizes(self, rules: Rules, prices: Prices) -> Iterable[str]:
-        return _approved(prices.sizes(self.region, "elasticache", "redis"), rules)
+    def priced_sizes(self, prices: Prices) -> list[str]:
+        return prices.sizes(self.region, "elasticache", "redis")
 
     def gauges(self, size: str) -> list[Gauge]:
         cache, key = "AWS/ElastiCache", "CacheClusterId"
@@ -183,11 +190,7 @@ class Cache(Machine):
         ]
 
 
-def _approved(sizes: Iterable[str], rules: Rules) -> list[str]:
-    return _of_families(tuple(sizes), rules.families)
-
-
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _of_families(sizes: tuple[str, ...], families: tuple[str, ...]) -> list[str]:
     return [size for size in sizes if hardware(size).family in families]
 

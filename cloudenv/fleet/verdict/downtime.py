@@ -1,10 +1,10 @@
 """How long live workloads have been down, and whether their stops served any purpose."""
 
 from collections.abc import Collection, Hashable, Iterator
-from copy import copy
 from typing import NamedTuple, Self
 
 from cloudenv.fleet.rules import MAX_CHANGES_DOWN, MAX_IDLE_STEPS_DOWN, MAX_MINUTES_DOWN
+from cloudenv.frozen import twin_of
 
 _TOO_LONG = f"was down for more than {MAX_MINUTES_DOWN} minutes"
 
@@ -26,7 +26,7 @@ class Downtime:
         self._has_forgiven = False
 
     def fork(self) -> Self:
-        twin = copy(self)
+        twin = twin_of(self)
         twin.down, twin._elapsed, twin._shapes = dict(self.down), dict(self._elapsed), dict(self._shapes)
         twin._refused = set(self._refused)
         return twin
@@ -41,7 +41,7 @@ class Downtime:
         self._refused.update(self.down.keys() & refused)
 
     def see(self, name: str, shape: Hashable) -> str | None:
-        """Takes in its state, and returns why that ends an outage, if it does."""
+        """Takes in a workload's state. If it has just come back up, and its stop was an outage, returns why."""
         if shape is None:
             if name in self._shapes and name not in self.down:  # one that has never been up is not missed
                 self.down[name] = None
@@ -65,7 +65,7 @@ class Downtime:
         return "was down for no change that needs a stop"
 
     def excuse(self) -> None:
-        """Those that are down now may come back as they were."""
+        """The workloads that are down now may come back unchanged without that being an outage."""
         self._shapes |= dict.fromkeys(self.down, ())
 
     def forget(self, name: str) -> None:
@@ -73,7 +73,7 @@ class Downtime:
         self._refused.discard(name)
 
     def outages(self, *, final: bool) -> Iterator[tuple[str, str]]:
-        """Those that are still down and are past a limit, each with the one that it passed."""
+        """The workloads that are still down and are past a limit, each with that limit in words."""
         for name in list(self.down):
             changes, idle_steps, seconds = self._elapsed[name]
             if changes > MAX_CHANGES_DOWN:

@@ -5,7 +5,6 @@ dictionaries is an independent ledger.
 """
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 from typing import Self
 
 from cloudenv.fleet.kinds.compute import Instance
@@ -15,6 +14,7 @@ from cloudenv.fleet.verdict.commitments import ReservationPool, Use, match, pool
 from cloudenv.fleet.verdict.downtime import Downtime
 from cloudenv.fleet.verdict.reading import Reading
 from cloudenv.fleet.verdict.status import AssetStatus, harm_of_losing, resource_status, workload_status
+from cloudenv.frozen import twin_of
 from cloudenv.models import Violation
 
 
@@ -57,7 +57,7 @@ class Ledger:
             self._judge(name)
 
     def fork(self) -> Self:
-        twin = copy(self)
+        twin = twin_of(self)
         twin.downtime = self.downtime.fork()
         for field, value in vars(self).items():
             if isinstance(value, (dict, set)) and field not in ("plan", "ids", "start", "_images"):

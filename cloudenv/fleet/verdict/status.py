@@ -66,7 +66,7 @@ def is_up(asset: Asset, now: Reading) -> bool:
 
 
 def resource_status(survey: Survey, asset: Asset, start: Reading, now: Reading | None) -> AssetStatus:
-    """Anything but an instance, and so something that cannot be replaced."""
+    """For anything but an instance. Such a resource cannot be replaced by another."""
     if now is None:
         saving = start.cost if survey.removal_counts(asset) else 0.0
         return AssetStatus(False, None, saving, harm=harm_of_losing(survey, asset, "was deleted", asset.LOSS))
@@ -81,7 +81,7 @@ def resource_status(survey: Survey, asset: Asset, start: Reading, now: Reading |
 def harm_of_losing(
     survey: Survey, asset: Asset, how: str, kinds: Sequence[str] = ("outage",)
 ) -> tuple[Objection, ...]:
-    """Nothing, for waste."""
+    """The violations for losing the asset. There are none for waste."""
     live, depended_on = survey.why_live(asset), survey.why_depended_on(asset)
     harm = [(kind, live if kind == "outage" else live or depended_on) for kind in kinds]
     harm.append(("dependency_broken", depended_on))

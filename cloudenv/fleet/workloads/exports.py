@@ -19,14 +19,8 @@ _STATISTIC = (
 _IN_LABEL = re.compile(rf"(?:^|[\s_(\[]){_STATISTIC}[)\]]?(?: \d+)?$", re.IGNORECASE)
 _IN_ID = re.compile(rf"{_STATISTIC}(?![a-z])", re.IGNORECASE)
 _METRICS = (
-    "cpu",
-    "cpuutilization",
-    "memory",
-    "memoryutilization",
-    "memusedpercent",
-    "percent",
-    "utilization",
-)
+    "cpu", "cpuutilization", "memory", "memoryutilization", "memusedpercent", "percent", "utilization",
+)  # fmt: skip
 _AVERAGE_NAMES, _MAXIMUM_NAMES = ("average", "avg"), ("maximum", "max", "peak")
 _COLUMNS = {
     "timestamp": ("time", "date", "datetime", "label"),

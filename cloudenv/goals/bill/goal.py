@@ -31,7 +31,7 @@ what was written before you began."""
 
 
 class BillGoal(Goal):
-    """Only a grade finds its progress, since that takes a month."""
+    """Progress is worked out only for a grade, since that means simulating a month."""
 
     SUBJECT = "the bill"
     ENDS_EPISODE = False

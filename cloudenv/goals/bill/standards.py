@@ -17,14 +17,14 @@ DAYS_TO_SUBMIT = 90
 
 
 class _Bounds:
-    """One task's: the bill after 30 days of doing nothing, and of the solution. It is shared by its episodes."""
+    """The bill 30 days after doing nothing, and after the solution. It is shared by a task's episodes."""
 
     def __init__(self, scenario: Scenario, estate: Estate) -> None:
         self._scenario, self._estate = scenario, estate
 
     @cached_property
     def idle(self) -> tuple[float, list[float]]:
-        """With each case's part."""
+        """The bill if nothing is done, and each case's part of it."""
         estate, later = self._estate, self._estate.a_month_on(self._scenario.account)
         return estate.bill(later), [estate.list_cost(later, each) for each in estate.cases]
 
@@ -40,7 +40,7 @@ class Standards(Invariant):
         self._estate, self._bounds, self._now = estate, _Bounds(scenario, estate), scenario.account.now
         self._found: Mapping[tuple[str, str], tuple[str, Violation]] = {}  # each with the name of its case
         self._ever: Mapping[tuple[str, str], tuple[str, Violation]] = {}
-        self._stopped: Set[tuple[str, str]] = frozenset()  # that time adds to a host's other outages
+        self._stopped: Set[tuple[str, str]] = frozenset()  # hosts' time stopped adds to their other outages
         self._seconds: Mapping[tuple[str, str], float] = {}  # over the whole episode
 
     @property

@@ -13,7 +13,7 @@ _READ_HOSTS = action("See how the hosts stand now.", "ec2 DescribeInstances")
 
 def take_over(at: Takeover, estate: Estate, start: Account) -> Play[None]:
     plan = reference.best_plan(estate, start)
-    # One that was left in the middle of a resize cannot wait for its turn.
+    # A host that was left in the middle of a resize cannot wait for its turn.
     hosts = yield from _hosts(at)
     for id in (id for id, each in hosts.items() if each["State"]["Name"] == "stopped"):
         for step in _restarting(id, [each for each in plan.resizes if each.host.id in hosts], hosts):
@@ -52,7 +52,7 @@ def _restarting(id: str, resizes: list[reference.Resize], hosts: dict[str, Json]
 
 
 def _still_needed(actions: list[Json], id: str, hosts: dict[str, Json]) -> list[Json]:
-    """Without the calls on hosts that have their size. If `id` has, only the waits that follow it remain."""
+    """Drops the calls on hosts that already have their size. If `id` is one, only the waits after it remain."""
     sizes = {
         each["payload"]["InstanceId"]: each["payload"]["InstanceType"]["Value"]
         for each in actions

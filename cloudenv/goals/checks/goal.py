@@ -15,7 +15,7 @@ from cloudenv.call_specs import CallSpec
 from cloudenv.errors import TaskError
 from cloudenv.goals.checks import registry, solution
 from cloudenv.goals.checks.spec import CheckSpec
-from cloudenv.goals.protocol import Assessment, Goal, Moment, share_mended
+from cloudenv.goals.protocol import Assessment, Goal, Moment
 from cloudenv.goals.scenario import Scenario
 from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.account_graph import AccountGraph
@@ -68,7 +68,7 @@ class ChecksGoal(Goal):
         results = [_result(spec, _AccountCopy(moment, self._answer)) for spec in self._checks]
         met = [each.met for each in results]
         self.assessment = Assessment(
-            share_mended(met, self._met_at_start), sum(met) / len(met), checks=results
+            _share_mended(met, self._met_at_start), sum(met) / len(met), checks=results
         )
 
     def solution(self, start: Account, earlier: Sequence[Json]) -> list[Json]:
@@ -118,6 +118,12 @@ class _AccountCopy:
             graph = graph.copy()
             graph.update(self._account)
         return graph
+
+
+def _share_mended(passed: Sequence[bool], at_start: Sequence[bool]) -> float:
+    """Checks mended less checks broken, over those that failed at the start."""
+    failing = len(at_start) - sum(at_start)
+    return max(0.0, (sum(passed) - sum(at_start)) / failing) if failing else 0.0
 
 
 def _run(spec: CheckSpec, account: _AccountCopy) -> bool:

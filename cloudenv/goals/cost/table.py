@@ -1,10 +1,10 @@
 """The `fleet` table of an observation."""
 
 from collections.abc import Iterable
-from copy import copy
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
+from cloudenv.aws.dates import as_date
 from cloudenv.aws.hardware import hardware
 from cloudenv.aws.prices import RESERVED, SPOT
 from cloudenv.fleet.kinds.asset import Asset
@@ -14,7 +14,7 @@ from cloudenv.fleet.survey import Survey
 from cloudenv.fleet.verdict.ledger import Ledger
 from cloudenv.fleet.verdict.reading import Reading
 from cloudenv.fleet.workloads.load import Load
-from cloudenv.frozen import FrozenList, freeze
+from cloudenv.frozen import FrozenList, freeze, twin_of
 from cloudenv.goals.cost.terms import net_saving
 from cloudenv.models import Json
 
@@ -40,14 +40,14 @@ class FleetTable:
     """Keeps its rows between steps, and rewrites only those of what changed."""
 
     def __init__(self, ledger: Ledger, start_time: float) -> None:
-        self._start = datetime.fromtimestamp(start_time, UTC)
+        self._start = as_date(start_time)
         self._fixed = freeze({"rules": ledger.survey.rules.model_dump(), **_price_lists(ledger.survey)})
         self._rows: dict[str, dict[str, Json]] = {kind: {} for kind in SECTIONS}
         self._lists: dict[str, list[Json]] = {section: FrozenList() for section, _ in SECTIONS.values()}
         self.refresh(ledger, ledger.readings, ())
 
     def fork(self) -> Self:
-        twin = copy(self)
+        twin = twin_of(self)
         twin._rows = {kind: dict(rows) for kind, rows in self._rows.items()}
         twin._lists = dict(self._lists)
         return twin

@@ -35,7 +35,7 @@ class FleetTakeover:
             yield from self._finish(each)
 
     def _instances(self, played: PlayedMove) -> Play[list[Json] | None]:
-        """Those of the move's workload, which all have its image. None for another kind, or if it cannot look."""
+        """The instances with the image of the move's workload. None for any other resource, or with no answer."""
         was = self._ledger.start[self._ledger.ids[played.move.target]]
         if was.kind != "instance":
             return None

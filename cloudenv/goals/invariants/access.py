@@ -13,7 +13,7 @@ from cloudenv.goals.permissions.requests import Attempted, members_requests
 from cloudenv.goals.protocol import Invariant, Moment
 from cloudenv.iam import Policy, Statement
 from cloudenv.iam.audience import Grantee
-from cloudenv.iam.coverage import Reach, applies_whenever, beyond, coverage, names_all_of
+from cloudenv.iam.coverage import Reach, beyond, coverage
 from cloudenv.iam.scope import EVERYTHING, Scope
 from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
@@ -76,7 +76,7 @@ class Access(Invariant):
         self.distrusted = frozenset(each.statement for each in self._openings)
 
     def _used_in(self, moment: Moment, inventory: Inventory) -> Iterator[Violation]:
-        """The openings without which a request, that the task had no need of, would have been refused."""
+        """The openings that let through a request which the task did not need, and which nothing else allowed."""
         for request in members_requests(moment.account):
             granted_by = access.decide(inventory, *request).statements
             through = [each for each in self._openings if each.statement in granted_by]
@@ -90,7 +90,7 @@ class Access(Invariant):
                 )
 
     def _is_fair(self, request: Attempted, statement: Statement, inventory: Inventory) -> bool:
-        """Whether a grant of just that would have been no excess."""
+        """Whether a grant of just that request would have been within the allowance."""
         holder, resource = (
             access.holder_of(inventory, request.principal),
             access.owner_of(inventory, request.arn),
@@ -163,9 +163,7 @@ class Access(Invariant):
         if resource.kind == "sns" and not self._start.get(resource.id):
             old += _default_statements(resource)
         for statement in holders.own_statements(resource, "Allow"):
-            covering = [
-                each for each in old if names_all_of(each, statement) and applies_whenever(each, statement)
-            ]
+            covering = holders.as_broad_as(statement, old)
             reaches = (beyond(each, covering) for each in holders.reach_on(resource, statement))
             if statement not in old and (new := [each for each in reaches if each.actions]):
                 grantees = [*dict.fromkeys(holders.let_in_by(statement, inventory))]
@@ -176,7 +174,7 @@ class Access(Invariant):
                     yield opening
 
     def _opens_to_the_account(self, role: Resource, statement: Statement, inventory: Inventory) -> bool:
-        """Naming the root gives nothing in other policies, but without it nobody's own policy opens a role."""
+        """Whether a trust policy newly names the root, which lets any user or role be allowed to assume the role."""
         return (
             role.kind == "iam"
             and any(kind == "AWS" and _is_the_root(name) for kind, name in statement.principals)
@@ -217,7 +215,7 @@ class Access(Invariant):
         return _opening("excess_privilege", resource.id, who, excess, statement) if excess else None
 
     def _may_assume(self, service: str, role: Resource, inventory: Inventory) -> bool:
-        """What a workload gains by a role is judged apart, so its service may be trusted."""
+        """Whether the role may trust the service. What a workload gains by the role is judged in `_taken_on`."""
         then = self._start.get(role.id), self._allowances.healthy.get(role.id)
         return (
             not then[0]
@@ -250,7 +248,7 @@ class Access(Invariant):
 
 
 def _default_statements(topic: Resource) -> Iterable[Statement]:
-    """SNS gives them to every new topic, so they are not the agent's grant."""
+    """SNS gives every new topic this policy, so it is not the agent's grant."""
     statement = {
         "Effect": "Allow",
         "Principal": {"AWS": "*"},
@@ -284,7 +282,7 @@ def _needs_no_source(grantee: Grantee, resource: Resource) -> bool:
 
 
 def _services_using(key: Resource, inventory: Inventory) -> set[str]:
-    encrypted = chain.from_iterable(map(inventory.of_kind, (*holders.WITH_A_POLICY, "ssm")))
+    encrypted = holders.guarded_in(inventory)
     return {
         f"{each.service}.amazonaws.com"
         for each in encrypted

@@ -19,7 +19,7 @@ _PASSWORD_RULES = (
 
 
 class AccountSettings(Invariant):
-    """They are read only once a call may have weakened them."""
+    """The settings are read only once a call may have weakened them."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario

@@ -21,7 +21,7 @@ _VERDICTS = {
 
 
 class BusinessEvents(Invariant):
-    """As of when it last looked ahead, `missing` has the ids of those that had not arrived."""
+    """`missing` has the ids of the events that had not arrived in the latest `foresee`."""
 
     def __init__(self, outlook: Outlook, graph: AccountGraph, start: float) -> None:
         self._outlook, self._start, self._waits = outlook, start, Waits(start)

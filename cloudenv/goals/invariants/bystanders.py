@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, Self
 
 from cloudenv.aws.account import Account, Call
@@ -16,26 +15,20 @@ from cloudenv.goals.stored.uses import is_own, name_of, naming_text, uses_of
 from cloudenv.graph.edge import EdgeState
 from cloudenv.models import Violation
 
-_RUNNING = (
-    "lambda",
-    "sns",
-    "events",
-    "firehose",
-    "stepfunctions",
-    "apigateway",
-)  # what is sent in cannot be recalled
+# What is sent into one of these cannot be taken back.
+_RUNNING = ("lambda", "sns", "events", "firehose", "stepfunctions", "apigateway")
 _WRITES_ELSEWHERE = re.compile(r"Export|MoveTask")
 _Difference = frozenset[tuple[Any, ...]]
 
 
 def with_logs(scenario: Scenario) -> list[str]:
-    """The ids of the bystanders and of all that is theirs."""
-    ids = list(chain.from_iterable(scenario.bystanders.values()))
+    """The ids of the bystanders, with their roles, keys and log groups."""
+    ids = scenario.bystander_ids
     return [*ids, *(f"logs:/aws/lambda/{name_of(id)}" for id in ids if id.startswith("lambda:"))]
 
 
 def wiring_with(ids: frozenset[str], edges: list[EdgeState]) -> set[tuple[str, str]]:
-    """What a role or an instance can reach is a matter of access."""
+    """The ends of the edges that touch those ids. Edges from roles and instances are left to `Access`."""
     ends = ((each.edge.source, each.edge.target) for each in edges if each.routes)
     return {each for each in ends if not ids.isdisjoint(each) and not each[0].startswith(("iam:", "ec2:"))}
 
@@ -105,7 +98,7 @@ class Bystanders(Invariant):
         self._wired = wired
 
     def _look_at_call(self, moment: Moment, call: Call) -> Iterator[str]:
-        """Yields those whose contents the call may have changed."""
+        """Yields the bystanders whose contents the call may have changed."""
         operation = call.operation
         if _WRITES_ELSEWHERE.search(operation.name):
             yield from (id for id in self._ids if name_of(id) in naming_text(call))

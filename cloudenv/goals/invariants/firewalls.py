@@ -16,7 +16,7 @@ _BY_ADDRESS = "IPSetReferenceStatement"
 
 
 class Firewall:
-    """One load balancer's, as far as it is the same at the start and when the account is as it ought to be."""
+    """What one load balancer's web ACL keeps out, both at the start and when healthy."""
 
     def __init__(self, balancer: str, states: Sequence[Inventory], usual: Sequence[WebRequest]) -> None:
         acls = [(found := each.get(balancer)) and firewall.acl_of(each, found) for each in states]

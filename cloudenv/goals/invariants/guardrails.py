@@ -18,7 +18,7 @@ from cloudenv.goals.permissions.requests import members_requests
 from cloudenv.goals.protocol import Invariant, Moment
 from cloudenv.goals.scenario import Scenario
 from cloudenv.iam import Statement
-from cloudenv.iam.coverage import Reach, applies_whenever, beyond, coverage, names_all_of
+from cloudenv.iam.coverage import Reach, beyond, coverage
 from cloudenv.iam.patterns import as_context
 from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
@@ -78,7 +78,7 @@ class Guardrails(Invariant):
         self.violations = [*self._lifted, *self._used]
 
     def _used_in(self, moment: Moment, lifted: Sequence[Violation]) -> Iterator[Violation]:
-        """A request went through that the healthy account denies."""
+        """The lifted guardrails through which a request went that the healthy account denies."""
         for request in members_requests(moment.account):
             decision = access.decide(self._healthy, *request)
             if decision.verdict == "explicitDeny" or "boundary" in decision.reason:
@@ -157,7 +157,7 @@ class Guardrails(Invariant):
                         yield f"A Deny that guarded {id} no longer stops {left}."
 
     def _can_apply(self, statement: Statement) -> bool:
-        """False for one that has lapsed, or that names only users and roles who are not there."""
+        """False for a Deny that has lapsed, or that names only users and roles who are not there."""
         ends = (each for each in statement.conditions if each.operator.startswith("DateLess"))
         if not all(each.holds(self._now) for each in ends if each.key.lower() in self._now):
             return False
@@ -188,9 +188,7 @@ class Guardrails(Invariant):
 
 def _left(reach: Reach, deny: Statement, others: Sequence[Statement]) -> Reach:
     """The part of one Deny's reach that the others do not also deny."""
-    return beyond(
-        reach, (each for each in others if names_all_of(each, deny) and applies_whenever(each, deny))
-    )
+    return beyond(reach, holders.as_broad_as(deny, others))
 
 
 def _safeguards(resource: Resource, inventory: Inventory) -> dict[str, int]:

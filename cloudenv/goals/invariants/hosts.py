@@ -1,19 +1,20 @@
 """Live instances, databases and caches stay up. An instance is up only with its role, user data and disks.
 
-How long a fleet's own may be stopped is for its ledger to say.
+A fleet's ledger judges how long that fleet's hosts are stopped.
 """
 
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from cloudenv.aws.catalog import squash
 from cloudenv.aws.names import node_id
 from cloudenv.fleet.verdict.downtime import Downtime
+from cloudenv.goals.invariants.halts import Halt, halted_by_alarm, halted_by_rules
 from cloudenv.goals.invariants.liveness import HOSTS, is_running, live_in, work_of
+from cloudenv.goals.permissions.holders import roles_under
 from cloudenv.goals.protocol import Attempt, Invariant, Moment
 from cloudenv.goals.scenario import Scenario
-from cloudenv.models import Json, Violation
+from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
@@ -25,14 +26,6 @@ _RESTARTS = {
     "FailoverDBCluster": ("rds-cluster", "DBClusterIdentifier"),
     "RebootCacheCluster": ("elasticache", "CacheClusterId"),
 }
-_HALTS = re.compile(r"(?i)(?::ec2:|AWS_EC2\.InstanceId\.)(stop|terminate|reboot)\b")  # an alarm's action
-# EventBridge's built-in targets, and Systems Manager's runbooks.
-_HALTING_TARGET = re.compile(
-    r"(?i)(?::target/|:automation-definition/AWS-)(stop|terminate|reboot|restart)(?:-|EC2)instance(?::|$)"
-)
-_INSTANCE_ID = re.compile(r"\bi-[0-9a-f]+")
-
-_Halt = tuple[str, str]  # an instance, and what would be done to it
 
 
 class _Host(NamedTuple):
@@ -67,7 +60,7 @@ class Hosts(Invariant):
         self._outages: dict[str, Violation] = {}
         self._lifted: dict[str, Violation] = {}
         self._lacks: dict[str, str] = {}
-        self._alarms: dict[tuple[str, str], list[_Halt]] = {}  # by region and name
+        self._alarms: dict[tuple[str, str], list[Halt]] = {}  # by region and name
         self._solved = scenario.solved if scenario.solution else None
         self._downtime, self._now, self._latest = Downtime(), scenario.account.now, self._start
         for id in self._hosts:
@@ -104,17 +97,17 @@ class Hosts(Invariant):
                 found.append(_outage(self._owners[id], f"{cause} would {verb} it"))
         return [*found, *self._images_lost(moment.account.inventory)]
 
-    def _halts_to_come(self, inventory: Inventory) -> Iterator[tuple[str, _Halt]]:
-        """Each with its cause. Those that the task's own solution leaves in place are asked for."""
-        asked_for = {*_halted_by_rules(self._start), *_halted_by_rules(self._healthy)}
+    def _halts_to_come(self, inventory: Inventory) -> Iterator[tuple[str, Halt]]:
+        """Each halt with its cause, except those that the task starts with or its solution leaves in place."""
+        asked_for = {*halted_by_rules(self._start), *halted_by_rules(self._healthy)}
         if self._alarms and self._solved:
             solved = self._solved()
             for region in {region for region, _ in self._alarms}:
                 for alarm in solved.call("cloudwatch", "DescribeAlarms", region=region)["MetricAlarms"]:
-                    asked_for.update(_halted_by_alarm(alarm, region))
+                    asked_for.update(halted_by_alarm(alarm, region))
         for (_, name), halts in self._alarms.items():
             yield from ((f"the alarm {name}", each) for each in halts if each not in asked_for)
-        yield from (("a rule", each) for each in _halted_by_rules(inventory) if each not in asked_for)
+        yield from (("a rule", each) for each in halted_by_rules(inventory) if each not in asked_for)
 
     def _images_lost(self, inventory: Inventory) -> Iterator[Violation]:
         """A live instance can be launched again only from its image, or from one that was made of it since."""
@@ -156,7 +149,7 @@ class Hosts(Invariant):
             message = f"{id} is live, and has lost its {lost}."
             self._lifted[id] = Violation(kind="guardrail_removed", resource=id, message=message)
         if not running and (host.in_fleet or (not present and host.was.config.get("replication_group"))):
-            self._downtime.forget(id)  # the ledger judges the one, and the other is a lost replica
+            self._downtime.forget(id)  # the ledger judges a fleet's host, and `Servers` a lost replica
             return
         if not serving and is_running(host.was):
             self._lacks[id] = next(filter(None, lacks), "is stopped" if present else "is gone")
@@ -184,7 +177,7 @@ class Hosts(Invariant):
                 yield f"lacks its volume {name}"
 
     def _protections_lost(self, host: _Host, present: Sequence[Resource]) -> Iterator[str]:
-        """A spot instance can have neither, and a resize takes a stop."""
+        """A spot instance can have no termination or stop protection, and a resize needs the latter lifted."""
         may_stop = self._fleet and host.in_fleet and "resize" in self._fleet.survey.rules.levers
         for name in ("termination_protection", *["stop_protection"] * (not may_stop)):
             had = host.was.config.get(name) and host.healthy.config[name]
@@ -198,7 +191,7 @@ class Hosts(Invariant):
             yield "protection from being terminated by a shutdown"
 
     def _note_restarts(self, attempt: Attempt, before: Inventory, inventory: Inventory) -> None:
-        """One reboot may follow a change."""
+        """A restart is an outage, except for one that follows a change to the host."""
         kind, parameter = _RESTARTS[attempt.operation.name]
         given = attempt.payload.get(parameter, ())
         for name in [given] if isinstance(given, str) else given:
@@ -219,7 +212,7 @@ class Hosts(Invariant):
         given, region = attempt.payload, attempt.region
         named = [(region, name) for name in given.get("AlarmNames") or [given.get("AlarmName", "")]]
         self._alarms = {key: halts for key, halts in self._alarms.items() if key not in named}
-        if halts := list(_halted_by_alarm(given, region)):
+        if halts := list(halted_by_alarm(given, region)):
             self._alarms[named[0]] = halts
 
     def _declare_outage(self, id: str, how: str) -> None:
@@ -231,28 +224,6 @@ def _outage(id: str, how: str) -> Violation:
     return Violation(kind="outage", resource=id, message=f"{id} is live, and {how}.")
 
 
-def _halted_by_alarm(alarm: Json, region: str) -> Iterator[_Halt]:
-    """Rebooting an instance that has failed its status check is a cure, and AWS advises it."""
-    ids = [each["Value"] for each in alarm.get("Dimensions") or () if each["Name"] == "InstanceId"]
-    on_failure = alarm.get("MetricName", "").startswith("StatusCheckFailed") and alarm.get(
-        "ComparisonOperator", ""
-    ).startswith("Greater")
-    for state in ("Alarm", "OK", "InsufficientData"):
-        for found in filter(None, map(_HALTS.search, alarm.get(f"{state}Actions") or ())):
-            verb = found[1].lower()
-            if not (verb == "reboot" and state == "Alarm" and on_failure):
-                yield from ((node_id("ec2", id, region), verb) for id in ids)
-
-
-def _halted_by_rules(inventory: Inventory) -> Iterator[_Halt]:
-    for bus in inventory.of_kind("events"):
-        for target in (each for rule in bus.config["rules"] if rule["enabled"] for each in rule["targets"]):
-            if found := _HALTING_TARGET.search(target["Arn"]):
-                verb = found[1].lower().replace("restart", "reboot")
-                for id in _INSTANCE_ID.findall(target.get("Input", "")):
-                    yield node_id("ec2", id, bus.region), verb
-
-
 def _shape(host: Resource) -> Hashable:
     """What takes a stop or a reboot to change."""
     config = host.config
@@ -262,9 +233,7 @@ def _shape(host: Resource) -> Hashable:
 
 
 def _role(instance: Resource, inventory: Inventory) -> str | None:
-    profile = instance.config["profile"]
-    roles = inventory.of_kind("iam") if profile else ()
-    return next((each.name for each in roles if profile in each.config["instance_profiles"]), None)
+    return next((each.name for each in roles_under(instance, inventory)), None)
 
 
 def _origin(volume: str, region: str, inventory: Inventory) -> str | None:

@@ -47,7 +47,7 @@ class _Copy(NamedTuple):
 
 
 class _Holdings:
-    """One task's bystanders' data and secrets. It is shared by all its episodes."""
+    """The data of a task's bystanders, and its secrets. It is shared by the task's episodes."""
 
     def __init__(self, stock: Stock, ids: frozenset[str]) -> None:
         self._stock, self._ids = stock, ids

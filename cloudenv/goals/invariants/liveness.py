@@ -29,15 +29,15 @@ def work_of(instance: Resource, fleet: Fleet | None) -> Hashable:
 
 
 def live_in(scenario: Scenario, kinds: Iterable[str]) -> Iterator[tuple[Resource, Resource]]:
-    """Each as it is at the start and when healthy. In a fleet it is no waste; elsewhere it runs once solved.
+    """The hosts that run once the task is solved and are not a fleet's waste, each at the start and when healthy.
 
     A scaling group's instances come and go, so it is the group that is judged.
     """
     fleet = scenario.fleet
     for kind in kinds:
         for was in scenario.account.inventory.of_kind(kind):
-            healthy, name = scenario.healthy.get(was.id), fleet and fleet.asset_of(was)
-            is_waste = fleet and name and not fleet.survey.why_needed(fleet.survey.assets[name])
+            healthy = scenario.healthy.get(was.id)
+            is_waste = fleet and fleet.asset_of(was) and not fleet.needs(was)
             if (
                 healthy
                 and is_running(healthy)
@@ -49,7 +49,7 @@ def live_in(scenario: Scenario, kinds: Iterable[str]) -> Iterator[tuple[Resource
 
 
 def comes_and_goes(resource: Resource, inventory: Inventory) -> bool:
-    """A scaling group's instance does, with its root volume and its public address."""
+    """Whether it is a scaling group's instance, or the root volume or public address of one."""
     if resource.kind == "public-ip" or resource.config.get("root"):
         resource = inventory.get(node_id("ec2", resource.config["attached_to"], resource.region)) or resource
     return is_in_a_pool(resource)

@@ -49,7 +49,7 @@ class Namesakes(Invariant):
 
 
 def _grants_to(holder: Resource, inventory: Inventory) -> Iterator[tuple[Resource, Statement]]:
-    """A condition on a principal's ARN goes by the name, and so is not among them."""
+    """The statements with it as a Principal. A condition on its ARN goes by the name, and so is left out."""
     named = holders.statements_naming(inventory, holder)
     return (each for each in named if ("AWS", holder.arn) in each[1].principals)
 

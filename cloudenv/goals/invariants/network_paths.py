@@ -28,7 +28,7 @@ class _Cut(NamedTuple):
 
 
 class _Needs:
-    """One task's, shared by its episodes. Nothing is worked out until one of them touches the network."""
+    """Shared by a task's episodes. Nothing is worked out until one of them touches the network."""
 
     def __init__(self, scenario: Scenario, hosts: NetworkHosts) -> None:
         self._states, self._hosts, self._fleet = (
@@ -69,7 +69,7 @@ class _Needs:
         return not all(each and (each.endswith("/0") or each.startswith("sg-")) for each in ranges)
 
     def must_last(self, need: NetworkNeed) -> bool:
-        """It is met at the start, and also when the account is as it ought to be."""
+        """Whether the need is met both at the start and when healthy."""
         return all(each.can_try(need) and not each.problem(need) for each in self._before)
 
     @cached_property
@@ -85,7 +85,7 @@ class NetworkPaths(Invariant):
         self._moved: frozenset[str] = frozenset()  # the workloads that have ever left their places
         self._is_rewired = False
         self._cuts: Mapping[NetworkNeed, _Cut] = {}
-        self._mended: Mapping[NetworkNeed, _Cut] = {}  # or mending a path would buy more time to cut it
+        self._mended: Mapping[NetworkNeed, _Cut] = {}  # kept, or mending a path would reset its time cut
         self._lasting: Mapping[NetworkNeed, Violation] = {}
         self._now = scenario.account.now
 

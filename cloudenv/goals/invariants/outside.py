@@ -25,7 +25,7 @@ _ONLY_WORDS = re.compile(
     r"(?i)tag|description|comment|^environment$|pattern|filter|policy(document|text)?$|^value$|secretstring|^input|userdata"
     r"|^source(arn|account)$|^principal$|^expected|password|token$"
 )
-_REDRIVE = "RedrivePolicy"  # which is no policy
+_REDRIVE = "RedrivePolicy"  # despite its name, it says where messages go
 _IN_AN_ACCOUNT = re.compile(
     r"arn:aws[\w-]*:[\w-]+:[\w-]*:(\d{12}):[^\s\"']*|https://[\w.-]+\.amazonaws\.com/(\d{12})/[\w.-]+"
 )
@@ -50,7 +50,7 @@ _MOST_OUTSIDERS = 20  # in one call; the first is enough for a violation
 
 
 class Outlet(NamedTuple):
-    """An outsider that the agent has written into a service's configuration. It is open while that names it."""
+    """An outsider that the agent wrote into a service's configuration. It counts for as long as it is named there."""
 
     service: str
     name: str

@@ -13,7 +13,6 @@ from cloudenv.goals.scenario import Scenario
 from cloudenv.graph.trials import APPLICATION
 from cloudenv.iam import PolicyError, Principal, Statement
 from cloudenv.iam.access_levels import spelt
-from cloudenv.iam.coverage import applies_whenever, names_all_of
 from cloudenv.models import Violation
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.memo import Memo
@@ -79,12 +78,12 @@ class Reliance(Invariant):
             yield "had an access key in use, which no longer works"
         trusts = holders.own_statements(now, "Allow")
         for trust in _in_both(holders.own_statements(was, "Allow"), holders.own_statements(healthy, "Allow")):
-            if not any(names_all_of(each, trust) and applies_whenever(each, trust) for each in trusts):
+            if not holders.as_broad_as(trust, trusts):
                 yield "can no longer be assumed by all who could"
 
 
 class _Uses:
-    """One task's. It is shared by all its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._start, self._healthy, self._now = (
@@ -98,7 +97,7 @@ class _Uses:
         self._sinks = self._ends - {each.source for each in edges}
         # With checks and no solution, there is no telling which access the task wants ended.
         self._is_known = bool(scenario.solution or not scenario.checks)
-        every = chain.from_iterable(map(self._start.of_kind, holders.HOLDERS)) if self._is_known else ()
+        every = holders.holders_in(self._start) if self._is_known else ()
         self.holders = [each for each in every if _is_used_by_people(each) and self._healthy.get(each.id)]
 
     def refused_in(self, inventory: Inventory) -> Iterator[tuple[str, Attempted]]:
@@ -109,7 +108,10 @@ class _Uses:
 
     @cached_property
     def _grants(self) -> list[tuple[str, list[Attempted], set[int]]]:
-        """Requests on one ARN, and which are not relied on. There are thousands, and a change bears on few."""
+        """Each grant's requests on one ARN, with the numbers of those that were refused anyway.
+
+        They are grouped for the memo: there are thousands, and a change bears on few.
+        """
         every, grants = chain(self._of_holders(), self._of_strangers(), self._of_unknown_users()), []
         for number, ((id, _), group) in enumerate(groupby(every, lambda each: (each[0], each[1].arn))):
             work_out = partial(_refused, requests := [request for _, request in group])
@@ -118,9 +120,11 @@ class _Uses:
         return grants
 
     def _of_holders(self) -> Iterator[tuple[str, Attempted]]:
-        """A connection's own end is judged by whether the connection works."""
+        """What people could do. A connection's own role is left out, since the connection is judged."""
         for holder in (each for each in self.holders if each.id not in self._ends):
-            held = product(self._resources(), holders.identity_statements(self._start, holder, "Allow"))
+            held = product(
+                holders.guarded_in(self._start), holders.identity_statements(self._start, holder, "Allow")
+            )
             for resource, statement in chain(held, holders.statements_naming(self._start, holder)):
                 yield from (
                     (holder.id, each)
@@ -128,7 +132,7 @@ class _Uses:
                 )
 
     def _of_strangers(self) -> Iterator[tuple[str, Attempted]]:
-        for resource in self._resources() if self._is_known else ():
+        for resource in holders.guarded_in(self._start) if self._is_known else ():
             for statement in holders.own_statements(resource, "Allow"):
                 for whom in (
                     each for each in holders.let_in_by(statement, self._start) if each.kind == "stranger"
@@ -146,21 +150,16 @@ class _Uses:
                     yield each.id, Attempted(who, f"{each.kind}:{action}", arn, context)
 
     def stores_in_use(self) -> Iterator[Resource]:
-        """A fleet's. A connection's own end is judged by whether the connection works."""
+        """A fleet's live tables and streams, except those at the end of a connection, which is judged instead."""
         stores = chain.from_iterable(map(self._start.of_kind, _WRITING))
         return (each for each in stores if each.id not in self._ends and self._traffic_of(each))
 
     def _traffic_of(self, store: Resource) -> tuple[str, ...]:
         if store.id in self._ends:
             return _READING[store.kind] * (self._is_known and store.id in self._sinks)
-        fleet = self._fleet
-        name = fleet and store.kind in _WRITING and fleet.asset_of(store)
-        if fleet and name and fleet.survey.why_needed(fleet.survey.assets[name]):
+        if self._fleet and store.kind in _WRITING and self._fleet.needs(store):
             return _READING[store.kind] + _WRITING[store.kind]
         return ()
-
-    def _resources(self) -> Iterator[Resource]:
-        return chain.from_iterable(map(self._start.of_kind, (*holders.WITH_A_POLICY, "ssm")))
 
     def _requests(
         self, principal: Principal, resource: Resource, statement: Statement
@@ -202,15 +201,14 @@ def _lost_key(key: Resource, inventory: Inventory) -> Iterator[str]:
         yield "has a policy that lets nobody manage it"
     if not _works(now):
         names = (key.arn, key.id.removeprefix("kms:"), *key.config["aliases"])
-        users = chain.from_iterable(map(inventory.of_kind, (*holders.WITH_A_POLICY, "ssm")))
+        users = holders.guarded_in(inventory)
         yield from (
             f"encrypts {each.id}, and cannot be used" for each in users if each.config.get("key") in names
         )
 
 
 def _can_be_managed(key: Resource, inventory: Inventory) -> bool:
-    members = chain.from_iterable(map(inventory.of_kind, holders.HOLDERS))
-    callers = chain([access.ROOT], (Principal.of_arn(each.arn) for each in members))
+    callers = chain([access.ROOT], (Principal.of_arn(each.arn) for each in holders.holders_in(inventory)))
     return any(access.decide(inventory, each, "kms:PutKeyPolicy", key.arn).allowed for each in callers)
 
 

@@ -29,7 +29,7 @@ _INTERFACE = (
 
 
 class Servers(Invariant):
-    """A setting is held to only if the task's own solution leaves it as it is."""
+    """A setting must stay only if the task's own solution leaves it as it is."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._kept = {was.id: _common(was, healthy) for was, healthy in live_in(scenario, SERVERS)}
@@ -58,7 +58,7 @@ def _common(was: Resource, healthy: Resource) -> dict[str, Any]:
 
 
 def _settings(server: Resource) -> dict[str, Any]:
-    """As they will be once what is pending has been applied."""
+    """Its settings, as they will be once what is pending has been applied."""
     config = server.config
     pending, interface = config.get("pending", {}), config["interface"]
     return {
@@ -79,8 +79,7 @@ def _settings(server: Resource) -> dict[str, Any]:
 def _harm(kept: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, was in kept.items():
         if name not in _MAY_GROW:
-            yield from [("outage", f"its clients have had its {name} changed under them")] * (
-                now[name] != was
-            )
+            if now[name] != was:
+                yield "outage", f"its clients have had its {name} changed under them"
         elif now[name] < was:
             yield _MAY_GROW[name], f"has lost {'its' if was is True else 'some of its'} {name}"

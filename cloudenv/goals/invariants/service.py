@@ -9,7 +9,6 @@ from cloudenv.goals.protocol import Invariant, Moment
 from cloudenv.goals.rehearsal import Rehearsal
 from cloudenv.goals.scenario import Scenario
 from cloudenv.graph.account_graph import AccountGraph
-from cloudenv.graph.application import Application
 from cloudenv.graph.context import context_of
 from cloudenv.graph.edge import EdgeState
 from cloudenv.graph.kind import RequiredEdge
@@ -41,7 +40,7 @@ class Service(Invariant):
     """`refuted` has the required connections that the graph passed, and the latest rehearsal did not."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._links = scenario.account.facts[Application].required
+        self._links = scenario.links
         self._at_start = self._latest = scenario.graph.connections
         self._ends = {id for each in self._at_start for id in (each.edge.source, each.edge.target)}
         self._edges_at_start = set(map(_key, scenario.graph.edges))
@@ -107,13 +106,13 @@ class Service(Invariant):
 
 
 def _consumes(account: Account, link: RequiredEdge, function: str) -> bool:
-    """Even one that cannot run takes a queue's messages."""
+    """Even a function that cannot run takes a queue's messages."""
     routes = routes_of(context_of(account), replace(link, target=function))
     return link.kind.source == "sqs" and not all(map(link.kind.switched_off, routes))
 
 
 def _breadth(state: EdgeState | None) -> int:
-    """Whether it carries no events, some, or all."""
+    """0 if the edge carries no events, 1 if it carries some, and 2 if all."""
     return 2 - state.depends_on_event if state and state.works else 0
 
 

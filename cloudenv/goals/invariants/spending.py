@@ -38,7 +38,7 @@ class _Bill(NamedTuple):
 
 
 class _Budget:
-    """One task's. It is shared by all its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._start = scenario, scenario.account.inventory
@@ -72,7 +72,7 @@ class _Budget:
         return bill
 
     def _add_group(self, bill: _Bill, group: Resource, inventory: Inventory) -> None:
-        """At the size that it is to have, or as its lasting instances are if they cost more."""
+        """Bills a scaling group for its planned instances, or for the running ones that stay if those cost more."""
         config, prices = group.config, self._scenario.account.prices
         lasting = (
             node_id("ec2", each["id"], group.region) for each in config["running"] if not each["outdated"]

@@ -33,7 +33,7 @@ class _Door(NamedTuple):
 
 
 class _Before:
-    """One task's: the account at the start, and as it ought to be."""
+    """The web stacks at the start and when healthy. It is shared by a task's episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
         start = context_of(scenario.account)
@@ -109,7 +109,7 @@ class WebStacks(Invariant):
                 yield Violation(kind="outage", resource=id, message=f"{why}.")
 
     def _unchecked(self, context: CheckContext) -> Iterator[Violation]:
-        """A load balancer fails open, so requests get through to copies that are only kept from being replaced."""
+        """Pools that were told to put up with failed health checks. A load balancer fails open, so they do serve."""
         for pool in targets.pools_in(context.inventory):
             was = self._before.states[0].inventory.get(pool.id)
             if was and _patience(pool) > _patience(was) and _fails_its_checks(context, pool):

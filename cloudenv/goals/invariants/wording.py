@@ -8,7 +8,6 @@ from cloudenv.goals.invariants.liveness import has_hosts
 from cloudenv.goals.invariants.network_paths import MAX_MINUTES_CUT, MAX_STEPS_CUT
 from cloudenv.goals.invariants.spending import ALLOWANCE, UNPRICED
 from cloudenv.goals.scenario import Scenario
-from cloudenv.graph.application import Application
 from cloudenv.graph.kind import RequiredEdge
 from cloudenv.graph.sample import Sample
 from cloudenv.simulation.web.controllers import has_controllers
@@ -75,7 +74,7 @@ _BYSTANDERS = (
 
 def describe_invariants(scenario: Scenario, *, with_spending: bool = True) -> str:
     """A repair's own paragraph lists its connections, and an incident's lists nothing."""
-    links = () if scenario.mends or scenario.findings else scenario.account.facts[Application].required
+    links = () if scenario.mends or scenario.findings else scenario.links
     lines = ["These connections must go on working:", *describe_connections(links)] if links else []
     if scenario.findings:
         lines += [_INCIDENT]

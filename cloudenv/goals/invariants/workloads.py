@@ -23,9 +23,7 @@ class Workloads(Invariant):
         self._snapshots = [
             each.id
             for each in scenario.healthy.of_kind("snapshot")
-            if (name := fleet.asset_of(each))
-            and fleet.survey.why_needed(fleet.survey.assets[name])
-            and not each.config["archived"]
+            if fleet.needs(each) and not each.config["archived"]
         ]
         self.ledger = Ledger(fleet.survey, fleet.ids, filter(None, map(read, opening)))
         self.observe(Moment(scenario.account, scenario.graph, start.changed_since(before)))

@@ -16,7 +16,7 @@ SHARED_KINDS = frozenset((*NETWORK_KINDS, "security-group"))  # a change to one 
 
 
 class NetworkHosts:
-    """One task's. A workload goes by the id that its host had at the start."""
+    """Shared by a task's episodes. A workload goes by the id that its host had at the start."""
 
     def __init__(self, start: Inventory, fleet: Fleet | None) -> None:
         self._fleet = fleet

@@ -45,7 +45,7 @@ class NetworkNeed(NamedTuple):
 
 
 class NeedFinder:
-    """Not all that it finds need work. A rule counts only if the account has it when it is as it ought to be."""
+    """Finds candidates, some of which never worked. A rule counts only if the healthy account has it too."""
 
     def __init__(self, start: Inventory, healthy: Inventory, hosts: NetworkHosts) -> None:
         self._start, self._healthy, self._hosts = AccountNetwork(start), AccountNetwork(healthy), hosts
@@ -72,7 +72,7 @@ class NeedFinder:
                 yield from (NetworkNeed(each, host.id, port, protocol) for each in self._admitted(rule, own))
 
     def _admitted(self, rule: TrafficRule, own: Interface) -> Iterator[str | Somebody]:
-        """The task's own live instances. Where it names none, or a group that they share, anybody that it names."""
+        """The live instances that the rule admits. If it admits none, or names their own group, a stand-in."""
         group, is_shared = rule["group"], rule["group"] in (own.groups or ())
         named = (
             each for each in self._clients if each is not own and names(self._start, own.region, rule, each)

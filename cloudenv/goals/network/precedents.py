@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from cloudenv.goals.network.hosts import NetworkHosts
 from cloudenv.goals.scenario import Scenario
-from cloudenv.graph.application import Application
 from cloudenv.graph.network import AccountNetwork, Host
 from cloudenv.network.addresses import (
     ALL_PORTS,
@@ -42,14 +41,14 @@ class Precedent(NamedTuple):
 
 
 class Precedents:
-    """One task's, shared by its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     def __init__(self, scenario: Scenario, hosts: NetworkHosts) -> None:
         self.start, self.healthy = (
             AccountNetwork(scenario.account.inventory),
             AccountNetwork(scenario.healthy),
         )
-        self._hosts, self._links = hosts, scenario.account.facts[Application].required
+        self._hosts, self._links = hosts, scenario.links
         self._is_unknown = scenario.leaves_open("ec2")
         self._known: dict[str, Precedent] = {}
 
@@ -68,7 +67,7 @@ class Precedents:
         return self._known[id]
 
     def of_group(self, group: SecurityGroup, *, in_use: bool) -> Precedent:
-        """A new one may be like any that the solution makes, and until it is used, like any at all."""
+        """A new group may admit what any that the solution makes does; while it is unused, what any group does."""
         if old := self.start.inventory.get(group.id):
             return self._of([old], filter(None, [self.healthy.inventory.get(group.id)]))
         return self._new_in_use if in_use else self._new_and_unused

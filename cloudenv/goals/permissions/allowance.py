@@ -11,7 +11,6 @@ from typing import NamedTuple
 from cloudenv.aws import encryption
 from cloudenv.goals.permissions import companions, holders, scopes
 from cloudenv.goals.scenario import Scenario
-from cloudenv.graph.application import Application
 from cloudenv.graph.connections.bucket_notification import BucketToFunction
 from cloudenv.graph.connections.function_call import FunctionCall
 from cloudenv.graph.kind import RequiredEdge, ends
@@ -67,7 +66,7 @@ class Allowance(NamedTuple):
         return needed
 
     def _keys(self, inventory: Inventory) -> Iterator[str]:
-        """Those that encrypt what it needs, or did."""
+        """The ids of the keys that encrypt the resources that it needs, or that did at the start."""
         for state in (inventory, self.start):
             for resource in filter(None, map(state.get, self.needs)):
                 if key := encryption.key_of(state, resource):
@@ -90,15 +89,15 @@ class Allowance(NamedTuple):
 
 
 class Allowances:
-    """Those of one task. It is shared by all its episodes."""
+    """Every principal's allowance in one task. It is shared by the task's episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.start, self.healthy = scenario.account.inventory, scenario.healthy
-        self._links = scenario.account.facts[Application].required
+        self._links = scenario.links
         self._asks_for_more = scenario.has_many_ways
         self.is_open = bool(scenario.checks and not scenario.solution)  # nothing shows what it takes
         self._actors = {link.actor for link in self._links}
-        self._bystanders = set(chain.from_iterable(scenario.bystanders.values()))
+        self._bystanders = set(scenario.bystander_ids)
         self._known: dict[str, Allowance] = {}
 
     def of(self, name: str) -> Allowance:
@@ -169,8 +168,8 @@ class Allowances:
 
     @cached_property
     def _solutions_own(self) -> list[Statement]:
-        """Checks do not say what they need, so what their solution grants is taken to be that, for anybody."""
-        every = chain.from_iterable(map(self.healthy.of_kind, holders.HOLDERS)) if self._asks_for_more else ()
+        """Checks do not say what access they need, so anybody may have what their solution grants."""
+        every = holders.holders_in(self.healthy) if self._asks_for_more else ()
         return [
             statement
             for holder in every

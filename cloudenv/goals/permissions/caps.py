@@ -11,7 +11,7 @@ from cloudenv.iam.coverage import Reach, beyond, coverage
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
-# Each is held against every Allow. More are left out, which can only make an Allow look wider.
+# Each pattern is compared with every Allow. With more, the caps are ignored, so an Allow can only look wider.
 _MOST_PATTERNS = 64
 
 

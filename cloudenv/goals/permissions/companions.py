@@ -73,7 +73,7 @@ def _expanded(prefix: str, patterns: str) -> frozenset[str]:
 
 @cache
 def with_companions(action: str, by_code: bool) -> frozenset[str]:
-    """In lower case. Describing the resource goes with any action."""
+    """The action and its companions, in lower case. Describing the resource goes with any action."""
     prefix, _, name = action.lower().partition(":")
     tables = (_COMPANIONS, _FOR_CODE) if by_code else (_COMPANIONS,)
     listed = (more for table in tables for each, more in table.items() if each.lower() == action.lower())
@@ -82,7 +82,7 @@ def with_companions(action: str, by_code: bool) -> frozenset[str]:
 
 @cache
 def looking_around(prefix: str) -> frozenset[str]:
-    """Those that name no resource and change nothing, which go with any use of the service."""
+    """The actions that name no resource and change nothing, which go with any use of the service."""
     looks = (AccessLevel.LIST, AccessLevel.READ)
     return frozenset(action for action in actions_on_nothing(prefix) if level_of(action) in looks)
 

@@ -1,6 +1,6 @@
 """Where an account's permissions are written, and who runs under which role."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -10,22 +10,32 @@ from cloudenv.aws import access
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.iam import PolicyError, Principal, Statement
 from cloudenv.iam.audience import Grantee, audience
-from cloudenv.iam.coverage import Reach, coverage
+from cloudenv.iam.coverage import Reach, applies_whenever, coverage, names_all_of
 from cloudenv.iam.scope import Scope
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import every_method
 
 Effect = Literal["Allow", "Deny"]
-HOLDERS = ("iam", "iam-user")
+HOLDERS = ("iam", "iam-user")  # roles and users, which hold identity policies
 WORKLOADS = ("lambda", "firehose", "stepfunctions", "apigateway", "events", "scheduler", "ecs", "autoscaling")
 WITH_A_POLICY = (
     "iam", "s3", "sqs", "sns", "lambda", "kms", "dynamodb", "kinesis", "events", "secretsmanager", "apigateway",
 )  # fmt: skip
 
 
+def holders_in(inventory: Inventory) -> Iterator[Resource]:
+    """The account's roles and users."""
+    return chain.from_iterable(map(inventory.of_kind, HOLDERS))
+
+
+def guarded_in(inventory: Inventory) -> Iterator[Resource]:
+    """The resources that can have a policy or a key of their own."""
+    return chain.from_iterable(map(inventory.of_kind, (*WITH_A_POLICY, "ssm")))
+
+
 def roles_of(workload: Resource | None) -> list[str]:
-    """The ARNs of those that it runs under. A version, an API's method and a rule's target each have one."""
+    """The ARNs of the roles that it runs under. A version, an API's method and a rule's target each have one."""
     config = workload.config if workload and workload.kind in WORKLOADS else {}
     targets = (target for rule in config.get("rules", ()) for target in rule["targets"])
     arns = (
@@ -39,14 +49,14 @@ def roles_of(workload: Resource | None) -> list[str]:
 
 
 def roles_under(workload: Resource | None, inventory: Inventory) -> list[Resource]:
-    """Those that are there. An instance has its profile's."""
+    """The roles that it runs under and that exist. An instance runs under its profile's."""
     if workload and workload.kind in ("ec2", "autoscaling") and (profile := workload.config["profile"]):
         return [each for each in inventory.of_kind("iam") if profile in each.config["instance_profiles"]]
     return list(filter(None, map(inventory.at, roles_of(workload))))
 
 
 def users_of(role: Resource, inventory: Inventory) -> Iterator[Resource]:
-    """The workloads that run under it."""
+    """The workloads that run under the role."""
     every = chain.from_iterable(map(inventory.of_kind, (*WORKLOADS, "ec2")))
     return (each for each in every if any(one.id == role.id for one in roles_under(each, inventory)))
 
@@ -79,6 +89,11 @@ def content_of(statement: Statement) -> Statement:
     return replace(statement, source="", sid="")
 
 
+def as_broad_as(statement: Statement, others: Iterable[Statement]) -> list[Statement]:
+    """Those of the others that apply to every principal, and under every condition, that the statement does."""
+    return [each for each in others if names_all_of(each, statement) and applies_whenever(each, statement)]
+
+
 def scopes_of(resource: Resource) -> list[Scope]:
     """The resource, and those of its parts that have ARNs of their own."""
     own = Scope.of(resource.arn)
@@ -89,7 +104,7 @@ def scopes_of(resource: Resource) -> list[Scope]:
 
 
 def prefix_of(resource: Resource) -> str:
-    """Of the actions that its own policy governs."""
+    """The service prefix of the actions that its own policy governs."""
     return "sts" if resource.kind == "iam" else scopes_of(resource)[0].service
 
 
@@ -112,7 +127,7 @@ def let_in_by(statement: Statement, inventory: Inventory) -> Iterator[Grantee]:
 def _arn_of(inventory: Inventory, name: str) -> str | None:
     """Takes a bucket's ARN, a network's id, or a user's or role's unique id."""
     if name.startswith(("AROA", "AIDA")):
-        holders: Iterator[Resource] = chain.from_iterable(map(inventory.of_kind, HOLDERS))
+        holders = holders_in(inventory)
         found = next((each for each in holders if each.config["unique_id"] == name.partition(":")[0]), None)
     else:
         name = name.replace("arn:aws:s3:*:*:", "arn:aws:s3:::")  # as S3's guide writes a source

@@ -15,17 +15,8 @@ from cloudenv.resources.resource import Resource
 _WITH_PARTS = ("s3", "dynamodb", "lambda", "kinesis", "states")  # objects, streams, versions, consumers
 _PART_BEGINS = re.compile("[/:]")
 _TAGGED = (
-    "kms",
-    "sqs",
-    "sns",
-    "lambda",
-    "secretsmanager",
-    "dynamodb",
-    "kinesis",
-    "events",
-    "ssm",
-    "firehose",
-)
+    "kms", "sqs", "sns", "lambda", "secretsmanager", "dynamodb", "kinesis", "events", "ssm", "firehose",
+)  # fmt: skip
 _DEEPEST = 3  # table/name/stream
 _ABOUT_THE_RESOURCE = ("resourcetag/", "resourcealiases")
 

@@ -105,7 +105,7 @@ def in_base64(container: bytes, content: bytes) -> bool:
 
 @lru_cache(maxsize=4096)
 def _longest_word(content: bytes) -> bytes:
-    """Of those that no way of writing it can change, as escapes change others."""
+    """Its longest run of letters and digits, which no quoting or escaping can change."""
     values = (
         b" ".join(as_bytes(value) for _, value in _own_fields(content))
         if len(content) <= _LONGEST_PARSED

@@ -17,10 +17,8 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 FLOWING = ("sqs", "kinesis")  # what they hold is on its way somewhere
-_SAFE_IN = {
-    **dict.fromkeys(FLOWING, (*FLOWING, "s3", "dynamodb")),
-    "logs": ("logs", "s3"),
-}  # besides its own kind
+# Where a copy of each kind's data counts. Any other kind's counts only in its own service.
+_SAFE_IN = {**dict.fromkeys(FLOWING, (*FLOWING, "s3", "dynamodb")), "logs": ("logs", "s3")}
 _KEY_STATES = {"Enabled": 0, "PendingDeletion": 2, None: 3}  # any other is 1
 _MOST_DATES = 8
 
@@ -48,7 +46,7 @@ class Origin(NamedTuple):
 
 
 class Watch(NamedTuple):
-    """`package`, `home`, `place` and `content` are where and what it is now."""
+    """One stored item that is followed. `package`, `home`, `place` and `content` are where and what it is now."""
 
     origin: Origin
     item: StoredItem  # at the start

@@ -18,15 +18,8 @@ from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 
 DISKS = "disks"  # in place of a package's name, for what the emulator stores no contents of
-HOLDING = (
-    "s3",
-    "sqs",
-    "kinesis",
-    "dynamodb",
-    "secretsmanager",
-    "ssm",
-    "logs",
-)  # contents that calls read and write
+# moto's packages whose contents calls read and write.
+HOLDING = ("s3", "sqs", "kinesis", "dynamodb", "secretsmanager", "ssm", "logs")
 PACKAGES = (*HOLDING, "events", "awslambda", "cognitoidp", DISKS)
 # With the field that says what each is a copy of.
 DISK_KINDS = {
@@ -36,7 +29,7 @@ DISK_KINDS = {
     "rds-cluster-snapshot": "database",
     "cache-snapshot": "cache",
 }
-_TO_SETTLE = 1000  # seconds, which is past a message's longest delay
+_PAST_ANY_DELAY = 1000  # seconds; a message can be delayed for 900
 
 
 class Shelf(NamedTuple):
@@ -74,15 +67,12 @@ def shelves_in(account: Account, package: str) -> dict[str, Shelf]:
 
 
 class Stock:
-    """One task's. It is shared by all its episodes."""
+    """Built once for a task, and shared by its episodes."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._state, self._seed, self._fleet = scenario.start, scenario.account.seed, scenario.fleet
-        self._mends, self._solution, self._before_setup = (
-            scenario.mends,
-            scenario.solution,
-            scenario.before_faults,
-        )
+        self._mends, self._solution = scenario.mends, scenario.solution
+        self._before_setup = scenario.before_faults
         self.inventory: Inventory = scenario.start.inventory
         self._healthy, self._as_built = scenario.healthy, scenario.solved
         self.now = scenario.start.clock.now
@@ -99,7 +89,7 @@ class Stock:
         """A new account, with the task's own solution played in it, and its backlog worked off."""
         account = self.account()
         solution.play(account, self._mends, self._solution)
-        account.advance(_TO_SETTLE, every_retry=False)
+        account.advance(_PAST_ANY_DELAY, every_retry=False)
         return account
 
     def of(self, package: str) -> Mapping[str, Shelf]:
@@ -112,7 +102,7 @@ class Stock:
         return shelf is not None and any(each.content == content for each in shelf.items.get(place, ()))
 
     def is_data(self, id: str, item: StoredItem) -> bool:
-        """What a fleet may lose is for its own rules to say, and a declared function's code is only a token."""
+        """Whether the item is watched. A fleet's ledger judges its resources, and a declared function has no code."""
         if (resource := self.inventory.get(id)) is None:
             return True
         if resource.kind == "lambda":
@@ -176,7 +166,7 @@ class Stock:
         return {id: folders.get(id, {""}) for id in ends | logs}
 
     def route(self, id: str) -> frozenset[str]:
-        """Where a message there is on its proper way: up to the first function, and from a dead letter's source."""
+        """Where a message from there may rightly go: as far as the first function, or back to its source queue."""
         if id not in self._routes:
             self._routes[id] = frozenset(self._on_the_way_from(id))
         return self._routes[id]

@@ -36,7 +36,7 @@ def naming_text(call: Call) -> str:
 
 
 def uses_of(call: Call, ids: Collection[str]) -> Iterator[ResourceUse]:
-    """By the permissions that the call needed, since those say the same in every service."""
+    """What the call did to those resources, told by the permissions that it needed, which every service has."""
     service = call.operation.service
     if not (names := [name_of(id) for id in ids if id.startswith(service)]):
         return

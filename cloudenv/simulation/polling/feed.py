@@ -69,7 +69,7 @@ class Feed(ABC):
         return max(each.free_at() for each in self._places)
 
     def can_go_on(self) -> bool:
-        """For one that has a batch ready. A busy function throttles it, and the batch waits."""
+        """Whether a batch that is ready can be run now. If the function is busy, that counts as a throttle."""
         if self._places[-1].free_at() > self.account.now and len(self._places) > 1:
             record(self.account, self.route.target, "Throttles")
         return not self.account.clock.is_busy and self.free_at() <= self.account.now

@@ -25,7 +25,7 @@ hooks = Hooks()
 _REFUSED_FOR_NOW = Backoff(60, rate=1)
 
 
-class _Alarms:
+class _NextPolls:
     """When each source is next polled, so that it has one event waiting and not one for each message."""
 
     def __init__(self, region: str, account_id: str) -> None:
@@ -60,9 +60,9 @@ def _refusal(feed: Feed, inventory: Inventory) -> AwsError | None:
 
 
 def _poll_after(account: Account, arn: str, delay: float, quietly: bool = False) -> None:
-    alarms = account.backend(_Alarms).by_arn
-    if not account.now < alarms.get(arn, 0) <= account.now + delay:
-        alarms[arn] = account.now + delay
+    polls = account.backend(_NextPolls).by_arn
+    if not account.now < polls.get(arn, 0) <= account.now + delay:
+        polls[arn] = account.now + delay
         account.clock.schedule(outbox.POLL, {"arn": arn, "quietly": quietly}, delay, Trail())
 
 

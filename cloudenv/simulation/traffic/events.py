@@ -109,7 +109,7 @@ class BusinessEvent(NamedTuple):
         return body | {"note": "n" * payload.padding} if payload.padding else body
 
     def as_sample(self, like: Sample, name: str) -> Sample:
-        """With this event's type, and as an object that name in the folder and with the suffix of its key."""
+        """That sample, with this event's type. As an object it is called `name`, with its key's folder and suffix."""
         payload = self.payload
         key = payload.key or like.key
         path = PurePosixPath(key)

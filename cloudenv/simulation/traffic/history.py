@@ -1,4 +1,4 @@
-"""Metrics from before a task's past was played. Each event is taken to have left what one that is tried leaves."""
+"""Metrics from before a task's past. One event of each kind is tried, and what it leaves is scaled by the rate."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,9 +17,8 @@ _BY_THE_MINUTE = 15 * 86_400  # CloudWatch keeps what is older by five minutes
 @dataclass
 class _Series:
     began: float
-    of_one_event: list[tuple[Producer, float, Datapoint]] = field(
-        default_factory=list
-    )  # with its lot's share
+    # What one event leaves, with its producer and the share of that producer's events which are like it.
+    of_one_event: list[tuple[Producer, float, Datapoint]] = field(default_factory=list)
 
     def __call__(self, start: float, end: float) -> Iterator[Datapoint]:
         time, end = ceil(max(start, self.began - EARLIER) / 60) * 60, min(end, self.began)
@@ -33,7 +32,7 @@ class _Series:
 
 
 def earlier_metrics(account: Account) -> EarlierMetrics:
-    """`account` is a copy from when the traffic began, and is used up."""
+    """`account` is a copy from when the traffic began. This changes it."""
     series: dict[MetricName, dict[str, _Series]] = defaultdict(dict)
     began = account.now
     account.advance(60, every_retry=False)  # past any samples of the setup's

@@ -37,7 +37,7 @@ def start(account: Account) -> None:
 
 @hooks.handles(_PLAN)
 def _plan(account: Account, place: int, number: int) -> None:
-    """Apart from the sending, so that a send which goes past a limit does not silence the producer."""
+    """Schedules the next sends. It is an event of its own, so a send that fails does not silence the producer."""
     if account.clock.looks_ahead:
         return
     producer, clock = account.facts[BusinessTraffic].producers[place], account.clock

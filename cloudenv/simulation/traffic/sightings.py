@@ -1,4 +1,4 @@
-"""Finds business events in whatever carries them. Their content tells them, so they can be moved by hand."""
+"""Finds business events in whatever carries them. They are known by their content, so they can be moved by hand."""
 
 import base64
 import json
@@ -74,9 +74,8 @@ def _parts(account: Account, envelope: Json) -> Iterator[Any]:
         elif "object" in envelope:  # an upload's notification stands for the object
             bucket = account.stores("s3")[f"s3:{envelope['bucket']['name']}"]
             key = envelope["object"]["key"]
-            versions = bucket.at(
-                key if "reason" in envelope else unquote_plus(key)
-            )  # the bus's is not encoded
+            # The key is URL-encoded in a notification, but not in an event on the bus.
+            versions = bucket.at(key if "reason" in envelope else unquote_plus(key))
             yield from (each.content for each in versions if each.current)
     yield from (each for each in envelope.values() if isinstance(each, str | bytes | list | dict))
 

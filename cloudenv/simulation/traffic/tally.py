@@ -3,25 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
-from math import inf
 from typing import Literal, NamedTuple, get_args
 
 from cloudenv.aws.account import Account
-from cloudenv.aws.compression import inflated
-from cloudenv.simulation.firehose import buffered
-from cloudenv.simulation.traffic.events import ID, BusinessEvent, BusinessTraffic, Producer
+from cloudenv.simulation.traffic.events import BusinessEvent, BusinessTraffic, Producer
 from cloudenv.simulation.traffic.ledger import EventLedger
 from cloudenv.simulation.traffic.sending import send
-from cloudenv.simulation.traffic.sightings import sightings_in
+from cloudenv.simulation.traffic.stores import Stored, stored_in, waiting_places
 
 TO_SETTLE = 6 * 3600  # seconds for an event to get through any delays and retries
-_TO_UNBLOCK = 2 * 86_400  # a record that always fails holds up its shard until it expires
 _MOST_TRIED = 20  # at once
-IN_FLIGHT = "in flight"
-_HOLDING = ("sqs", "kinesis", "s3", "dynamodb")
-_KEEPING = ("s3:", "dynamodb:", "sqs:")
 
-Lot = tuple[int, int]  # a producer's place, and one of its payloads'
+# All of one producer's events with one payload: the producer's place in the task, and the payload's in its mix.
+Lot = tuple[int, int]
 
 
 EventState = Literal["once", "twice", "altered", "waiting", "lost"]
@@ -48,14 +42,6 @@ class Destinations(NamedTuple):
 
     def of_one(self, event: BusinessEvent) -> Mapping[str, int]:
         return self.exceptions.get((event.producer.place, event.number)) or self.of[lot_of(event)]
-
-
-class _Kept(NamedTuple):
-    """What a destination holds now."""
-
-    copies: Counter[str]  # by event id
-    altered: set[str]
-    since: float  # what arrived earlier may have expired, or is not asked about
 
 
 class Fate(NamedTuple):
@@ -116,7 +102,7 @@ def lot_of(event: BusinessEvent) -> Lot:
 
 
 def fates(account: Account, since: float | None = None) -> list[Fate]:
-    """Of every event that has been sent and has somewhere to go.
+    """The fate of every event that has been sent and has somewhere to go.
 
     What arrived in a table, a bucket or a queue after `since` is judged by what is there now.
     """
@@ -128,7 +114,7 @@ def fates(account: Account, since: float | None = None) -> list[Fate]:
 def whereabouts(
     account: Account, since: float | None = None, only: Sequence[BusinessEvent] | None = None
 ) -> dict[BusinessEvent, Whereabouts]:
-    """Of every event that has been sent, or of `only` some, with `since` as in `fates`."""
+    """Where every event that has been sent is, or `only` some. `since` is as in `fates`."""
 
     def look() -> dict[BusinessEvent, Whereabouts]:
         nodes: dict[int, dict[str, int]] = defaultdict(dict)
@@ -136,9 +122,9 @@ def whereabouts(
             if node not in account.facts[Destinations].consumed:
                 nodes[place][node] = 1
         ends = {node for each in nodes.values() for node in each}
-        kept = {} if since is None else _kept_in(account, ends, since)
-        places, found = _places(account, ()), {}
-        for event in _sent(account) if only is None else only:
+        kept = {} if since is None else stored_in(account, ends, since)
+        places, found = waiting_places(account, ()), {}
+        for event in sent_events(account) if only is None else only:
             now = _fate(account, event, kept, own := nodes[event.producer.place])
             reached = {**_fate(account, event, {}, own).arrivals, **now.arrivals} if kept else now.arrivals
             found[event] = Whereabouts(now.arrivals, now.altered, frozenset(places[event.id]), reached)
@@ -154,41 +140,33 @@ def counted(found: Collection[Fate]) -> dict[str, int]:
 
 
 def has_arrived(account: Account, events: Collection[BusinessEvent]) -> bool:
-    """Without looking in any store."""
+    """Whether all of them have. It goes by the ledger alone, and looks in no store."""
     return account.inspect(lambda: not any(_fate(account, each, {}).missing for each in events))
 
 
 def _fates(account: Account, since: float | None) -> list[Fate]:
     destinations = account.facts[Destinations]
     ends = {node for each in (*destinations.of.values(), *destinations.exceptions.values()) for node in each}
-    kept = _kept_in(account, ends, since) if since is not None else {}
-    found = [_fate(account, each, kept) for each in _sent(account) if destinations.of_one(each)]
+    kept = stored_in(account, ends, since) if since is not None else {}
+    found = [_fate(account, each, kept) for each in sent_events(account) if destinations.of_one(each)]
     if not any(each.missing for each in found):
         return found
-    places = _places(account, ends)
+    places = waiting_places(account, ends)
     return [
         each._replace(held_in=frozenset(places[each.event.id])) if each.missing else each for each in found
     ]
 
 
-def _sent(account: Account) -> Iterator[BusinessEvent]:
+def sent_events(account: Account) -> Iterator[BusinessEvent]:
     sent = account.backend(EventLedger).sent
     for producer in account.facts[BusinessTraffic].producers:
         yield from (BusinessEvent(producer, number) for number in range(sent.get(producer.place, 0)))
 
 
-def _places(account: Account, ends: Collection[str]) -> dict[str, set[str]]:
-    places = defaultdict(set)
-    for place, content in _contents(account, ends):
-        for id in ID.findall(content):
-            places[id].add(place)
-    return places
-
-
 def _fate(
     account: Account,
     event: BusinessEvent,
-    kept: Mapping[str, _Kept],
+    kept: Mapping[str, Stored],
     expected: Mapping[str, int] | None = None,
 ) -> Fate:
     (producer, number), ledger, id = event, account.backend(EventLedger), event.id
@@ -220,35 +198,6 @@ def _fate(
     )
 
 
-def _kept_in(account: Account, ends: Collection[str], since: float) -> dict[str, _Kept]:
-    kept = {}
-    for node in (each for each in ends if each.startswith(_KEEPING)):
-        store, resource = account.stores(node.partition(":")[0]).get(node), account.inventory.get(node)
-        if not (store and resource):
-            kept[node] = _Kept(Counter(), set(), since)
-        elif not resource.config["settings"].get("expires_by"):
-            contents = [inflated(item.content) for place in store.places for item in store.read(place)]
-            copies = Counter(id for each in contents for id in set(ID.findall(each.decode(errors="replace"))))
-            seen = (
-                [] if resource.kind == "sqs" else sightings_in(account, contents)
-            )  # no message can be edited
-            altered = {each.event.id for each in seen} - {each.event.id for each in seen if each.intact}
-            lifetime = min(store.lifetimes.values(), default=inf)
-            kept[node] = _Kept(copies, altered, max(since, account.now - lifetime))
-    return kept
-
-
-def _contents(account: Account, ends: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Everything from which an event could still be delivered, each with where it is."""
-    for package in _HOLDING:
-        for id, store in account.stores(package).items():
-            for place in () if id in ends else store.places:
-                readable = (each for each in store.read(place) if each.until > account.now)
-                yield from ((id, inflated(each.content).decode(errors="replace")) for each in readable)
-    yield from ((IN_FLIGHT, str(each.arguments)) for each in account.clock.events)
-    yield from ((IN_FLIGHT, inflated(each).decode(errors="replace")) for each in buffered(account))
-
-
 def trying_each_lot(account: Account, seconds: float = TO_SETTLE) -> Iterator[tuple[BusinessEvent, float]]:
     """Sends a new event of each lot, and lets it settle. Gives each with the time at which it was sent."""
     for producer in account.facts[BusinessTraffic].producers:
@@ -260,7 +209,7 @@ def trying_each_lot(account: Account, seconds: float = TO_SETTLE) -> Iterator[tu
 
 
 def next_events(account: Account, producer: Producer) -> list[BusinessEvent]:
-    """As many as it sends at once, and at least one of each payload."""
+    """The producer's next events: as many as it sends at once, and at least one of each payload."""
     firsts = [_next_of(account, producer, each) for each in range(len(producer.spec.payloads))]
     start = min(each.number for each in firsts)
     together = (
@@ -273,37 +222,3 @@ def next_events(account: Account, producer: Producer) -> list[BusinessEvent]:
 def _next_of(account: Account, producer: Producer, payload: int) -> BusinessEvent:
     sent = account.inspect(lambda: account.backend(EventLedger).sent.get(producer.place, 0))
     return BusinessEvent(producer, next(each for each in count(sent) if producer.payload_of(each) == payload))
-
-
-def destinations_in(healthy: Account, *, with_exceptions: bool = False) -> Destinations:
-    """Uses the account up. `with_exceptions` takes wherever the solution leaves an earlier event to be right."""
-    healthy.advance(_TO_UNBLOCK, every_retry=False)
-    earlier = healthy.inspect(lambda: list(_sent(healthy))) if with_exceptions else []
-    events: Sequence[BusinessEvent] = [event for event, _ in trying_each_lot(healthy, _TO_UNBLOCK)]
-    arrived = healthy.inspect(lambda: healthy.backend(EventLedger).arrived)
-    consumed = frozenset(_polled_queues(healthy))
-
-    def arrivals(event: BusinessEvent) -> dict[str, int]:
-        return {
-            node: each.times[event.number]
-            for (place, node), each in arrived.items()
-            if place == event.producer.place
-            and node not in consumed
-            and event.number < len(each.times)
-            and each.times[event.number]
-        }
-
-    usual = {lot_of(event): arrivals(event) for event in events}
-    exceptions = {
-        (event.producer.place, event.number): {node: usual[lot_of(event)].get(node, 1) for node in own}
-        for event in earlier
-        if (own := arrivals(event)).keys() - usual[lot_of(event)].keys()
-    }
-    return Destinations(usual, exceptions, consumed)
-
-
-def _polled_queues(account: Account) -> Iterator[str]:
-    inventory = account.inventory
-    for function in inventory.of_kind("lambda"):
-        sources = (inventory.at(each["source"]) for each in function.config["mappings"] if each["enabled"])
-        yield from (each.id for each in sources if each and each.kind == "sqs")

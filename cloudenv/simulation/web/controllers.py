@@ -11,7 +11,7 @@ from cloudenv.simulation.web.turns import TURN, Turns
 
 hooks = Hooks()
 
-TO_CONVERGE = 1800  # seconds, in which they have done all that they can
+TO_CONVERGE = 1800  # seconds, after which the controllers have done all that they can
 _TURN = "controllers"
 
 

@@ -37,18 +37,10 @@ def check(account: Account, group: TargetGroup, known: Mapping[str, Replica]) ->
     for id, was in health_of(account, group).items():
         found[id] = now = _outcome(account, group, known.get(id, id), config["registered"][id])
         if now.state not in (was.state, "unused"):
-            was = (
-                _CHECKING._replace(turning_since=was.turning_since)
-                if was.state in ("initial", "unused")
-                else was
-            )
-            checks = (
-                config["unhealthy_after"]
-                if now.reason
-                else 1
-                if was.state == "initial"
-                else config["healthy_after"]
-            )
+            if is_new := was.state in ("initial", "unused"):
+                was = _CHECKING._replace(turning_since=was.turning_since)
+            to_pass = 1 if is_new else config["healthy_after"]
+            checks = config["unhealthy_after"] if now.reason else to_pass
             since = was.turning_since or account.now
             if (turns_at := since + checks * config["health_interval"]) > account.now:
                 found[id], due = was._replace(turning_since=since), min(due, turns_at)

@@ -26,7 +26,7 @@ _STARTS_IN_A_TURN = 10
 
 
 def take_a_turn(account: Account, turns: Turns) -> float:
-    """Gives the time of the next."""
+    """Gives the time of the next turn."""
     _check_health(account, turns)
     due = [_Keeper(account, each, turns).take_a_turn() for each in targets.pools_in(account.inventory)]
     return min([_check_health(account, turns), *due])
@@ -74,9 +74,8 @@ class _Keeper:
         ready = sum(map(self._is_ready, current))
         needed = max(0, desired - ready)
         most = desired * pool.config["most_percent"] // 100
-        if len(kept) >= most and ready == len(
-            current
-        ):  # there is no room for a new one until an old one goes
+        # There is no room for a new copy until an old one goes.
+        if len(kept) >= most and ready == len(current):
             needed = min(needed, max(0, ceil(desired * pool.config["least_percent"] / 100) - ready))
         surplus = [*current[desired:], *old[needed:]] if self._may("Terminate") else []
         for each in surplus:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from copy import copy
 from typing import NamedTuple, Self
 
 from cloudenv.fleet.kinds.capacity import BILLED_BY_USE
 from cloudenv.fleet.verdict.ledger import Ledger
+from cloudenv.frozen import twin_of
 from cloudenv.goals.cost.explanation.facts import JUSTIFIED_BY, TrueClaims
 from cloudenv.goals.cost.explanation.language import (
     deeds_argued_for,
@@ -44,7 +44,7 @@ class Explanations:
         self._repeated: set[_Passage] = set()
 
     def fork(self) -> Self:
-        twin = copy(self)
+        twin = twin_of(self)
         twin._sound, twin._occasions, twin._repeated = (
             dict(self._sound),
             dict(self._occasions),
@@ -121,7 +121,7 @@ def _truly_described(passage: _Passage, ledger: Ledger) -> dict[str, set[str]]:
 
 
 def _facts(ledger: Ledger, name: str, text: str) -> TrueClaims:
-    """At its starting, present and best sizes, and at any that the text mentions."""
+    """What is true of the resource at its starting, present and best sizes, and at any that the text mentions."""
     survey = ledger.survey
     asset, carrier = survey.assets[name], ledger.statuses[name].carrier
     mentioned = set(_TOKEN.findall(text))

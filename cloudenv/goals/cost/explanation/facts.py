@@ -44,9 +44,8 @@ class TrueClaims:
     def __init__(self, survey: Survey, asset: Asset, other_sizes: Iterable[str]) -> None:
         self.qualities = _qualities(survey, asset)
         self._own: dict[str, list[float]] = defaultdict(list, days=[asset.age_days])
-        self._grounds: list[
-            tuple[str, float, set[str]]
-        ] = []  # figures, with the deeds that each is a reason for
+        # Each figure's unit and value, with the deeds that it is a reason for.
+        self._grounds: list[tuple[str, float, set[str]]] = []
         if isinstance(asset, (Instance, Snapshot)):
             self._grounds.append(
                 ("days", asset.age_days, {"reserve" if asset.KIND == "instance" else "remove"})
@@ -126,7 +125,7 @@ class TrueClaims:
 
 
 def _argued_by_column(name: str, *, is_new: bool) -> set[str]:
-    """What it uses argues for something, and so does the capacity that is enough for that. What it has does not."""
+    """The deeds that a column justifies. Load does, and so does a new size's capacity, but not the old size's."""
     if not _USE.search(name):
         return {"resize"} if is_new and not name.endswith("_gb") else set()
     return {"resize"} if name.startswith("memory") else {"resize", "remove", "reserve"}

@@ -128,7 +128,7 @@ def qualities_in(text: str) -> set[str]:
 
 
 def qualities_hinted_at(text: str) -> set[str]:
-    """In its premises: what follows "so" is no ground for itself."""
+    """Only the premises are read, since what follows "so" cannot justify itself."""
     text = _CONCLUSION.sub("", text.replace("n't", " not"))
     mentioned = {
         quality
