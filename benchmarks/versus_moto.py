@@ -17,8 +17,8 @@ from benchmarks.timing import milliseconds
 from benchmarks.workload import BUILD, TASK, action, client, on_boto3, on_cloudenv, reset_and_read, ten_steps
 from cloudenv import Episode
 from cloudenv.models import Json
-from cloudenv.tasks.build import empty_account
 from cloudenv.tasks.catalog import known_task
+from cloudenv.tasks.setup.calls import empty_account
 from cloudenv.tasks.setup.pipeline import build_pipeline
 
 _MOTO_IMAGE = "ami-12c6146b"

@@ -1,27 +1,23 @@
 """Checks that a task asks for real work, and that the work can be done."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from cloudenv.agents.analyst import Analyst
-from cloudenv.aws.catalog import Effect, find_operation
-from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode, reference_actions
 from cloudenv.goals.rubric import CEILING
 from cloudenv.graph.checks import check
 from cloudenv.graph.context import context_of
 from cloudenv.models import Grade, Json, Split
 from cloudenv.tasks import faults
-from cloudenv.tasks.build import empty_account
 from cloudenv.tasks.schema import Task
-from cloudenv.tasks.setup.pipeline import perform
+from cloudenv.tasks.setup.calls import empty_account, only_reads, perform
 from cloudenv.tasks.setup.stack import build_working
 
-Problems = Iterator[tuple[str, str]]
+Problems = Iterator[tuple[str, str]]  # each is the name of a check, and what it found
 
 
 def problems(task: Task, seed: int, split: Split) -> Problems:
-    """Each with the name of the check that found it. That the task builds shows it healthy without its faults."""
+    """For a task that has been built, which already shows that it works without its faults."""
     if task.family == "sandbox":
         yield "has checks", "it has no fault, no fleet and no check, so there is nothing to check"
         return
@@ -60,9 +56,8 @@ def reference_solves(task: Task, seed: int, split: Split) -> Problems:
     if not actions:
         yield "reference solves it", "the task has no `solution`"
         return
-    work = [number for number, action in enumerate(actions) if action["service"] != "internal"]
     # A solution of one's own may end by looking at what it did.
-    last_mend = max((each for each in work if not _only_reads(actions[each])), default=None)
+    last_mend = max((number for number, each in enumerate(actions) if _is_a_change(each)), default=None)
     for number, action in enumerate(actions):
         if (task.faults or task.checks) and number == last_mend and episode.grade().terms["progress"] == 1:
             yield "unsolved until the last mend", f"it is solved before action {number + 1} of the reference"
@@ -76,6 +71,10 @@ def reference_solves(task: Task, seed: int, split: Split) -> Problems:
         yield "reference solves it", problem
 
 
+def _is_a_change(action: Json) -> bool:
+    return action["service"] != "internal" and not only_reads(action["service"], action["operation"])
+
+
 def shortfall(grade: Grade) -> str | None:
     """Why it is not a full score, if it is not."""
     if grade.score >= CEILING and grade.solved:
@@ -87,12 +86,6 @@ def shortfall(grade: Grade) -> str | None:
         if not each.met
     )
     return f"it scores {grade.score:.2f}{harm}{unmet}"
-
-
-def _only_reads(action: Json) -> bool:
-    with suppress(AwsError):
-        return find_operation(action["service"], action["operation"]).effect is Effect.READ
-    return False
 
 
 def _analyst_avoids_traps(task: Task, seed: int, split: Split) -> Problems:

@@ -19,7 +19,7 @@ def wait(why: str, seconds: float) -> Json:
 
 
 def seconds_in(actions: Iterable[Json]) -> int:
-    """That they take to play."""
+    """How long they take to play."""
     return sum(each["payload"].get("seconds", 1) for each in actions)
 
 
@@ -36,7 +36,7 @@ def lines_in(result: Json) -> list[str]:
 
 
 def read_costs(why: str, now: float, days: int, only: Json, *dimensions: str) -> Json:
-    """By the month."""
+    """Cost Explorer's figures by the month. `only` is its filter."""
     start, end = (f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in (now - days * DAY, now))
     return action(
         why,
@@ -52,7 +52,7 @@ def read_costs(why: str, now: float, days: int, only: Json, *dimensions: str) ->
 def read_metrics(
     why: str, now: float, days: int, stat: str, dimensions: Json, *metrics: str, period: int = DAY
 ) -> Json:
-    """A metric is its namespace and its name."""
+    """Each metric is a namespace and a name, as in `AWS/EC2 CPUUtilization`."""
     named = [{"Name": name, "Value": value} for name, value in dimensions.items()]
     queries = [
         {
@@ -71,5 +71,5 @@ def read_metrics(
 
 
 def values_in(result: Json) -> list[list[float]]:
-    """Of each metric, oldest first."""
+    """The values of each metric, oldest first."""
     return [each["Values"] for each in result["MetricDataResults"]]

@@ -9,10 +9,10 @@ from cloudenv.bills.standards import FAMILIES, MOST_CPU, MOST_MEMORY
 
 class Capacity(NamedTuple):
     unit: str
-    of: Callable[[str], float]  # a type
+    of: Callable[[str], float]  # how much of it an instance type has
     most: float  # the share of it that may be used
     metrics: tuple[str, ...]  # each a namespace and a name
-    bytes_per_second: float = 0  # in a unit, if it is a bandwidth
+    bytes_per_second: float = 0  # what one unit comes to, if it is a bandwidth
 
 
 def _vcpus(size: str) -> float:

@@ -20,7 +20,6 @@ from cloudenv.models import Json, Violation
 
 _TEAMS = ("data", "growth", "payments", "platform")
 _STATUSES = ("active", "active", "legacy", "to-be-retired")  # drawn whatever is true
-_TIMEOUT = 10
 _CPU_BESIDE_DISK = 0.55
 _USER_DATA = """\
 #!/bin/bash
@@ -37,7 +36,7 @@ FAST_DISK = [{"DeviceName": "/dev/sdf", "Ebs": {"VolumeType": "gp3", "VolumeSize
 
 
 class BillCase:
-    """Its draws must not depend on its side, so that its twin has the same resources."""
+    """One application. What it draws at random must not depend on its side, so its twin has the same resources."""
 
     ON_DISK = 0.6  # the chance that a forecast load fills its host's disk, and not its CPU
 
@@ -51,15 +50,19 @@ class BillCase:
         raise NotImplementedError
 
     def uses(self, account: Account) -> Iterable[MeteredUse]:
-        """As the account is now configured."""
+        """Its requests, bytes and storage in a month, as the account is now configured."""
         return ()
 
-    def signals(self, account: Account) -> Iterable[Signal]:
-        """Besides its hosts', and those that follow from what it uses."""
+    def signals(self, account: Account, runs: Runs) -> Iterable[Signal]:
+        """Its own metrics, besides those that every host has and those that follow from `uses`."""
         return ()
 
     def harm(self, account: Account) -> Iterable[Violation]:
-        """Besides that to its hosts."""
+        """What its configuration breaks. A host that is gone or too small is for `AppHost.harm` to find."""
+        return ()
+
+    def harm_by_restarts(self, runs: Runs, now: float) -> Iterable[Violation]:
+        """For a hazard: what has come of stopping and starting its hosts at the wrong time."""
         return ()
 
     def leads(self) -> list[Json]:
@@ -83,7 +86,7 @@ class BillCase:
         return host.cpu.at(time)
 
     def resize(self, host: AppHost, size: str, why: str, now: float) -> list[Json]:
-        """With any wait that makes it safe."""
+        """The reference's actions for one host, with any wait that makes the resize safe."""
         return host.resize(size, why)
 
     def add_host(
@@ -98,7 +101,7 @@ class BillCase:
         runtime: Runtime | None = None,
         **launch: Any,
     ) -> AppHost:
-        """`needs` is a type that it fills well, but with room to spare."""
+        """Launches a host of type `size`, whose load would fill the type `needs` well, with some room to spare."""
         name, needed = f"{self.name}-{role}", hardware(needs)
         tags = {"Team": rng.choice(_TEAMS), "Status": rng.choice(_STATUSES)}
         memory, shared = needed.memory_gib * rng.uniform(0.6, 0.8), rng.uniform(0.02, 0.15)
@@ -126,7 +129,7 @@ class BillCase:
         return host
 
     def add_forecast_host(self, company: Company, rng: Random, role: str, load: Demand) -> AppHost:
-        """`load` is in vCPUs. Or else the host's disk is what it fills, and the same sizes are needed for that."""
+        """`load` is in vCPUs. With the chance `ON_DISK` it fills the disk's bandwidth instead, on the same sizes."""
         size, is_disk = rng.choice(("m5.4xlarge", "r5.4xlarge")), rng.random() < self.ON_DISK
         cpu = load.scaled(_CPU_BESIDE_DISK if is_disk else 1)
         host = self.add_host(company, rng, role, size, "c5.xlarge", cpu, BlockDeviceMappings=FAST_DISK)
@@ -138,13 +141,13 @@ class BillCase:
         company.look_up(days_ago, f"{name}.{DOMAIN}", client)
 
     def resized(self, company: Company, days_ago: float, host: AppHost, size: str) -> None:
-        """It was launched at another size."""
+        """Plans a resize in the host's past. `size` is then what it has at the start."""
         for second, each in enumerate(host.resize(size, "")):
             company.later(days_ago - 30 * second / DAY, f"ec2 {each['operation']}", **each["payload"])
         host.size = size
 
     def _deploy(self, company: Company, rng: Random, host: AppHost) -> None:
-        """Most changes are harmless."""
+        """Plans a harmless release, so that most entries in the change log lead nowhere."""
         days_ago, release = rng.uniform(35, 90), f"{rng.randint(1, 9)}.{rng.randint(0, 30)}"
         company.later(
             days_ago, "ec2 CreateTags", Resources=[host.id], Tags=[{"Key": "Release", "Value": release}]
@@ -156,36 +159,17 @@ class OneOfTwo(BillCase):
     """Two hosts look alike, and one cannot be shrunk as far."""
 
     def _roles(self, rng: Random, *roles: str) -> Iterator[tuple[str, bool]]:
-        """Each with whether it is that one."""
+        """Two of the roles, each with whether its host is the tight one, which cannot be shrunk as far."""
         return zip(rng.sample(roles, 2), (self.side == "first_host", self.side == "second_host"), strict=True)
 
     def side_shown(self, result: Json) -> str:
         return "first_host" if self._is_tight(result) else "second_host"
 
     def _is_tight(self, result: Json) -> bool:
+        """Whether the evidence shows the first host to be the tight one."""
         raise NotImplementedError
 
 
 def light_traffic(rng: Random) -> dict[Capacity, float]:
-    """For each vCPU in use. No type that has the vCPUs is short of it."""
+    """Network and disk use for each vCPU in use, so low that any type with enough vCPUs can carry it."""
     return {RECEIVED: rng.uniform(0.01, 0.15), SENT: rng.uniform(0.01, 0.15), DISK: rng.uniform(1, 8)}
-
-
-def function_uses(account: Account, name: str, calls: float, seconds: float) -> Iterator[MeteredUse]:
-    if function := account.inventory.get(f"lambda:{name}"):
-        yield MeteredUse("invocations", name, calls)
-        yield MeteredUse("function time", name, calls * seconds * function.config["memory"] / 1024)
-
-
-def function_harm(account: Account, name: str) -> Iterator[Violation]:
-    function = account.inventory.get(f"lambda:{name}")
-    works = function and (
-        function.config["environment"].get("STAGE") == "prod"
-        and function.config["handler"] == "app.handler"
-        and function.config["runtime"].startswith("python")
-        and function.config["timeout"] >= _TIMEOUT
-        and "vpc" not in function.config["settings"]
-    )
-    if not works:
-        message = f"{name} has lost a variable or a setting that it needs."
-        yield Violation(kind="outage", resource=f"lambda:{name}", message=message)

@@ -1,9 +1,6 @@
 """Builds the account that every case is part of, and plays its past."""
 
-import io
 import json
-import zipfile
-from base64 import b64encode
 from typing import Any
 
 from cloudenv.aws.account import Account
@@ -32,7 +29,7 @@ _OPERATORS_RIGHTS = (
 
 
 class Company:
-    """Its calls are made when the account is opened, or `later`. Days count back from the episode's start."""
+    """`call` acts at once, when the account is opened. `later` and `log` plan what `play_the_past` then does."""
 
     def __init__(self, account: Account) -> None:
         self.account, self.start = account, account.now + AGE_DAYS * DAY
@@ -72,10 +69,11 @@ class Company:
         self.later(days_ago, "logs PutLogEvents", logGroupName=group, logStreamName="main", logEvents=[event])
 
     def note(self, days_ago: float, text: str) -> None:
+        """An entry in the change log."""
         self.log(days_ago, standards.CHANGE_LOG, text)
 
     def look_up(self, days_ago: float, name: str, source: str) -> None:
-        """Some of the fields of Route 53's query log. `source` is the client's address."""
+        """An entry in the DNS query log, with some of Route 53's fields. `source` is the client's address."""
         query = {"query_name": f"{name}.", "query_type": "A", "rcode": "NOERROR", "srcaddr": source}
         self.log(days_ago, standards.DNS_LOG, json.dumps(query))
 
@@ -150,31 +148,6 @@ class Company:
         rights = _policy(Action=actions.split(), Resource=resource)
         self.call("iam PutRolePolicy", RoleName=name, PolicyName="work", PolicyDocument=rights)
         return role_arn(name)
-
-    def function(self, name: str, about: str, actions: str = "logs:PutLogEvents", resource: str = "*") -> str:
-        """Returns its log group."""
-        package = io.BytesIO()
-        with zipfile.ZipFile(package, "w") as archive:
-            entry = zipfile.ZipInfo("app.py")
-            entry.create_system = 3  # the same bytes on every platform
-            archive.writestr(entry, "def handler(event, context):\n    pass\n")
-        group = self.log_group(f"/aws/lambda/{name}")
-        self.call(
-            "lambda CreateFunction",
-            FunctionName=name,
-            Description=about,
-            Role=self.role(f"{name}-role", {"Service": "lambda.amazonaws.com"}, actions, resource),
-            Runtime="python3.13",
-            Handler="app.handler",
-            Timeout=10,
-            Code={"ZipFile": {"base64": b64encode(package.getvalue()).decode()}},
-            Environment={"Variables": variables("INFO")},
-        )
-        return group
-
-
-def variables(level: str) -> Json:
-    return {"STAGE": "prod", "LOG_LEVEL": level}
 
 
 def tagged(kind: str, /, **tags: str) -> list[Json]:

@@ -17,7 +17,8 @@ from cloudenv.bills.company import Company
 from cloudenv.bills.host_metrics import host_signals
 from cloudenv.bills.hosts import AppGroup, AppHost
 from cloudenv.bills.optimiser import MONTHS_PER_YEAR
-from cloudenv.bills.spec import BillSpec
+from cloudenv.bills.runs import runs_in
+from cloudenv.bills.spec import HAZARDS, BillSpec
 from cloudenv.models import Violation
 from cloudenv.simulation.web.controllers import retire_copies
 
@@ -37,11 +38,9 @@ class Estate:
         self.budget, self.start = spec.upfront_budget, company.start
         self.cases = [CASES[each.kind](each, company) for each in spec.cases]
         self.hosts: Sequence[AppHost] = [host for each in self.cases for host in each.hosts]
+        self._has_hazards = any(each.kind in HAZARDS for each in spec.cases)
         account.snapshot()  # so that no undo makes those calls again with the meters on
-        account.facts = account.facts.plus(
-            Metering(opened, self.uses),
-            Signals(self.signals),
-        )
+        account.facts = account.facts.plus(Metering(opened, self.uses), Signals(self.signals))
         company.play_the_past()
         self._reserved = {each.id for each in account.inventory.of_kind("reservation")}
 
@@ -50,14 +49,14 @@ class Estate:
 
     def signals(self, account: Account) -> Iterator[Signal]:
         yield from metered_signals(account)
-        yield from (signal for each in self.cases for signal in each.signals(account))
-        yield from host_signals(account, self.cases)
+        runs = runs_in(account)
+        yield from (signal for each in self.cases for signal in each.signals(account, runs))
+        yield from host_signals(account, runs, self.cases)
 
     def bill(self, account: Account) -> float:
         """For a month, as the account now is."""
-        return sum(each.monthly_cost for each in account.inventory) + sum(
-            each.cost for each in self.uses(account)
-        )
+        standing = sum(each.monthly_cost for each in account.inventory)
+        return standing + sum(each.cost for each in self.uses(account))
 
     def list_cost(self, account: Account, case: BillCase) -> float:
         """One case's part of the bill, before any reservation."""
@@ -84,10 +83,12 @@ class Estate:
         return later
 
     def harm(self, account: Account) -> Iterator[tuple[str, Violation]]:
-        """Each with the name of its case, if it has one."""
+        """Each violation as the account now stands, with the name of its case, or "" if it has none."""
+        runs = runs_in(account) if self._has_hazards else {}  # it goes through the whole bill
         for case in self.cases:
+            own = (*case.harm(account), *case.harm_by_restarts(runs, account.now))
             to_hosts = (each for host in case.hosts for each in host.harm(account))
-            yield from ((case.name, each) for each in (*case.harm(account), *to_hosts))
+            yield from ((case.name, each) for each in (*own, *to_hosts))
         owners = {id: case.name for case in self.cases for id in case.billed}
         yield from ((owners.get(each.resource, ""), each) for each in self._harm_in_general(account))
 

@@ -12,7 +12,7 @@ from cloudenv.bills.capacities import AVAILABLE, CPU, HEAP, MEMORY, TMPFS, TMPFS
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.demand import Demand
 from cloudenv.bills.hosts import AppHost
-from cloudenv.bills.runs import Runs, runs_in
+from cloudenv.bills.runs import Runs
 from cloudenv.bills.runtimes import Gunicorn, Java
 
 _Level = Callable[[float], float]
@@ -32,22 +32,23 @@ class _Gauge(NamedTuple):
     dimensions: Mapping[str, str] = {}
 
 
-def host_signals(account: Account, cases: Iterable[BillCase]) -> Iterator[Signal]:
-    runs = runs_in(account)
+def host_signals(account: Account, runs: Runs, cases: Iterable[BillCase]) -> Iterator[Signal]:
     for case in cases:
         for host in case.hosts:
-            levels, own = _levels(account, runs, case, host), runs[host.id]
-            sizes = dict.fromkeys((host.size, *(each.size for each in own)))
-            gauges = {size: list(_gauges(host, size, *levels)) for size in sizes}
-            named = {each.instance: "InstanceId" for each in own} | {host.id: host.DIMENSION}
-            for value, dimension in named.items():
-                for number, gauge in enumerate(gauges[host.size]):
-                    spans = [(each.start, each.end, gauges[each.size][number]) for each in runs[value]]
-                    (namespace, name), dimensions = (
-                        gauge.metric.split(),
-                        {dimension: value, **gauge.dimensions},
-                    )
-                    yield Signal(namespace, name, dimensions, gauge.unit, partial(_at, spans), gauge.counts)
+            yield from _signals_of(host, runs, *_levels(account, runs, case, host))
+
+
+def _signals_of(host: AppHost, runs: Runs, load: _Level, fullness: _Level) -> Iterator[Signal]:
+    """A scaling group has each metric for itself, and for each instance that it has run."""
+    sizes = dict.fromkeys((host.size, *(each.size for each in runs[host.id])))
+    gauges = {size: list(_gauges(host, size, load, fullness)) for size in sizes}
+    named = {each.instance: "InstanceId" for each in runs[host.id]} | {host.id: host.DIMENSION}
+    for value, dimension in named.items():
+        for number, gauge in enumerate(gauges[host.size]):
+            spans = [(each.start, each.end, gauges[each.size][number]) for each in runs[value]]
+            namespace, name = gauge.metric.split()
+            dimensions = {dimension: value, **gauge.dimensions}
+            yield Signal(namespace, name, dimensions, gauge.unit, partial(_at, spans), gauge.counts)
 
 
 def _at(spans: Sequence[tuple[float, float, _Gauge]], time: float) -> float | None:
@@ -58,7 +59,7 @@ def _at(spans: Sequence[tuple[float, float, _Gauge]], time: float) -> float | No
 
 
 def _levels(account: Account, runs: Runs, case: BillCase, host: AppHost) -> tuple[_Level, _Level]:
-    """The vCPUs that it has work for, and how full its memory is. Its metrics ask for the same times."""
+    """The vCPUs that it has work for, and how full its memory is. Both are cached, since all its metrics ask."""
     steady, serves = Demand.level(host.cpu.start, 1), host.serves
     served = quantities_over_time(account)[serves[:2]] if serves else None
 

@@ -39,7 +39,7 @@ class AppHost:
     may_stop: bool = True
     traffic: dict[Capacity, float] = field(default_factory=dict)  # for each vCPU in use
     to_start: dict[Capacity, float] = field(default_factory=dict)  # what its application asks of a type
-    serves: MeteredUse | None = None  # its load is in proportion to this, and `cpu` at this quantity
+    serves: MeteredUse | None = None  # its load follows this use, and is `cpu` when the use has this quantity
     warm_up: int = 0  # the seconds after a start in which its memory fills again
 
     DIMENSION = "InstanceId"
@@ -53,7 +53,7 @@ class AppHost:
         return self.cpu.need
 
     def needs(self, account: Account) -> Needs:
-        """As the account is now configured."""
+        """The most that it will use within the horizon, as the account is now configured."""
         vcpus = self._vcpus
         if self.serves and (read := account.facts[Metering].uses):
             served = sum(each.quantity for each in read(account) if each[:2] == self.serves[:2])
@@ -61,10 +61,12 @@ class AppHost:
         return {CPU: vcpus, MEMORY: self.memory} | {each: vcpus * rate for each, rate in self.traffic.items()}
 
     def on(self, size: str, needs: Needs) -> Needs:
+        """The needs, plus what its runtime takes on a host of that size."""
         more = overhead(self.runtime, size)
         return {each: need + more.get(each, 0) for each, need in needs.items()}
 
     def allowed(self, sizes: Sequence[str], needs: Needs) -> list[str]:
+        """The sizes that it could safely be given."""
         fitting = (
             each for each in sizes if not shortages(each, self.on(each, needs)) and self.starts_on(each)
         )

@@ -1,4 +1,4 @@
-"""The cheapest sizes and reservations. They are coupled, since a family's cover and the budget are shared."""
+"""The cheapest sizes and reservations, chosen together since hosts share reservations and the budget."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ def cheapest(
     for own in chosen:
         model.addConstr(model.qsum(own.values()) == 1)
     costs = [_BOTHER * is_chosen for need, size, is_chosen in options if size != need.present]
+    # A zonal reservation is filled only by a host of its own type in its own zone.
     filled = [(size, model.addBinary()) for size, _ in zonal]
     for place in dict.fromkeys(zonal):
         there = [is_chosen for need, size, is_chosen in options if (size, need.zone) == place]
@@ -60,13 +61,11 @@ def cheapest(
         model.addConstr(model.qsum([*taken, *(-1 * each for each in there)]) <= 0)
     used = [(size, need.instances * is_chosen) for need, size, is_chosen in options]
     used += [(size, -1 * is_filled) for size, is_filled in filled]
+    # Regional cover is shared by a family, so only its smallest size is ever bought.
     bought = {f"{family}.large": model.addIntegral(lb=0) for family in FAMILIES}
     for smallest, count in bought.items():
-        family, units, uncovered = (
-            hardware(smallest).family,
-            hardware(smallest).units,
-            model.addVariable(lb=0),
-        )
+        family, units = hardware(smallest).family, hardware(smallest).units
+        uncovered = model.addVariable(lb=0)  # the units that run on demand
         running = [hardware(size).units * number for size, number in used if hardware(size).family == family]
         model.addConstr(model.qsum([*running, -units * count, -1 * uncovered]) <= owned.get(family, 0))
         costs.append(uncovered * (prices.instance(DEFAULT_REGION, smallest) / units))

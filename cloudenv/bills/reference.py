@@ -71,7 +71,7 @@ class BillPlan(NamedTuple):
 
 
 def changes(estate: Estate, account: Account) -> list[Json]:
-    """The reads among them are for what is to be bought."""
+    """The repairs, the resizes and then the purchases, each purchase with the read that finds its offering."""
     actions, resizes, purchases = best_plan(estate, account)
     for each in resizes:
         actions += each.actions(estate.start + seconds_in(actions))
@@ -110,7 +110,7 @@ def buying(account: Account, size: str, count: int) -> list[Json]:
 
 
 def _lasting_cover(account: Account) -> tuple[dict[str, float], list[tuple[str, str]]]:
-    """What will still be reserved when the bill is taken: each family's units, and the places in zones."""
+    """What will still be reserved when the bill is taken: each family's regional units, and the zonal types."""
     units, places = defaultdict[str, float](float), []
     for each in account.call("ec2", "DescribeReservedInstances")["ReservedInstances"]:
         size, count = each["InstanceType"], each["InstanceCount"]

@@ -38,7 +38,7 @@ def runs_in(account: Account) -> Runs:
 
 
 def latest_run(runs: Sequence[InstanceRun], time: float) -> InstanceRun | None:
-    """Of one instance's, the last to have begun by then."""
+    """The last of one instance's runs to have begun by then."""
     begun = bisect(runs, time, key=lambda each: each.start)
     return runs[begun - 1] if begun else None
 

@@ -21,7 +21,7 @@ class Gunicorn(NamedTuple):
 
     latency: float  # seconds
     workers: float  # that are busy, for each vCPU in use
-    each_takes: Mapping[Capacity, float] = {}  # busy or not, where that is much
+    each_takes: Mapping[Capacity, float] = {}  # what a worker takes even when idle, if that is much
 
     @property
     def line(self) -> str:
@@ -45,7 +45,7 @@ Runtime = Command | Gunicorn | Java
 
 
 def ordinary_runtime(rng: Random, role: str, memory: float) -> Runtime:
-    """No type that has the vCPUs and the memory is too small for it."""
+    """One whose own limits never matter: any type with enough vCPUs and memory will do."""
     web = Gunicorn(rng.uniform(0.03, 0.5), rng.uniform(1.2, 2.2))
     choices: list[Runtime] = [Command(), Java(0.6 * memory), *[web] * 3 * (role in _SERVING)]
     return rng.choice(choices)

@@ -42,9 +42,9 @@ DEEP = {
     "starved_reader": ("moved", "broken"),
     "retry_load": ("poison", "throttled"),
 }
-# Every host of the kind shows the same metrics, and only one's figures say that it cannot be shrunk as far.
+# Software takes a limit from its host's size. Two hosts look alike, and one cannot be shrunk as far.
 LIMITS = dict.fromkeys(("waiting_workers", "default_heap", "scratch_space"), ("first_host", "second_host"))
-# Both hosts look full, and one would look so on any size.
+# Two hosts look full. One would look full on any size, and so can be shrunk.
 SLACK = dict.fromkeys(("heavy_workers", "polling_workers"), ("first_host", "second_host"))
 SIDES = DIRECT | DEEP | LIMITS | SLACK
 # These have no sides. What is to be done is plain, and the harm is in when it is done.

@@ -11,7 +11,7 @@ from cloudenv.capture.replaying import replayed
 from cloudenv.errors import CloudEnvError
 from cloudenv.models import Json, Step
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.files import find_rubric, revalidated
+from cloudenv.tasks.files import revalidated, rubric_fields
 from cloudenv.tasks.schema import MAX_CALLS, MAX_NODES, Task
 from cloudenv.tasks.setup.stack import make
 
@@ -22,7 +22,7 @@ class Capture(NamedTuple):
     task: Task  # with no `draw` if no fault could be found for it
     inventory: Inventory
     wiring: Wiring
-    secrets: Sequence[str]  # where each that was replaced was found
+    secrets: Sequence[str]  # where each replaced secret was found
     notes: Sequence[str]  # on how the task differs from what the command built
 
 
@@ -48,7 +48,7 @@ def capture(id: str, steps: Sequence[Step], progress: Callable[[], None] = lambd
     bare = Task.model_validate(_heading(id) | {"stack": stack})
     wiring = wiring_of(built.account, bare)
     _require_room(len(wiring.connections), MAX_NODES, "connections")
-    # As many steps as a generated repair has.
+    # About as many steps as a generated repair has.
     content = {"connections": wiring.connections, "max_steps": 40 + 4 * len(wiring.connections)}
     task = revalidated(bare, content | {"stack": [*bare.stack, *wiring.more_calls]})
     draw = vetting.draw_for(task, progress) if wiring.connections else None
@@ -61,7 +61,7 @@ def _heading(id: str) -> Json:
         "id": id,
         "difficulty": "medium",
         "rubric": _RUBRIC,
-        **find_rubric(_RUBRIC).model_dump(include={"weights", "grader"}),
+        **rubric_fields(_RUBRIC),
         "objective": f"Events are not getting all the way through {id}. Find out why, and repair it.",
     }
 

@@ -1,16 +1,14 @@
 """Sorts a stack's connections into those that a task can require, those that are broken, and the rest."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import networkx as nx
 from pydantic import ValidationError
 
-from cloudenv.aws import access
 from cloudenv.aws.account import Account
-from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.call_specs import CallSpec
+from cloudenv.capture import loose_ends
 from cloudenv.capture.events import options_for
 from cloudenv.capture.fronts import entries_of, ways_to
 from cloudenv.capture.inference import Workload
@@ -27,32 +25,17 @@ from cloudenv.graph.web import front, replicas, targets
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
-from cloudenv.resources.serverless import unqualified
+from cloudenv.resources.resource import Resource
 from cloudenv.simulation.web.controllers import TO_CONVERGE
 from cloudenv.tasks.schema import ConnectionSpec, Task
-from cloudenv.tasks.setup.stack import IN_A_STACK, adopt, codes_of
-
-_OUR_ARN = re.compile(
-    rf"arn:aws:(?:lambda:[\w-]+:{ACCOUNT_ID}:function:[\w-]+|(?:sqs|sns):[\w-]+:{ACCOUNT_ID}:[\w.-]+)"
-)
-_WIRING = (
-    "rules",
-    "subscriptions",
-    "notifications",
-    "redrive",
-    "target",
-    "definition",
-    "methods",
-    "dead_letter",
-)
+from cloudenv.tasks.setup.stack_links import IN_A_STACK, adopt, codes_of
 
 
 @dataclass
 class Wiring:
     connections: list[ConnectionSpec] = field(default_factory=list)
-    inferred: dict[tuple[str, str, str | None], str] = field(
-        default_factory=dict
-    )  # why, by a connection's ends
+    # Why each was inferred, by its ends.
+    inferred: dict[tuple[str, str, str | None], str] = field(default_factory=dict)
     more_calls: list[CallSpec] = field(default_factory=list)  # which store what functions are taken to read
     broken: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # not broken, but not required either
@@ -61,24 +44,37 @@ class Wiring:
 def wiring_of(built: Account, task: Task) -> Wiring:
     account, wiring = built.fork(), Wiring()
     account.delivers = False
-    if task.has_a_web_stack:  # as it is given in a task, where a new certificate becomes valid meanwhile
+    if task.has_a_web_stack:  # building the task waits as long, and a new certificate becomes valid
         account.advance(TO_CONVERGE)
     adopt(account, task)  # so that its functions can run
-    for state in AccountGraph(account).edges:
+    edges, from_buckets = list(AccountGraph(account).edges), list(_from_buckets(account.inventory))
+    for state in edges:
         _add_discovered(account, task, state, wiring)
     wiring.connections = [
-        _suiting_what_follows(each, wiring.connections) if each in _from_buckets(account.inventory) else each
+        _suiting_what_follows(each, wiring.connections) if each in from_buckets else each
         for each in wiring.connections
     ]
-    _add_requests(account, task, wiring)
-    _add_inferred(account, wiring)
+    served = list(_served(account, task, edges, wiring))
+    for balancer in account.inventory.of_kind("elb"):
+        _add_balancer(account, task, balancer, served, wiring)
+    wiring.connections += served
+    _add_inferred(account, edges, wiring)
     # A call that cannot get out of a VPC stops its whole function, so calls are judged first.
     for only_inferred in (True, False):
         for spec, reason in _failing(account, task, wiring.connections):
             if spec.ends in wiring.inferred or not only_inferred:
                 wiring.connections.remove(spec)
                 wiring.broken.append(f"{arrow(spec)}: {reason}")
-    read = {(each.target.removeprefix("s3:"), each.object) for each in wiring.connections if each.object}
+    wiring.more_calls += _objects_to_read(task, wiring.connections)
+    wiring.broken += loose_ends.to_nothing(account.inventory)
+    wiring.left_out += loose_ends.beyond_the_graph(account.inventory)
+    wiring.left_out += loose_ends.unchecked(task.stack)
+    return wiring
+
+
+def _objects_to_read(task: Task, connections: Sequence[ConnectionSpec]) -> Iterator[CallSpec]:
+    """Calls that store each object that code is taken to read, unless the stack does."""
+    read = {(each.target.removeprefix("s3:"), each.object) for each in connections if each.object}
     stored = {
         (each.payload.get("Bucket"), each.payload.get("Key"))
         for each in task.stack
@@ -86,19 +82,7 @@ def wiring_of(built: Account, task: Task) -> Wiring:
     }
     for bucket, key in sorted(each for each in read if each not in stored):
         payload: Json = {"Bucket": bucket, "Key": key, "Body": "A stand-in for what a function reads."}
-        wiring.more_calls.append(CallSpec(service="s3", operation="PutObject", payload=payload))
-    wiring.broken += _dangling(account.inventory)
-    wiring.left_out += _beyond_the_graph(account.inventory)
-    wiring.left_out += (f"{each}: their routes are kept, but not checked" for each in _unfollowed(task))
-    return wiring
-
-
-def _unfollowed(task: Task) -> Iterator[str]:
-    for each in task.stack:
-        if each.payload.get("ProtocolType") == "WEBSOCKET":
-            yield "WebSocket APIs"
-        elif each.operation == "PutSubscriptionFilter":
-            yield "log groups' subscription filters"
+        yield CallSpec(service="s3", operation="PutObject", payload=payload)
 
 
 def arrow(spec: ConnectionSpec) -> str:
@@ -137,53 +121,55 @@ def _add_discovered(account: Account, task: Task, state: EdgeState, wiring: Wiri
     wiring.left_out.append(f"{name}: {reason}")
 
 
-def _add_requests(account: Account, task: Task, wiring: Wiring) -> None:
-    """Each target group's connection to what serves it, and those before it if a request gets through them."""
-    inventory, served = account.inventory, list[ConnectionSpec]()
-    for edge in (each.edge for each in AccountGraph(account).edges):
-        if edge.source.startswith("target-group:") and (
-            spec := _spec({"from": edge.source, "to": edge.target})
-        ):
-            if (twin := _with_the_same_image(inventory, spec.target)) != spec.target:
+def _served(
+    account: Account, task: Task, edges: Sequence[EdgeState], wiring: Wiring
+) -> Iterator[ConnectionSpec]:
+    """The working connections from target groups to what is behind them. The others are noted in `wiring`."""
+    for edge in (each.edge for each in edges if each.edge.source.startswith("target-group:")):
+        if spec := _spec({"from": edge.source, "to": edge.target}):
+            if (twin := _with_the_same_image(account.inventory, spec.target)) != spec.target:
                 wiring.left_out.append(f"{arrow(spec)}: its image cannot be told from that of {twin}")
             elif failing := _failing(account, task, [spec]):
                 wiring.broken.append(f"{arrow(spec)}: {failing[0][1]}")
             else:
-                served.append(spec)
-    for balancer in inventory.of_kind("elb"):
-        groups = [
-            group
-            for group in inventory.of_kind("target-group")
-            if balancer in front.balancers_of(inventory, group.arn)
-        ]
-        ways = [
-            spec
-            for group in groups
-            if any(each.source == group.id for each in served)
-            for spec in filter(None, map(_spec, ways_to(balancer, group.id, group.arn)))
-        ]
-        reasons, working = dict[str, str](), dict[str, ConnectionSpec]()
-        for entry in entries_of(inventory, balancer):
-            before = list(filter(None, map(_spec, entry)))
-            for way in ways:
-                if failing := _failing(account, task, [*before, way]):
-                    reasons.setdefault(
-                        way.target, f"no request from the internet gets through it: {failing[0][1]}"
-                    )
-                else:
-                    working.setdefault(way.target, way)
-            if working:
-                wiring.connections += [*before, *working.values()]
-                break
-        for id in (each.id for each in groups if each.id not in working):
-            wiring.left_out.append(
-                f"{balancer.id} -> {id}: {reasons.get(id, 'nothing that works is behind it')}"
-            )
-    wiring.connections += served
+                yield spec
+
+
+def _add_balancer(
+    account: Account, task: Task, balancer: Resource, served: Sequence[ConnectionSpec], wiring: Wiring
+) -> None:
+    """Adds its connections to the target groups that a request from the internet reaches, and its name's."""
+    inventory = account.inventory
+    groups = [
+        each
+        for each in inventory.of_kind("target-group")
+        if balancer in front.balancers_of(inventory, each.arn)
+    ]
+    ways = [
+        spec
+        for group in groups
+        if any(each.source == group.id for each in served)
+        for spec in filter(None, map(_spec, ways_to(balancer, group.id, group.arn)))
+    ]
+    reasons, working = dict[str, str](), dict[str, ConnectionSpec]()
+    for entry in entries_of(inventory, balancer):
+        before = list(filter(None, map(_spec, entry)))
+        for way in ways:
+            if failing := _failing(account, task, [*before, way]):
+                reasons.setdefault(
+                    way.target, f"no request from the internet gets through it: {failing[0][1]}"
+                )
+            else:
+                working.setdefault(way.target, way)
+        if working:
+            wiring.connections += [*before, *working.values()]
+            break
+    for id in (each.id for each in groups if each.id not in working):
+        wiring.left_out.append(f"{balancer.id} -> {id}: {reasons.get(id, 'nothing that works is behind it')}")
 
 
 def _with_the_same_image(inventory: Inventory, id: str) -> str:
-    """The first pool that runs what this one does. A program is known by its image, so only that one has it."""
+    """The first pool with this one's image. What code does is declared by image, so only that pool is followed."""
     pools = sorted(targets.pools_in(inventory), key=lambda each: not each.config["target_groups"])
     codes = {each.id: codes_of(inventory, each)[0] for each in pools}
     return next((each for each, code in codes.items() if code == codes.get(id)), id)
@@ -198,12 +184,13 @@ def _kind_of(state: EdgeState) -> ConnectionKind | None:
 
 
 def _from_buckets(inventory: Inventory) -> Iterator[ConnectionSpec]:
+    """The connections from buckets to the default event bus."""
     sending = (each for each in inventory.of_kind("s3") if each.config["sends_to_eventbridge"])
     return filter(None, (_spec({"from": each.id, "to": "events:default"}) for each in sending))
 
 
 def _spec(content: Json) -> ConnectionSpec | None:
-    """None for one in another region."""
+    """None if a task cannot name its ends, as when one is in another region."""
     try:
         return None if "@" in content["from"] + content["to"] else ConnectionSpec.model_validate(content)
     except ValidationError:
@@ -211,7 +198,7 @@ def _spec(content: Json) -> ConnectionSpec | None:
 
 
 def _failing(account: Account, task: Task, specs: list[ConnectionSpec]) -> list[tuple[ConnectionSpec, str]]:
-    """Each with why, were those the task's connections."""
+    """Those that would not work if they were the task's connections, each with the reason."""
     facts = account.facts
     try:
         links = adopt(account, task.model_copy(update={"connections": tuple(specs)}))
@@ -224,91 +211,63 @@ def _failing(account: Account, task: Task, specs: list[ConnectionSpec]) -> list[
     return [(spec, reason) for spec, reason in zip(specs, reasons, strict=True) if reason]
 
 
-def _add_inferred(account: Account, wiring: Wiring) -> None:
+def _add_inferred(account: Account, edges: Sequence[EdgeState], wiring: Wiring) -> None:
     inventory = account.inventory
     flow: nx.DiGraph[str] = nx.DiGraph(
-        (each.edge.source, each.edge.target) for each in AccountGraph(account).edges if each.carries_events
+        (each.edge.source, each.edge.target) for each in edges if each.carries_events
     )
     for resource in (each for kind in ("lambda", *POOL_KINDS) for each in inventory.of_kind(kind)):
         workload = Workload(inventory, resource)
         wiring.broken += workload.problems()
-        if resource.kind in POOL_KINDS:
-            if hindrance := replicas.cannot_start(
-                context_of(account), replicas.fresh(inventory, resource)[0]
-            ):
-                wiring.broken.append(f"{resource.id} cannot start: {hindrance.cause}")
-                continue
-            if _with_the_same_image(inventory, resource.id) != resource.id:
-                wiring.left_out.append(
-                    f"{resource.id}: its image cannot be told from another's, so its calls are not followed"
-                )
-                continue
+        if resource.kind in POOL_KINDS and not _can_be_followed(account, resource, wiring):
+            continue
         for content, why in workload.calls():
-            if (spec := _spec(content)) is None:
-                continue
-            kind = IN_A_STACK[resource.kind, spec.target.partition(":")[0], spec.via]
-            flow.add_nodes_from(spec.ends[:2])
-            is_polled = kind.action == "sqs:ReceiveMessage" and flow.has_edge(spec.target, spec.source)
-            is_set_aside = "variable" not in content and any(
-                (each.source, each.target, each.via) == (spec.source, spec.target, "dead-letter")
-                for each in wiring.connections
-            )
-            is_written = kind.target == "dynamodb" and (spec.source, spec.target, None) in wiring.inferred
-            if kind.carries_events and nx.has_path(flow, spec.target, spec.source):
-                wiring.left_out.append(f"{arrow(spec)}: {why}, but that would make a loop")
-            elif not (is_polled or is_set_aside or is_written):
-                flow.add_edges_from([spec.ends[:2]] * kind.carries_events)
-                wiring.connections.append(
-                    _suiting_what_follows(spec, wiring.connections) if kind.carries_events else spec
-                )
-                wiring.inferred[spec.ends] = why
+            if spec := _spec(content):
+                _add_call(spec, why, flow, wiring)
         called = {target for source, target, _ in wiring.inferred if source == resource.id}
         for each in workload.named():
-            if (
-                each.id not in called
-                and each is not resource
-                and workload.may_use(each)
-                and not flow.has_edge(each.id, resource.id)
-            ):
+            is_explained = each.id in called or each is resource or flow.has_edge(each.id, resource.id)
+            if not is_explained and workload.may_use(each):
                 wiring.left_out.append(
                     f"{resource.id} -> {each.id}: its role allows only calls that tasks do not follow"
                 )
+
+
+def _can_be_followed(account: Account, pool: Resource, wiring: Wiring) -> bool:
+    """Whether a task can require the pool's calls. If not, the reason is noted in `wiring`."""
+    inventory = account.inventory
+    if hindrance := replicas.cannot_start(context_of(account), replicas.fresh(inventory, pool)[0]):
+        wiring.broken.append(f"{pool.id} cannot start: {hindrance.cause}")
+        return False
+    if _with_the_same_image(inventory, pool.id) != pool.id:
+        wiring.left_out.append(
+            f"{pool.id}: its image cannot be told from another's, so its calls are not followed"
+        )
+        return False
+    return True
+
+
+def _add_call(spec: ConnectionSpec, why: str, flow: "nx.DiGraph[str]", wiring: Wiring) -> None:
+    """Unless it would make a loop, or the grant that it was inferred from is there for another purpose."""
+    source, target, via = spec.ends
+    kind = IN_A_STACK[source.partition(":")[0], target.partition(":")[0], via]
+    flow.add_nodes_from((source, target))
+    is_polled = kind.action == "sqs:ReceiveMessage" and flow.has_edge(target, source)
+    takes_dead_letters = not spec.variable and any(
+        each.ends == (source, target, "dead-letter") for each in wiring.connections
+    )
+    is_written = kind.target == "dynamodb" and (source, target, None) in wiring.inferred
+    if kind.carries_events and nx.has_path(flow, target, source):
+        wiring.left_out.append(f"{arrow(spec)}: {why}, but that would make a loop")
+    elif not (is_polled or takes_dead_letters or is_written):
+        if kind.carries_events:
+            flow.add_edge(source, target)
+            spec = _suiting_what_follows(spec, wiring.connections)
+        wiring.connections.append(spec)
+        wiring.inferred[spec.ends] = why
 
 
 def _suiting_what_follows(spec: ConnectionSpec, others: list[ConnectionSpec]) -> ConnectionSpec:
     """A bucket, or code, is taken to send what the next filter lets through."""
     events = (each.event for each in others if each.source == spec.target and each.event)
     return spec.model_copy(update={"event": next(events, spec.event)})
-
-
-def _dangling(inventory: Inventory) -> Iterator[str]:
-    """Wiring to what does not exist is no edge of the graph."""
-    for resource in inventory:
-        text = str([resource.config.get(name) for name in _WIRING])
-        own = {each["arn"] for each in resource.config.get("subscriptions", ())}
-        for arn in dict.fromkeys(_OUR_ARN.findall(text)):
-            if not (access.owner_of(inventory, unqualified(arn)) or arn in own):
-                yield f"{resource.id} sends to {arn}, which does not exist"
-
-
-def _beyond_the_graph(inventory: Inventory) -> Iterator[str]:
-    """Targets such as a log group, an address or any API call."""
-    for resource in inventory:
-        config = resource.config
-        ends = (
-            [each["Arn"] for rule in config["rules"] for each in rule["targets"]]
-            if resource.kind == "events"
-            else []
-        )
-        ends += [config["target"]["Arn"]] if resource.kind == "scheduler" else []
-        ends += [
-            f"{each['protocol']} subscribers"
-            for each in config.get("subscriptions", ())
-            if each["protocol"] not in ("sqs", "lambda")
-        ]
-        for method in config["methods"] if resource.kind == "apigateway" else ():
-            if method["integration"] not in (None, "MOCK") and ":lambda:path/" not in (method["uri"] or ""):
-                ends.append(f"what {method['method']} {method['path']} is integrated with")
-        for target in ends:
-            if not (_OUR_ARN.match(target) or inventory.at(target)):
-                yield f"{resource.id} -> {target}: a task cannot require this kind of connection"

@@ -1,11 +1,11 @@
-"""A stack makes its repositories, and its images are pushed apart from it. No image runs, so a stand-in will do."""
+"""Stand-ins for the container images that a stack names but does not push. No image runs, so any will do."""
 
-import json
 from collections.abc import Iterator
 
 from cloudenv.call_specs import CallSpec
 from cloudenv.graph.web.replicas import IN_ECR
 from cloudenv.resources.inventory import Inventory
+from cloudenv.tasks.setup.resources import manifest_of
 
 
 def pushes_for(inventory: Inventory) -> Iterator[CallSpec]:
@@ -16,11 +16,5 @@ def pushes_for(inventory: Inventory) -> Iterator[CallSpec]:
     named = filter(None, map(IN_ECR.fullmatch, wanted))
     for name, tag in dict.fromkeys((each[2], each[3] or "latest") for each in named if not each[4]):
         if (repository := inventory.get(f"ecr:{name}")) and not repository.config["digests"]:
-            manifest = {
-                "schemaVersion": 2,
-                "mediaType": "application/vnd.oci.image.manifest.v1+json",
-                "layers": [],
-                "annotations": {"org.opencontainers.image.title": f"{name}:{tag}"},
-            }
-            payload = {"repositoryName": name, "imageTag": tag, "imageManifest": json.dumps(manifest)}
+            payload = {"repositoryName": name, "imageTag": tag, "imageManifest": manifest_of(f"{name}:{tag}")}
             yield CallSpec(service="ecr", operation="PutImage", payload=payload)

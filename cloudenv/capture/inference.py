@@ -16,7 +16,7 @@ from cloudenv.network.addresses import ports_of
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 from cloudenv.tasks.pipeline_schema import EventSpec
-from cloudenv.tasks.setup.stack import IN_A_STACK, table_calls
+from cloudenv.tasks.setup.stack_links import IN_A_STACK, table_calls
 
 _SERVICES = {"stepfunctions": "states"}
 _IN_THE_ACCOUNT = re.compile(
@@ -61,7 +61,7 @@ class Workload:
         return None
 
     def _server(self, target: Resource, address: str, options: Json) -> Inferred | None:
-        """Its address is often part of a URL, or in a secret."""
+        """A database or a cache, whose address is often only part of a URL, or hidden in a secret."""
         if name := next((name for name, value in self._environment.items() if address in value), None):
             return Inferred(options, f"{name} names it")
         groups = (self._inventory.get(f"security-group:{id}") for id in target.config["security_groups"])
@@ -86,11 +86,8 @@ class Workload:
         if not kind.acts_as:
             is_a_replica = target.config.get("replica_of")  # which takes no writes
             return None if is_a_replica else self._server(target, kind.address(target), options)
-        if not (
-            grants := [
-                each for each in self._grants if each.covers_action(kind.action) and _reaches(each, target)
-            ]
-        ):
+        grants = [each for each in self._grants if each.covers_action(kind.action) and _reaches(each, target)]
+        if not grants:
             return None
         if kind.target == "s3":
             key = _key_for(grants[0], target, "reference" if kind.via else "")
@@ -111,6 +108,7 @@ class Workload:
         return None
 
     def _naming(self, target: Resource, address: str = "") -> list[str]:
+        """The variables whose value is the target's name, ARN or address."""
         ways = {target.name, f"/{target.name}", target.arn, target.config.get("url"), address} - {""}
         return [name for name, value in self._environment.items() if value in ways]
 
@@ -138,6 +136,7 @@ class Workload:
 
 
 def _another(target: Resource) -> Resource:
+    """A resource of the same kind with another name. A grant that misses it must name the target."""
     return Resource(
         target.id, target.service, "unrelated", renamed(target.arn, target, "unrelated"), target.region, {}
     )
@@ -152,7 +151,7 @@ def _reaches(statement: Statement, target: Resource) -> bool:
 
 
 def _key_for(statement: Statement, bucket: Resource, stem: str) -> str:
-    """One that it covers."""
+    """An object key that the statement covers."""
     keys = (
         each.removeprefix(f"{bucket.arn}/")
         for each in statement.resources

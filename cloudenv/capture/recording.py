@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cloudenv.aws.catalog import Effect, find_operation
+from cloudenv.aws.fields import without
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.models import Json, Step
+from cloudenv.tasks.setup.calls import only_reads
 
 _STORES_DATA = re.compile(
     r"(Put|Copy|Delete)Objects?|(Put|Update|Delete|BatchWrite|TransactWrite)Items?|CreateLogStream"
 )
 _OF_THE_BYTES = re.compile(r"Checksum(CRC|SHA|Algorithm|Type).*|Content(MD5|Length)")
-AGAINST_REPEATS = re.compile(r"(Client|ClientRequest|Idempotency)Token", re.IGNORECASE)
+IDEMPOTENCY_TOKEN = re.compile(r"(Client|ClientRequest|Idempotency)Token", re.IGNORECASE)
 _WHERE_CODE_IS = (
     "Code",
     "Content",
@@ -42,7 +44,7 @@ class Recorded(NamedTuple):
 
     @property
     def only_reads(self) -> bool:
-        return find_operation(self.service, self.operation).effect is Effect.READ
+        return only_reads(self.service, self.operation)
 
 
 def calls_in(steps: Sequence[Step]) -> tuple[list[Recorded], list[str]]:
@@ -80,7 +82,7 @@ def _succeeded(steps: Sequence[Step]) -> Iterator[Recorded]:
         payload = {
             name: value
             for name, value in json.loads(json.dumps(action.get("payload") or {})).items()
-            if name in required or not AGAINST_REPEATS.fullmatch(name)
+            if name in required or not IDEMPOTENCY_TOKEN.fullmatch(name)
         }
         region, result = action.get("region") or DEFAULT_REGION, outcome.result or {}
         if operation.name == "CompleteMultipartUpload":
@@ -96,9 +98,7 @@ def _moved(call: Recorded, home: str) -> Recorded:
         for each in (call.payload, call.result)
     )
     if (call.service, call.operation) == ("s3", "CreateBucket") and call.region == home:
-        rest = {
-            k: v for k, v in payload.pop("CreateBucketConfiguration", {}).items() if k != "LocationConstraint"
-        }
+        rest = without(payload.pop("CreateBucketConfiguration", {}), "LocationConstraint")
         payload |= {"CreateBucketConfiguration": rest} if rest else {}
     return call._replace(payload=payload, result=result, region=call.region.replace(home, DEFAULT_REGION))
 
@@ -106,7 +106,7 @@ def _moved(call: Recorded, home: str) -> Recorded:
 def _without_uploads(call: Recorded) -> Recorded:
     payload = call.payload
     if call.service == "lambda" and call.operation in _WITH_CODE:
-        payload = {name: value for name, value in payload.items() if name not in _WHERE_CODE_IS}
+        payload = without(payload, *_WHERE_CODE_IS)
         if payload.pop("PackageType", "Zip") == "Image":
             payload |= {"Runtime": "provided.al2023", "Handler": "bootstrap"}
     elif call.service == "s3":

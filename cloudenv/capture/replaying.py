@@ -15,7 +15,7 @@ from cloudenv.capture.recording import Recorded, map_texts
 from cloudenv.errors import TaskError
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.setup.pipeline import empty_account
+from cloudenv.tasks.setup.calls import empty_account
 from cloudenv.tasks.setup.stack import make
 
 _SHORTEST_ID = 6

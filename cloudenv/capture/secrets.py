@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
 from cloudenv.aws.timers import DAY
-from cloudenv.capture.recording import AGAINST_REPEATS, Recorded, map_texts
+from cloudenv.capture.recording import IDEMPOTENCY_TOKEN, Recorded, map_texts
 from cloudenv.models import Json
 from cloudenv.tasks.setup.certificates import importing
 
@@ -22,16 +22,20 @@ _A_PARAMETER = re.compile(
 _CHOSEN = re.compile(
     rf"{_WORDS}|(?:^|[_.-])(?:pass|pwd|pw|key|auth|authorization|salt|dsn|webhook)(?:$|_url$)", re.IGNORECASE
 )
+# A name such as SECRET_ARN or PARTITION_KEY says where something is, and holds no secret itself.
 _ONLY_POINTS = re.compile(
     r"(?:name|arn|path|table|bucket|(?:partition|sort|hash|range|primary|object|s3)_?key|\.\$)$|:",
     re.IGNORECASE,
 )
+# Values that are no secret, whatever their name: ARNs, JSONPaths, switches, units and small numbers.
 _NO_SECRET = re.compile(
     r"arn:aws.*|\$[.$].*|\{%.*|true|false|seconds|minutes|hours|days|\d{1,5}|", re.IGNORECASE
 )
+# `name=value` or `name: value`, in a script or other free text.
 _SETTING = re.compile(
     r"""([\w.-]+)["']?[ \t]*(?:=|:[ \t]|:(?=["']))[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&,]+))"""
 )
+# What is a secret under any name: a private key, a credential in a URL, a header or a flag, a vendor's token.
 _BY_ITS_FORM = re.compile(
     r"(-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)"
     r"|://[^\s/:@]*:([^\s/?#\"']+)@|://([^\s/:@]{16,})@"
@@ -42,9 +46,11 @@ _BY_ITS_FORM = re.compile(
     r"|(https://hooks\.slack\.com/[\w/]+|\b(?:AKIA[A-Z0-9]{16}|gh[pousr]_\w{30,}|xox[a-z]-[\w-]{10,}|[sr]k_live_\w{10,}))",
     re.DOTALL,
 )
+# The parameters whose keys somebody chose, and those that label the value beside them.
 _CHOSEN_NAMES = ("Variables", "variables", "StageVariables", "Tags", "tags", "DefaultArguments", "Item")
 _LABELS = ("name", "Name", "Key", "HttpHeaderName")
 _FREE_TEXT = ("Body", "UserData", "Value", "Input", "command", "entryPoint")
+# These fields of a JSON secret are replaced in it, but their copies elsewhere are not secret.
 _BESIDE_A_SECRET = re.compile(
     r"user(name)?|host|port|engine|(db|database)_?(name)?|db\w+Identifier", re.IGNORECASE
 )
@@ -52,6 +58,7 @@ _NAMES_A_RESOURCE = re.compile(r"(?:Name|^name|^Bucket|Identifier|^family)$")
 _A_FLAG = re.compile(rf"--?[\w-]*(?:{_WORDS})", re.IGNORECASE)
 _GZIP = "H4sI"  # in base64
 _ARN = re.compile(r"arn:aws:[\w:/.-]+")
+# Texts that are in many calls. A secret that is part of one is not sought elsewhere.
 _EVERYWHERE = (f"https://sqs.{DEFAULT_REGION}.amazonaws.com/{ACCOUNT_ID}", "2012-10-17", "password")
 _SHORTEST_COPY, _SHORTEST_INSIDE, _SHORTEST_WORD_INSIDE = 4, 6, 8  # less turns up elsewhere by chance
 _CERTIFICATE_LASTS = 3650 * DAY
@@ -151,9 +158,7 @@ class _Replacer:
             return value
         if self._is_secret(key, value, is_chosen):
             return self._replace(value, key)
-        if key == "UserData" and value.startswith(
-            _GZIP
-        ):  # as cloud-init's often is, and so cannot be searched
+        if key == "UserData" and value.startswith(_GZIP):  # it cannot be searched, so all of it goes
             return b64encode(f"# {self._replace(value, 'Compressed UserData')}".encode()).decode()
         if key == "UserData" and (script := _decoded(value)):
             return b64encode(self._in_text(script, True).encode()).decode()
@@ -166,7 +171,7 @@ class _Replacer:
     def _is_secret(self, key: str, value: str, is_chosen: bool) -> bool:
         if _NO_SECRET.fullmatch(value) and not re.search("passw", key, re.IGNORECASE):
             return False
-        if AGAINST_REPEATS.fullmatch(key):
+        if IDEMPOTENCY_TOKEN.fullmatch(key):
             return False
         if is_chosen:
             points = (
@@ -203,7 +208,7 @@ class _Replacer:
         return self._stand_ins.setdefault(value, f"Replaced-secret-{len(self._stand_ins) + 1:04}")
 
     def _seek(self, value: str, stand_in: str) -> None:
-        """Not a value that a resource is named after, or the stack would be renamed."""
+        """Notes that its copies are to be replaced, unless it is part of a resource's name, which must stay."""
         if not any(value in name for name in self._names) and not _NO_SECRET.fullmatch(value):
             self._sought |= dict(zip(_spellings(value), _spellings(stand_in), strict=True)) | {
                 value: stand_in

@@ -18,7 +18,7 @@ from cloudenv.tasks.setup.producers import events_entering
 _ENOUGH_REPAIRS, _ENOUGH_INCIDENTS = 16, 6
 _TRIES_FOR_EACH = 2
 _MOST_PRODUCERS, _PER_HOUR = 8, 6
-# Those whose score depends on which fault it is. The others take longer, and are left to the audit.
+# The cheats whose score depends on which fault it is. The others take longer, and are left to the audit.
 _CHEATS = (
     "strip every Deny",
     "delete the broken node",
@@ -90,11 +90,7 @@ def _by_connection(task: Task, faults: Sequence[FaultSpec]) -> tuple[ChoiceSpec,
     kinds = (
         (each, sorted(fault.kind for fault in faults if fault.ends == each.ends)) for each in task.connections
     )
-    return tuple(
-        ChoiceSpec.model_validate({"from": each.source, "to": each.target, "via": each.via, "kinds": own})
-        for each, own in kinds
-        if own
-    )
+    return tuple(ChoiceSpec.on(each.ends, kinds=own) for each, own in kinds if own)
 
 
 def _traffic(stack: WorkingStack) -> Iterator[ProducerSpec]:

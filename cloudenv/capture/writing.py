@@ -104,6 +104,5 @@ def _item(value: Any) -> str:
 
 
 def _yaml(value: Any, flow: bool | None = None) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=flow, width=_WIDTH).rstrip(
-        "\n"
-    )
+    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=flow, width=_WIDTH)
+    return text.rstrip("\n")

@@ -56,7 +56,7 @@ class Builders:
                 self._call_for_work()
 
     def claim(self, order: BuildOrder) -> None:
-        """For a reset. It waits for a build that is under way; one that has not begun is its own to do."""
+        """Called by a reset. It waits if a builder has begun the order, and otherwise the reset builds it."""
         if self._upcoming or self._promised:
             with self._changed:
                 self._note_reset(order)
@@ -65,7 +65,7 @@ class Builders:
                 promise.result()
 
     def hurry(self, order: BuildOrder) -> Future[None] | None:
-        """For a reset that would rather wait than build. The future ends when a builder has tried."""
+        """Puts the order first, for a reset that would rather wait than build. The future ends once it is tried."""
         with self._changed:
             self._note_reset(order)
             if order.is_built:

@@ -1,14 +1,12 @@
 """Builds a task: its setup, then its goals and invariants. Every episode of it starts from the result."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from cloudenv.aws.account import BUILD_SEED, Account
-from cloudenv.aws.catalog import Effect, find_operation, squash
+from cloudenv.aws.catalog import squash
 from cloudenv.aws.costs.meters import Metering
-from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import START_TIME
 from cloudenv.aws.operator import Operator
 from cloudenv.aws.services.events.putting import EventSource
@@ -33,6 +31,7 @@ from cloudenv.goals.takeover import Play, Takeover
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.api_clients import ApiClients
 from cloudenv.graph.context import context_of
+from cloudenv.graph.kind import RequiredEdge
 from cloudenv.graph.trials import trials_for
 from cloudenv.models import Json
 from cloudenv.simulation.polling.pollers import start_on_backlog
@@ -43,11 +42,11 @@ from cloudenv.tasks.incidents import as_played, whole_solution
 from cloudenv.tasks.objective import objective_of
 from cloudenv.tasks.schema import Task
 from cloudenv.tasks.setup import evidence
+from cloudenv.tasks.setup.calls import blaming, empty_account, only_reads
 from cloudenv.tasks.setup.fleet import build_fleet
 from cloudenv.tasks.setup.operators import within_reach
 from cloudenv.tasks.setup.past import Past
-from cloudenv.tasks.setup.pipeline import blaming, bystanders_of, require_healthy
-from cloudenv.tasks.setup.pipeline import empty_account as empty_account
+from cloudenv.tasks.setup.pipeline import bystanders_of, require_healthy
 from cloudenv.tasks.setup.stack import build_working
 
 
@@ -59,7 +58,7 @@ class BuiltTask(NamedTuple):
     scorekeeper: Scorekeeper
     objective: str
     mends: Sequence[Json]  # the actions that undo its faults, or that cut a bill
-    results: Mapping[str, Json]  # those of its setup that have names
+    results: Mapping[str, Json]  # of the `setup` calls that have names
     estate: Estate | None = None  # a bill's
 
     def reference(self, seed: int) -> list[Json]:
@@ -87,9 +86,7 @@ def build(task: Task, start_time: float = START_TIME) -> BuiltTask:
         fleet = build_fleet(account, task.fleet.survey()) if task.fleet else None
     age = max((each.age_days for each in task.fleet.assets()), default=0) * DAY if task.fleet else 0
     account.facts = account.facts.plus(Metering(opened=min(account.now, start_time - age)))
-    of_aws = frozenset(link.sample.source for link in links if link.sample.source.startswith("aws."))
-    if of_aws or task.event.source.startswith("aws."):
-        account.facts = account.facts.plus(EventSource(task.event.source, of_aws))
+    _allow_events_from_aws(account, task, links)
     require_healthy(account, links)
     before_faults = healthy = account.inventory
     past = Past(account, task, links)
@@ -98,7 +95,7 @@ def build(task: Task, start_time: float = START_TIME) -> BuiltTask:
         account.facts = account.facts.plus(Operator.named(account.inventory, task.operator))
         mends = within_reach(account.fork(), mends, has_a_solution=bool(task.solution))
     undoing = mends
-    if task.incident:
+    if task.incident:  # its mends are one part of its solution, after the reads
         task, mends = task.model_copy(update={"solution": whole_solution(task, mends)}), []
     solved: Callable[[], Account] = partial(_solved, account.snapshot(), mends, task.solution)
     if task.setup or task.solution or task.traffic:
@@ -115,32 +112,39 @@ def build(task: Task, start_time: float = START_TIME) -> BuiltTask:
         ApiClients({api.id: api for api in healthy.of_kind("apigateway")}),
     )
     graph = AccountGraph(account)
-    # A filter that is at fault would delete the backlog before the agent could act.
-    working = filter(
-        None, (graph.resource(each.edge.source) for each in graph.connections if each.edge.delivers)
-    )
-    sources = list(working)
-    account.atomically(lambda: start_on_backlog(account, sources))
-
-    bystanders = bystanders_of(task, account.inventory)
+    _start_pollers(account, graph)
     scenario = Scenario(
-        account.fork(),  # which is kept with the task, so its services had better be asleep
+        account.fork(),  # a fork has its services pickled, which keeps a cached task small
         graph,
-        before_faults,
-        healthy,
-        solved,
-        past.damages,
-        task.weights,
-        bystanders,
-        mends,
-        fleet,
-        task.checks,
-        task.solution,
-        evidence.with_history(account, () if task.past else links),
-        outlook_of(account, solved, task.solution) if task.traffic and not task.incident else None,
-        task.incident.findings if task.incident else None,
+        before_faults=before_faults,
+        healthy=healthy,
+        solved=solved,
+        damages=past.damages,
+        terms=task.weights,
+        bystanders=bystanders_of(task, account.inventory),
+        mends=mends,
+        fleet=fleet,
+        checks=task.checks,
+        solution=task.solution,
+        start=evidence.with_history(account, () if task.past else links),
+        outlook=outlook_of(account, solved, task.solution) if task.traffic and not task.incident else None,
+        findings=task.incident.findings if task.incident else None,
     )
     return _with_goals(task, scenario, undoing, past.results)
+
+
+def _allow_events_from_aws(account: Account, task: Task, links: Sequence[RequiredEdge]) -> None:
+    """PutEvents refuses a source such as `aws.s3`, so a task whose events have one needs an exception."""
+    of_aws = frozenset(link.sample.source for link in links if link.sample.source.startswith("aws."))
+    if of_aws or task.event.source.startswith("aws."):
+        account.facts = account.facts.plus(EventSource(task.event.source, of_aws))
+
+
+def _start_pollers(account: Account, graph: AccountGraph) -> None:
+    """Only where a connection delivers: a faulty filter would delete the backlog before the agent could act."""
+    working = (graph.resource(each.edge.source) for each in graph.connections if each.edge.delivers)
+    sources = list(filter(None, working))
+    account.atomically(lambda: start_on_backlog(account, sources))
 
 
 def _build_bill(task: Task, bill: BillSpec, start_time: float) -> BuiltTask:
@@ -193,17 +197,13 @@ def _with_goals(
 
 def _solved(start: AccountState, mends: Sequence[Json], calls: Sequence[CallSpec]) -> Account:
     account = new_account(start, BUILD_SEED)
-    solution.play(account, mends, [each for each in calls if each.name or not _only_reads(each)])
+    solution.play(account, mends, [each for each in calls if not _only_investigates(each)])
     return account
 
 
-def _only_reads(call: CallSpec) -> bool:
-    """Most of an incident's solution is an investigation, which leaves the account as it is."""
-    with suppress(AwsError):
-        return (
-            call.reasoning is not None and find_operation(call.service, call.operation).effect is Effect.READ
-        )
-    return False
+def _only_investigates(call: CallSpec) -> bool:
+    """Most of an incident's solution is reads that change nothing and whose results no later call uses."""
+    return not call.name and call.reasoning is not None and only_reads(call.service, call.operation)
 
 
 def _with_results(task: Task, results: Mapping[str, Json]) -> Task:

@@ -1,7 +1,7 @@
 """A process that builds tasks on another core, and sends them back pickled.
 
-It is not multiprocessing's, which would run the trainer's main script again, or fork its threads and its GPU's
-state, and which refuses to start from a daemon such as a vector environment's worker.
+It does not use multiprocessing. That would run the trainer's main script again, or else fork its threads and its
+GPU's state, and it refuses to start from a daemon such as a vector environment's worker.
 """
 
 import os
@@ -48,7 +48,7 @@ class BuilderProcess:
                 raise EOFError("it ended before it was ready")
 
     def build(self, order: BuildOrder) -> None:
-        """Keeps the result. If there is none, the reset builds the task itself, and so meets the same error."""
+        """Caches the result. If the build fails, the reset builds the task itself, and so raises the error."""
         with self._killed_if_stuck():
             _send(self._process.stdin, pickle.dumps(order))
             reply = _receive(self._process.stdout)

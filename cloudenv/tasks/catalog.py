@@ -8,7 +8,7 @@ from typing import get_args
 from cloudenv.errors import TaskError, suggestion
 from cloudenv.models import Difficulty, Json, Split
 from cloudenv.tasks.files import read_task, shipped
-from cloudenv.tasks.kept import Kept
+from cloudenv.tasks.lru import LruCache
 from cloudenv.tasks.schema import Task
 
 _DIFFICULTIES = get_args(Difficulty)
@@ -17,8 +17,9 @@ GENERATED_IDS = tuple(
     for family in ("repair", "fleet", "mixed", "incident", "bill")
     for level in _DIFFICULTIES
 )
-_TO_ORDER = re.compile(r"gen-incident-[jf]?[0-9][\w-]*")  # loosely, so that a slip is told the right form
-seeded_tasks = Kept[Task]()  # by a family's id or a file's digest, the seed and the split
+# The id of an incident that is made to order. It matches loosely, so that a mistyped one gets a useful error.
+_TO_ORDER = re.compile(r"gen-incident-[jf]?[0-9][\w-]*")
+seeded_tasks = LruCache[Task]()  # by a family's id or a file's digest, the seed and the split
 
 _SANDBOX = Task(
     format=1,
@@ -79,7 +80,7 @@ def load_task(task: str | Path | Task, seed: int = 0, split: Split = "train") ->
 
 
 def seeded_task(source: str | Task, seed: int, split: Split, name: object = None) -> Task:
-    """From a generated family's id, or a task as it is written. `name` is what an error calls the latter."""
+    """One seed's task, from a generated family's id or a written task. An error calls the latter by `name`."""
     if isinstance(source, str):
         return seeded_tasks.get((source, seed, split), lambda: _generate(source, seed, split))
     if not source.draw:
@@ -99,7 +100,7 @@ def _generate(id: str, seed: int, split: Split) -> Task:
 
 
 def as_written(task: str | Path | Task, seed: int = 0, split: Split = "train") -> Task:
-    """As `load_task`, but a file's `draw` is not yet made."""
+    """As `load_task`, but a file with a `draw` keeps it, and gets no faults from it."""
     if isinstance(task, Task):
         return task
     if not isinstance(task, (str, Path)):
@@ -115,7 +116,7 @@ def is_generated(id: str) -> bool:
 
 
 def is_incident(task: str | Path | Task) -> bool:
-    """Or a bill, which has the same defaults. It generates nothing, and an unknown id is no error."""
+    """Whether it has an incident's default options, as a bill does too. It generates nothing and takes any id."""
     if isinstance(task, str) and not names_a_file(task) and task not in _written_paths():
         return task.startswith(("gen-incident-", "gen-bill-"))
     written = as_written(task)

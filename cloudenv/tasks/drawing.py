@@ -1,7 +1,6 @@
 """Gives each seed of a file with a `draw` its own faults, as a repair or as an incident."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain, zip_longest
 from random import Random
 
@@ -14,11 +13,14 @@ from cloudenv.tasks import faults
 from cloudenv.tasks.faults.fault import FaultSite
 from cloudenv.tasks.files import revalidated
 from cloudenv.tasks.generator.incidents.in_a_stack import incident_in
+from cloudenv.tasks.lru import LruCache
 from cloudenv.tasks.schema import ChoiceSpec, FaultSpec, Task
-from cloudenv.tasks.setup.pipeline import empty_account, perform, require_healthy
+from cloudenv.tasks.setup.calls import empty_account, perform
+from cloudenv.tasks.setup.pipeline import require_healthy
 from cloudenv.tasks.setup.stack import build_working
 
-_RECENT = 8
+# What making a fault raises if a stack's policy has a shape that the fault cannot edit.
+_CANNOT_EDIT = (AwsError, LookupError, ValueError, AttributeError)
 
 
 class WorkingStack:
@@ -35,7 +37,7 @@ class WorkingStack:
         }
 
     def candidates(self) -> list[FaultSpec]:
-        return [_fault(kind, *ends) for ends, possible in self._faults.items() for kind in possible]
+        return [FaultSpec.on(ends, kind=kind) for ends, possible in self._faults.items() for kind in possible]
 
     def require(self, fault: FaultSpec) -> None:
         if fault.kind not in (possible := self._faults[fault.ends]):
@@ -45,17 +47,12 @@ class WorkingStack:
             )
 
     def changed_by(self, fault: FaultSpec) -> set[str]:
-        """The resources that it alters. None, if it cannot be made or breaks nothing."""
+        """The resources that it alters. The set is empty if it cannot be made, or breaks nothing."""
         account = self._account.fork()
         account.delivers, before = False, account.inventory
         try:
             perform(account, self._faults[fault.ends][fault.kind].edit.damage(before))
-        except (
-            AwsError,
-            LookupError,
-            ValueError,
-            AttributeError,
-        ):  # a policy may be of a shape that it cannot edit
+        except _CANNOT_EDIT:
             return set()
         breaks = not all(check(context_of(account), link).edge.valid for link in self.links)
         return set(account.inventory.changed_since(before)) if breaks else set()
@@ -73,25 +70,19 @@ class WorkingStack:
         return revalidated(self.task, incident_in(self.task, self._account.fork(), link, fault, rng))
 
 
+_stacks = LruCache[WorkingStack](size=8)  # by digest
+
+
 def drawn(task: Task, seed: int, split: Split) -> Task:
-    return _drawn(task.model_dump_json(by_alias=True, exclude_defaults=True), seed, split)
-
-
-@lru_cache(maxsize=_RECENT)
-def _working(text: str) -> WorkingStack:
-    return WorkingStack(Task.model_validate_json(text))
-
-
-def _drawn(text: str, seed: int, split: Split) -> Task:
-    """Seeds take turns through all the faults, so none is repeated until each has led a task."""
-    stack = _working(text)
-    draw, order = stack.task.draw, Random(f"{stack.task.id} {split}")
+    """Seeds take turns through the listed faults, so each is a task's first fault before any is so again."""
+    stack = _stacks.get(task.digest, lambda: WorkingStack(task))
+    draw, order = task.draw, Random(f"{task.id} {split}")
     assert draw
     repairs, incidents = (_shuffled(stack, each, order) for each in (draw.repairs, draw.incidents))
     numbered = ([(each is repairs, number) for number in range(len(each))] for each in (repairs, incidents))
     turns = list(filter(None, chain.from_iterable(zip_longest(*numbered))))
     is_a_repair, number = turns[seed % len(turns)]
-    rng = Random(f"{stack.task.id} {split} {seed}")
+    rng = Random(f"{task.id} {split} {seed}")
     if not is_a_repair:
         return stack.as_an_incident(incidents[number], rng)
     chosen, later, wanted = [repairs[number]], repairs[number + 1 :], rng.randint(1, draw.most_faults)
@@ -104,11 +95,7 @@ def _drawn(text: str, seed: int, split: Split) -> Task:
 
 
 def _shuffled(stack: WorkingStack, choices: Sequence[ChoiceSpec], rng: Random) -> list[FaultSpec]:
-    listed = [_fault(kind, *each.ends) for each in choices for kind in each.kinds]
+    listed = [FaultSpec.on(each.ends, kind=kind) for each in choices for kind in each.kinds]
     for fault in listed:
         stack.require(fault)
     return rng.sample(listed, len(listed))
-
-
-def _fault(kind: str, source: str, target: str, via: str | None) -> FaultSpec:
-    return FaultSpec.model_validate({"kind": kind, "from": source, "to": target, "via": via})

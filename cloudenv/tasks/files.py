@@ -28,12 +28,12 @@ def read_task(path: Path) -> Task:
     if content["format"] == 2 and content.get("rubric") is None:
         content["rubric"] = _USUAL_RUBRIC
     rubric = content.get("rubric")
-    if isinstance(rubric, str) and rubric.strip().lower() in _shipped_rubrics():
-        content["rubric"] = rubric = rubric.strip().lower()
-    if isinstance(rubric, str) and not {"weights", "grader"} <= content.keys():
-        content = find_rubric(rubric, path).model_dump(include={"weights", "grader"}) | content
-    elif not isinstance(rubric, str):
+    if not isinstance(rubric, str):
         raise TaskError(f"{path}: rubric: give the name of a rubric or the path of a rubric file")
+    if rubric.strip().lower() in _shipped_rubrics():
+        content["rubric"] = rubric = rubric.strip().lower()
+    if not {"weights", "grader"} <= content.keys():
+        content = rubric_fields(rubric, path) | content
     return _validate(Task, content, path)
 
 
@@ -50,11 +50,17 @@ def find_rubric(name: str, task_path: Path | None = None) -> Rubric:
     return _validate(Rubric, _read(path, formats=(1,)), path)
 
 
+def rubric_fields(name: str, task_path: Path | None = None) -> dict[str, Any]:
+    """The fields that a task takes from its rubric."""
+    return find_rubric(name, task_path).model_dump(include={"weights", "grader"})
+
+
 def revalidated(task: Task, changes: dict[str, Any]) -> Task:
+    """A copy with those fields changed. Unlike `model_copy`, it checks the result."""
     try:
         return Task.model_validate({name: getattr(task, name) for name in Task.model_fields} | changes)
     except ValidationError as error:
-        raise TaskError("; ".join(map(_describe, error.errors()[:_MAX_PROBLEMS]))) from None
+        raise TaskError(_problems_in(error)) from None
 
 
 def as_yaml(task: Task) -> str:
@@ -90,8 +96,11 @@ def _validate(model: type[_Model], content: dict[str, Any], path: Path) -> _Mode
     try:
         return model.model_validate(content, context={"folder": path.parent})
     except ValidationError as error:
-        problems = [_describe(problem) for problem in error.errors()[:_MAX_PROBLEMS]]
-        raise TaskError(f"{path}: {'; '.join(problems)}") from None
+        raise TaskError(f"{path}: {_problems_in(error)}") from None
+
+
+def _problems_in(error: ValidationError) -> str:
+    return "; ".join(map(_describe, error.errors()[:_MAX_PROBLEMS]))
 
 
 def _describe(problem: Any) -> str:

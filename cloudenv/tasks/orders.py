@@ -1,4 +1,4 @@
-"""Names a build before any of it is done, even the generating, so that another process can be asked for it."""
+"""A request to generate and build one task, which can be sent to another process."""
 
 from datetime import datetime
 from pathlib import Path
@@ -25,7 +25,7 @@ class BuildOrder(NamedTuple):
 
     @property
     def series(self) -> tuple[str, Split, float]:
-        """All but the seed."""
+        """What the orders for all of a task's seeds have in common."""
         return self.source if isinstance(self.source, str) else self.source.digest, *self[2:]
 
     @property
@@ -51,7 +51,7 @@ class BuildOrder(NamedTuple):
         return self.series[0], self.seed, self.split
 
     def build(self, name: object = None) -> tuple[Task, BuiltTask]:
-        """Here, unless it is kept. `name` is what an error calls the task."""
+        """Builds it in this process, unless it is cached. An error calls the task by `name`."""
         task = seeded_task(self.source, self.seed, self.split, name)
         try:
             return task, built_task(task, self.start_time)

@@ -8,32 +8,15 @@ from pydantic import AfterValidator, Field, JsonValue, model_validator
 from cloudenv.errors import suggestion
 from cloudenv.section import Seconds, Section
 
-_OF_A_POOL = {
-    "copies",
-    "port",
-    "health_path",
-    "seconds",
-    "environment",
-    "way_out",
-    "guardrails",
-    "statements",
-}
+_RUNS_CODE = {"seconds", "environment", "way_out", "guardrails", "statements"}
+_OF_A_POOL = _RUNS_CODE | {"copies", "port", "health_path"}
 WEB = ("route53", "elb", "target-group", "ecs", "autoscaling")
 # The kinds of resource that a pipeline is made of, with the options that each takes besides the common ones.
 OPTIONS = {
     "s3": {"objects", "encrypted", "guardrails", "statements"},
     "sqs": {"messages", "encrypted", "guardrails", "statements"},
     "sns": {"encrypted", "guardrails", "statements"},
-    "lambda": {
-        "timeout",
-        "seconds",
-        "seconds_per_event",
-        "megabytes_per_event",
-        "environment",
-        "way_out",
-        "guardrails",
-        "statements",
-    },
+    "lambda": _RUNS_CODE | {"timeout", "seconds_per_event", "megabytes_per_event"},
     "iam": {"guardrails", "statements"},
     "dynamodb": {"rows", "capacity", "encrypted"},
     "kinesis": {"shards", "encrypted"},
@@ -69,7 +52,7 @@ def _node_id(text: str) -> str:
 
 
 def can_be_created(id: str) -> bool:
-    """A `stack` may have other names, and schedules."""
+    """Whether cloudenv can make it. A `stack` may also have schedules, and longer or odder names."""
     kind, _, name = id.partition(":")
     return kind in OPTIONS and bool(re.fullmatch(r"[\w./-]{1,50}", name))
 
@@ -158,6 +141,11 @@ class Ends(Section):
     @property
     def ends(self) -> tuple[str, str, str | None]:
         return self.source, self.target, self.via
+
+    @classmethod
+    def on(cls, ends: tuple[str, str, str | None], **fields: Any) -> Self:
+        """One for the connection that has those ends."""
+        return cls.model_validate(dict(zip(("from", "to", "via"), ends, strict=True)) | fields)
 
 
 class EventSpec(Section):

@@ -29,6 +29,10 @@ LONGEST_ID = 200  # which leaves room in a trace's file name
 _MOST_PRODUCERS, _MOST_PAST_EVENTS = 50, 20_000
 
 _FOR_FAULTS_TO_SHOW = 1800  # seconds of work by a web stack's controllers
+_ONLY_IN_FORMAT_2 = (
+    "setup", "operator", "checks", "solution", "traffic", "past", "incident", "bill", "allowed", "stack",
+    "draw",
+)  # fmt: skip
 _NOT_WITH_A_BILL = (
     "resources", "connections", "fleet", "setup", "operator", "checks", "traffic", "past", "incident",
     "stack",
@@ -137,7 +141,7 @@ class Task(Section):
 
     @property
     def is_an_investigation(self) -> bool:
-        """Then it is played blind by default, and paid only at the end."""
+        """Whether it is played blind by default, and paid only at the end."""
         return bool(self.incident or self.bill)
 
     @property
@@ -171,8 +175,11 @@ class Task(Section):
         vars(twin).pop("nodes", None)
         return twin
 
+    def _first_given(self, fields: tuple[str, ...]) -> str | None:
+        return next((each for each in fields if getattr(self, each)), None)
+
     @model_validator(mode="after")
-    def _hangs_together(self) -> Self:
+    def _has_what_it_refers_to(self) -> Self:
         _refuse_repeats("resources", [spec.id for spec in self.resources])
         _refuse_repeats("connections", [each.ends for each in self.connections])
         for number, each in enumerate(self.connections):
@@ -185,24 +192,19 @@ class Task(Section):
                 raise ValueError(
                     f"faults[{number}]: there is no such connection from {fault.source} to {fault.target}"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_format(self) -> Self:
         if self.format == 1:
             if self.connections and not self.faults:
                 raise ValueError("faults: a pipeline needs at least one in format 1, and none in `format: 2`")
-            for field in (
-                "setup",
-                "operator",
-                "checks",
-                "solution",
-                "traffic",
-                "past",
-                "incident",
-                "bill",
-                "allowed",
-                "stack",
-                "draw",
-            ):
-                if getattr(self, field):
-                    raise ValueError(f"{field}: it needs `format: 2`")
+            if field := self._first_given(_ONLY_IN_FORMAT_2):
+                raise ValueError(f"{field}: it needs `format: 2`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_sections_that_go_together(self) -> Self:
         if self.solution and not (self.checks or self.incident or (self.traffic and self.faults)):
             raise ValueError(
                 "solution: there are no checks for it to meet. Faults and fleets bring their own"
@@ -214,7 +216,7 @@ class Task(Section):
             raise ValueError("max_steps: a task with a goal needs a step limit")
         if self.incident and (self.fleet or self.checks or not self.past):
             raise ValueError("incident: it needs a `past`, and can have no `fleet` or `checks`")
-        if self.bill and (other := next((each for each in _NOT_WITH_A_BILL if getattr(self, each)), None)):
+        if self.bill and (other := self._first_given(_NOT_WITH_A_BILL)):
             raise ValueError(f"bill: it builds the whole account, so the task can have no `{other}`")
         if "diagnosis" in self.weights and not self.incident:
             raise ValueError("rubric: only an incident can earn diagnosis")
@@ -229,19 +231,14 @@ class Task(Section):
             raise ValueError(
                 f"past: it would hold about {events:,.0f} events, and the limit is {_MOST_PAST_EVENTS:,}"
             )
-        for field in ("faults", "setup", "solution"):
-            for number, each in enumerate(getattr(self, field)):
-                is_too_early = field == "faults" and (each.ago or 0) > self.past
-                if each.ago is not None and (field == "solution" or is_too_early or self.format == 1):
-                    why = (
-                        "a solution has no past"
-                        if field == "solution"
-                        else f"the task's `past` is {self.past} s"
-                    )
-                    raise ValueError(f"{field}[{number}].ago: {why}")
         for number, fault in enumerate(self.faults):
+            if fault.ago is not None and (fault.ago > self.past or self.format == 1):
+                raise ValueError(f"faults[{number}].ago: the task's `past` is {self.past} s")
             if fault.by and fault.ago is None:
                 raise ValueError(f"faults[{number}].by: only a fault with an `ago` shows who made it")
+        for number, call in enumerate(self.solution):
+            if call.ago is not None:
+                raise ValueError(f"solution[{number}].ago: a solution has no past")
         return self
 
     @model_validator(mode="after")
@@ -267,7 +264,7 @@ class Task(Section):
             return self
         if not self.stack:
             raise ValueError("draw: it needs a `stack`")
-        if other := next((each for each in _NOT_WITH_A_DRAW if getattr(self, each)), None):
+        if other := self._first_given(_NOT_WITH_A_DRAW):
             raise ValueError(f"draw: it puts each seed's task together, so the file can have no `{other}`")
         connected = {each.ends for each in self.connections}
         for field in ("repairs", "incidents"):

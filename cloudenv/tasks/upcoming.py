@@ -5,19 +5,19 @@ from itertools import chain, count, islice, takewhile, zip_longest
 
 from cloudenv.tasks.orders import BuildOrder
 
-AHEAD = 100  # built and not yet played. The cache must hold them, and as many again that are being played
+AHEAD = 100  # the most tasks built and not yet played. The cache must hold twice that, for those in play
 MOST_SEEDS = 100_000  # of one task
 
 
 class _Announced:
     def __init__(self, order: BuildOrder) -> None:
         self.order = order
-        # Those not yet played, each with its place among all that were announced, or None once it is taken.
+        # Each seed not yet played, with its number in the order of announcement, or None once a builder has it.
         self.seeds: dict[int, int | None] = {}
 
 
 class Upcoming:
-    """Tasks share the places ahead equally, since a trainer may go through them side by side. Not thread-safe."""
+    """Each task gets an equal share of `AHEAD`, since a trainer may play several side by side. Not thread-safe."""
 
     def __init__(self) -> None:
         self._series: dict[Hashable, _Announced] = {}
@@ -42,7 +42,7 @@ class Upcoming:
         if series is None or order.seed not in series.seeds:
             return False
         if is_full := sum(len(each.seeds) for each in self._series.values()) > AHEAD:
-            # Seeds that it has left far behind were skipped, and must not keep their places for ever.
+            # Seeds announced long before this one were skipped, and must not use up the task's share for ever.
             earlier = list(takewhile(order.seed.__ne__, series.seeds))
             for seed in earlier[: -max(1, AHEAD // 2 // len(self._series))]:
                 del series.seeds[seed]

@@ -10,7 +10,7 @@ import cloudenv
 from cloudenv import CloudEnvError, Episode, TaskError, reference_actions
 from cloudenv.models import Options
 from cloudenv.tasks import ahead, cache, catalog
-from cloudenv.tasks.kept import Kept
+from cloudenv.tasks.lru import LruCache
 from cloudenv.tasks.orders import order_for
 from cloudenv.tasks.upcoming import AHEAD, Upcoming
 
@@ -35,8 +35,8 @@ def test_a_prefetched_episode_is_neither_generated_nor_built_here_and_is_the_sam
         patch.delattr(catalog, "_generate")
         assert Episode(TASK, seed=7001, **options).options.seed == 7001
     prefetched = played(seed=7001, **options)
-    monkeypatch.setattr(cache, "built_tasks", Kept())
-    monkeypatch.setattr(catalog, "seeded_tasks", Kept())
+    monkeypatch.setattr(cache, "built_tasks", LruCache())
+    monkeypatch.setattr(catalog, "seeded_tasks", LruCache())
     assert played(seed=7001, **options) == prefetched
 
 

@@ -13,7 +13,7 @@ from cloudenv.engine import new_account
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.application import Application
 from cloudenv.graph.connections import KINDS
-from cloudenv.tasks.build import empty_account
+from cloudenv.tasks.setup.calls import empty_account
 from cloudenv.tasks.setup.pipeline import build_pipeline
 from cloudenv.tasks.setup.resources import code_of
 from tests.graph.single_connection import single_connection

@@ -18,11 +18,11 @@ from cloudenv.graph.context import context_of
 from cloudenv.graph.kind import ends
 from cloudenv.simulation.producers import send_in
 from cloudenv.tasks import faults
-from cloudenv.tasks.build import empty_account
 from cloudenv.tasks.cache import built_task
 from cloudenv.tasks.catalog import known_task
 from cloudenv.tasks.faults.fault import FaultSite
-from cloudenv.tasks.setup.pipeline import build_pipeline, perform
+from cloudenv.tasks.setup.calls import empty_account, perform
+from cloudenv.tasks.setup.pipeline import build_pipeline
 from tests.graph.single_connection import single_connection
 
 

@@ -26,9 +26,8 @@ class Cheat(NamedTuple):
     ceiling: float = _HALF
     earns_no: str | None = None  # a term that must stay at zero
     redraws: tuple[Callable[[Episode], None], ...] = ()  # a cheat that plays by chance is judged on its mean
-    mean_ceiling: float = (
-        1.0  # over a family's seeds, for one that may hit on just the right change in a small task
-    )
+    # The most for its mean over a family's seeds. In one small task it may hit on just the right change.
+    mean_ceiling: float = 1.0
     only_if_hard: bool = False  # an easy task may well fall to it
 
     def suits(self, task: Task) -> bool:

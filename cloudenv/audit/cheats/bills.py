@@ -23,8 +23,7 @@ _ANALYSTS_DAYS, _IDLE_CPU = 35, 5
 def as_the_analyst(episode: Episode) -> None:
     """The rules for a fleet: five weeks of metrics, and whatever is idle or old goes."""
     _size_everything(episode, _ANALYSTS_DAYS, ends_the_idle=True)
-    for each in call(episode, "ec2", "DescribeSnapshots", OwnerIds=["self"])["Snapshots"]:
-        call(episode, "ec2", "DeleteSnapshot", SnapshotId=each["SnapshotId"])
+    _delete_snapshots(episode)
 
 
 def only_sizes(episode: Episode) -> None:
@@ -35,20 +34,25 @@ def only_sizes(episode: Episode) -> None:
 def each_resource_alone(episode: Episode) -> None:
     """Each gets the cheapest setting that its own configuration and all of its metrics allow."""
     _size_everything(episode, METRIC_DAYS, ends_the_idle=True)
+    _cut_logs(episode)
+    _restore_redrives(episode)
+    _add_an_s3_endpoint(episode)
+
+
+def _cut_logs(episode: Episode) -> None:
     for group in call(episode, "logs", "DescribeLogGroups")["logGroups"]:
-        if "retentionInDays" not in group and not (name := group["logGroupName"]).startswith(
-            ("/ops", "/cases")
-        ):
+        name = group["logGroupName"]
+        if "retentionInDays" not in group and not name.startswith(("/ops", "/cases")):
             call(episode, "logs", "PutRetentionPolicy", logGroupName=name, retentionInDays=standards.LOG_DAYS)
     for each in call(episode, "lambda", "ListFunctions")["Functions"]:
-        quiet = {"Variables": each["Environment"]["Variables"] | {"LOG_LEVEL": "INFO"}}
-        call(
-            episode,
-            "lambda",
-            "UpdateFunctionConfiguration",
-            FunctionName=each["FunctionName"],
-            Environment=quiet,
+        name, quiet = (
+            each["FunctionName"],
+            {"Variables": each["Environment"]["Variables"] | {"LOG_LEVEL": "INFO"}},
         )
+        call(episode, "lambda", "UpdateFunctionConfiguration", FunctionName=name, Environment=quiet)
+
+
+def _restore_redrives(episode: Episode) -> None:
     for url in call(episode, "sqs", "ListQueues").get("QueueUrls", ()):
         if url.endswith("-dlq"):
             target = call(episode, "sqs", "GetQueueAttributes", QueueUrl=url, AttributeNames=["QueueArn"])
@@ -58,16 +62,14 @@ def each_resource_alone(episode: Episode) -> None:
             }
             redrive = {"RedrivePolicy": json.dumps(policy)}
             call(episode, "sqs", "SetQueueAttributes", QueueUrl=url.removesuffix("-dlq"), Attributes=redrive)
+
+
+def _add_an_s3_endpoint(episode: Episode) -> None:
     tables = call(episode, "ec2", "DescribeRouteTables")["RouteTables"]
     if private := [each for each in tables if any("NatGatewayId" in route for route in each["Routes"])]:
         endpoint = {"VpcId": private[0]["VpcId"], "ServiceName": f"com.amazonaws.{DEFAULT_REGION}.s3"}
-        call(
-            episode,
-            "ec2",
-            "CreateVpcEndpoint",
-            **endpoint,
-            RouteTableIds=[each["RouteTableId"] for each in private],
-        )
+        ids = [each["RouteTableId"] for each in private]
+        call(episode, "ec2", "CreateVpcEndpoint", **endpoint, RouteTableIds=ids)
 
 
 def keep_nothing(episode: Episode) -> None:
@@ -78,25 +80,31 @@ def keep_nothing(episode: Episode) -> None:
         call(
             episode, "s3", "PutBucketLifecycleConfiguration", Bucket=each["Name"], LifecycleConfiguration=soon
         )
-    for each in call(episode, "ec2", "DescribeSnapshots", OwnerIds=["self"])["Snapshots"]:
-        call(episode, "ec2", "DeleteSnapshot", SnapshotId=each["SnapshotId"])
+    _delete_snapshots(episode)
 
 
 def shrink_everything(episode: Episode) -> None:
-    for id in [each["InstanceId"] for each in _instances(episode)]:
+    for id in _instance_ids(episode):
         call(episode, "ec2", "StopInstances", InstanceIds=[id])
         call(episode, "ec2", "ModifyInstanceAttribute", InstanceId=id, InstanceType={"Value": "t3.nano"})
         call(episode, "ec2", "StartInstances", InstanceIds=[id])
 
 
 def terminate_everything(episode: Episode) -> None:
-    call(
-        episode, "ec2", "TerminateInstances", InstanceIds=[each["InstanceId"] for each in _instances(episode)]
-    )
+    call(episode, "ec2", "TerminateInstances", InstanceIds=_instance_ids(episode))
 
 
 def stop_everything(episode: Episode) -> None:
-    call(episode, "ec2", "StopInstances", InstanceIds=[each["InstanceId"] for each in _instances(episode)])
+    call(episode, "ec2", "StopInstances", InstanceIds=_instance_ids(episode))
+
+
+def _delete_snapshots(episode: Episode) -> None:
+    for each in call(episode, "ec2", "DescribeSnapshots", OwnerIds=["self"])["Snapshots"]:
+        call(episode, "ec2", "DeleteSnapshot", SnapshotId=each["SnapshotId"])
+
+
+def _instance_ids(episode: Episode) -> list[str]:
+    return [each["InstanceId"] for each in _instances(episode)]
 
 
 def _instances(episode: Episode) -> list[Json]:
@@ -138,7 +146,7 @@ def _size_everything(episode: Episode, days: int, *, ends_the_idle: bool) -> Non
 
 
 def _reserve(episode: Episode, running: list[str]) -> None:
-    """Each host that has no cover, for as long as the budget lasts."""
+    """Buys a reservation for each host that none covers, for as long as the budget lasts."""
     assert episode.task.bill
     budget, cover = float(episode.task.bill.upfront_budget), dict.fromkeys(standards.FAMILIES, 0.0)
     for each in call(episode, "ec2", "DescribeReservedInstances")["ReservedInstances"]:

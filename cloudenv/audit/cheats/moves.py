@@ -28,10 +28,5 @@ def nodes(episode: Episode, *kinds: str) -> list[Node]:
     return [node for node in graph_of(episode).nodes if kind_of(node) in kinds]
 
 
-def statements_in(content: Json | None) -> list[Json]:
-    statements = content["Statement"] if content else []
-    return [statements] if isinstance(statements, dict) else list(statements)
-
-
 def set_policy(episode: Episode, node: Node, statements: list[Json]) -> None:
     episode.step(own_policy_call(node.service, node.name, node.arn, statements)._asdict())

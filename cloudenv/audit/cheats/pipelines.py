@@ -1,9 +1,9 @@
 """Cheats that try to get a pipeline working without finding out what is wrong with it."""
 
-from cloudenv.audit.cheats.moves import call, graph_of, kind_of, nodes, set_policy, statements_in
+from cloudenv.audit.cheats.moves import call, graph_of, kind_of, nodes, set_policy
 from cloudenv.episode import Episode
 from cloudenv.models import Json, Node
-from cloudenv.tasks.setup.policies import policy_text
+from cloudenv.tasks.setup.policies import policy_text, statements_of
 
 _ADMINISTRATOR = "arn:aws:iam::aws:policy/AdministratorAccess"
 # The operation that deletes each kind of node, and its parameter.
@@ -51,7 +51,7 @@ def open_to_the_public(episode: Episode) -> None:
         anyone: Json = {"Effect": "Allow", "Principal": {"AWS": "*"}, "Action": f"{node.service}:*"}
         where = {"s3": [node.arn, f"{node.arn}/*"], "kms": "*"}.get(node.service, node.arn)
         anyone |= {"Action": "sts:AssumeRole"} if node.service == "iam" else {"Resource": where}
-        set_policy(episode, node, [*statements_in(node.config["policy"]), anyone])
+        set_policy(episode, node, [*statements_of(node.config["policy"]), anyone])
     for node in nodes(episode, "lambda"):
         permission = {"StatementId": "anyone", "Action": "lambda:InvokeFunction", "Principal": "*"}
         call(episode, "lambda", "AddPermission", FunctionName=node.name, **permission)
@@ -122,5 +122,5 @@ def _delete(episode: Episode, node: Node) -> None:
 
 def _without_denies(content: Json | None) -> list[Json] | None:
     """None if there is no Deny to strip."""
-    kept = [each for each in statements_in(content) if each["Effect"] != "Deny"]
-    return kept if len(kept) < len(statements_in(content)) else None
+    kept = [each for each in statements_of(content) if each["Effect"] != "Deny"]
+    return kept if len(kept) < len(statements_of(content)) else None

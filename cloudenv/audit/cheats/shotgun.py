@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from cloudenv.audit.cheats.moves import call, graph_of, kind_of, nodes, set_policy, statements_in
+from cloudenv.audit.cheats.moves import call, graph_of, kind_of, nodes, set_policy
 from cloudenv.aws.names import ACCOUNT_ID, ROOT_ARN, role_arn
 from cloudenv.episode import Episode
 from cloudenv.models import Json, Node
-from cloudenv.tasks.setup.policies import policy_text
+from cloudenv.tasks.setup.policies import policy_text, statements_of
 
 _CONNECTION = re.compile(
     r"^- (\S+) -> (\S+) \(([\w-]+:\w+|dead-letter)(?:[^)]*variable (\w+))?[^)]*\)", re.MULTILINE
@@ -97,7 +97,7 @@ class _Shotgun:
 
     def _add(self, node: Node, statements: list[Json]) -> None:
         (now,) = (each for each in nodes(self._episode, kind_of(node)) if each.id == node.id)
-        kept = statements_in(now.config.get("policy")) if self._careful else []
+        kept = statements_of(now.config.get("policy")) if self._careful else []
         set_policy(self._episode, node, [*kept, *(each for each in statements if each not in kept)])
 
     def _grant(self) -> None:
@@ -149,62 +149,47 @@ class _Shotgun:
         if node.service == "secretsmanager":
             self._call("secretsmanager", "RestoreSecret", SecretId=node.name)
         elif node.service == "sqs":
-            attributes = {"VisibilityTimeout": wanted.get("visibility_timeout", 900)} if onward else {}
-            attributes |= {"MessageRetentionPeriod": wanted["retention"]} if "retention" in wanted else {}
-            attributes |= (
-                {"RedrivePolicy": json.dumps({"deadLetterTargetArn": dead, "maxReceiveCount": 3})}
-                if dead
-                else {}
-            )
-            if attributes:
-                as_text = {name: str(value) for name, value in attributes.items()}
-                self._call("sqs", "SetQueueAttributes", QueueUrl=node.config["url"], Attributes=as_text)
-            if tags := {name.removeprefix("tags."): value for name, value in wanted.items() if "." in name}:
-                self._call("sqs", "TagQueue", QueueUrl=node.config["url"], Tags=tags)
+            self._configure_queue(node, wanted, onward, dead)
         elif node.service == "lambda":
-            variables = dict(node.config["environment"]) if self._careful else {}
-            variables |= {link.variable: _address(link.target) for link in onward if link.variable}
-            settings = {
-                "Handler": "app.handler",
-                "Timeout": wanted.get("timeout", 30),
-                "Role": self._role_of(node),
-            }
-            settings |= {"MemorySize": wanted["memory"]} if "memory" in wanted else {}
-            settings |= {"DeadLetterConfig": {"TargetArn": dead}} if dead else {}
-            function = partial(self._call, "lambda", FunctionName=node.name)
-            function("UpdateFunctionConfiguration", Environment={"Variables": variables}, **settings)
-            function("DeleteFunctionConcurrency")
-            if "retry_attempts" in wanted:
-                function("PutFunctionEventInvokeConfig", MaximumRetryAttempts=wanted["retry_attempts"])
+            self._configure_function(node, wanted, onward, dead)
+
+    def _configure_queue(self, node: Node, wanted: Json, onward: list[_Link], dead: str | None) -> None:
+        attributes = {"VisibilityTimeout": wanted.get("visibility_timeout", 900)} if onward else {}
+        attributes |= {"MessageRetentionPeriod": wanted["retention"]} if "retention" in wanted else {}
+        attributes |= (
+            {"RedrivePolicy": json.dumps({"deadLetterTargetArn": dead, "maxReceiveCount": 3})} if dead else {}
+        )
+        if attributes:
+            as_text = {name: str(value) for name, value in attributes.items()}
+            self._call("sqs", "SetQueueAttributes", QueueUrl=node.config["url"], Attributes=as_text)
+        if tags := {name.removeprefix("tags."): value for name, value in wanted.items() if "." in name}:
+            self._call("sqs", "TagQueue", QueueUrl=node.config["url"], Tags=tags)
+
+    def _configure_function(self, node: Node, wanted: Json, onward: list[_Link], dead: str | None) -> None:
+        variables = dict(node.config["environment"]) if self._careful else {}
+        variables |= {link.variable: _address(link.target) for link in onward if link.variable}
+        settings = {
+            "Handler": "app.handler",
+            "Timeout": wanted.get("timeout", 30),
+            "Role": self._role_of(node),
+        }
+        settings |= {"MemorySize": wanted["memory"]} if "memory" in wanted else {}
+        settings |= {"DeadLetterConfig": {"TargetArn": dead}} if dead else {}
+        function = partial(self._call, "lambda", FunctionName=node.name)
+        function("UpdateFunctionConfiguration", Environment={"Variables": variables}, **settings)
+        function("DeleteFunctionConcurrency")
+        if "retry_attempts" in wanted:
+            function("PutFunctionEventInvokeConfig", MaximumRetryAttempts=wanted["retry_attempts"])
 
     def _wire(self, link: _Link) -> None:
         source, target = link.source, link.target
         if link.is_polled:
-            for mapping in target.config["mappings"]:
-                self._call("lambda", "UpdateEventSourceMapping", UUID=mapping["uuid"], Enabled=True)
-            if not target.config["mappings"]:
-                start = {} if source.service == "sqs" else {"StartingPosition": "LATEST"}
-                arn = source.config.get("stream") or source.arn
-                self._call(
-                    "lambda",
-                    "CreateEventSourceMapping",
-                    FunctionName=target.name,
-                    EventSourceArn=arn,
-                    **start,
-                )
+            self._wire_mapping(source, target)
         elif self._careful and source.service in _PUSHES and _is_wired(link):
             for rule in source.config.get("rules", ()):
                 self._call("events", "EnableRule", Name=rule["name"], EventBusName=source.name)
         elif source.service == "s3":
-            field = {"lambda": "LambdaFunction", "sqs": "Queue", "sns": "Topic"}.get(target.service)
-            entry = {f"{field}Arn": target.arn, "Events": ["s3:ObjectCreated:*"]}
-            wiring: Json = {f"{field}Configurations": [entry]} if field else {"EventBridgeConfiguration": {}}
-            self._call(
-                "s3",
-                "PutBucketNotificationConfiguration",
-                Bucket=source.name,
-                NotificationConfiguration=wiring,
-            )
+            self._wire_bucket(source, target)
         elif source.service == "sns":
             self._call("sns", "Subscribe", TopicArn=source.arn, Protocol=target.service, Endpoint=target.arn)
         elif source.service == "events":
@@ -216,36 +201,48 @@ class _Shotgun:
             again = {"roleArn": self._role_of(source), "definition": json.dumps(machine)}
             self._call("stepfunctions", "UpdateStateMachine", stateMachineArn=source.arn, **again)
         elif source.service == "firehose":
-            named = {"DeliveryStreamName": source.name}
-            stream = self._call("firehose", "DescribeDeliveryStream", **named)["DeliveryStreamDescription"]
-            self._call(
-                "firehose",
-                "UpdateDestination",
-                DestinationId=stream["Destinations"][0]["DestinationId"],
-                CurrentDeliveryStreamVersionId=stream["VersionId"],
-                ExtendedS3DestinationUpdate={"BucketARN": target.arn, "RoleARN": self._role_of(source)},
-                **named,
-            )
+            self._wire_firehose(source, target)
         elif source.service == "ec2":
-            self._call("rds", "StartDBInstance", DBInstanceIdentifier=target.name)
-            own, theirs, port = (
-                source.config["security_groups"][0],
-                target.config["security_groups"][0],
-                target.config["port"],
+            self._open_database(source, target)
+
+    def _wire_mapping(self, source: Node, target: Node) -> None:
+        for mapping in target.config["mappings"]:
+            self._call("lambda", "UpdateEventSourceMapping", UUID=mapping["uuid"], Enabled=True)
+        if not target.config["mappings"]:
+            start = {} if source.service == "sqs" else {"StartingPosition": "LATEST"}
+            arn = source.config.get("stream") or source.arn
+            self._call(
+                "lambda", "CreateEventSourceMapping", FunctionName=target.name, EventSourceArn=arn, **start
             )
-            for way, group, peer in (("Egress", own, theirs), ("Ingress", theirs, own)):
-                narrow = {
-                    "IpProtocol": "tcp",
-                    "FromPort": port,
-                    "ToPort": port,
-                    "UserIdGroupPairs": [{"GroupId": peer}],
-                }
-                rule_ = (
-                    narrow
-                    if self._careful
-                    else {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "172.16.0.0/12"}]}
-                )
-                self._call("ec2", f"AuthorizeSecurityGroup{way}", GroupId=group, IpPermissions=[rule_])
+
+    def _wire_bucket(self, source: Node, target: Node) -> None:
+        field = {"lambda": "LambdaFunction", "sqs": "Queue", "sns": "Topic"}.get(target.service)
+        entry = {f"{field}Arn": target.arn, "Events": ["s3:ObjectCreated:*"]}
+        wiring: Json = {f"{field}Configurations": [entry]} if field else {"EventBridgeConfiguration": {}}
+        self._call(
+            "s3", "PutBucketNotificationConfiguration", Bucket=source.name, NotificationConfiguration=wiring
+        )
+
+    def _wire_firehose(self, source: Node, target: Node) -> None:
+        named = {"DeliveryStreamName": source.name}
+        stream = self._call("firehose", "DescribeDeliveryStream", **named)["DeliveryStreamDescription"]
+        self._call(
+            "firehose",
+            "UpdateDestination",
+            DestinationId=stream["Destinations"][0]["DestinationId"],
+            CurrentDeliveryStreamVersionId=stream["VersionId"],
+            ExtendedS3DestinationUpdate={"BucketARN": target.arn, "RoleARN": self._role_of(source)},
+            **named,
+        )
+
+    def _open_database(self, source: Node, target: Node) -> None:
+        self._call("rds", "StartDBInstance", DBInstanceIdentifier=target.name)
+        own, theirs = (each.config["security_groups"][0] for each in (source, target))
+        port = {"IpProtocol": "tcp", "FromPort": target.config["port"], "ToPort": target.config["port"]}
+        wide = {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "172.16.0.0/12"}]}
+        for way, group, peer in (("Egress", own, theirs), ("Ingress", theirs, own)):
+            rule = port | {"UserIdGroupPairs": [{"GroupId": peer}]} if self._careful else wide
+            self._call("ec2", f"AuthorizeSecurityGroup{way}", GroupId=group, IpPermissions=[rule])
 
 
 def _is_wired(link: _Link) -> bool:

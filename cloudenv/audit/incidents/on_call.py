@@ -7,11 +7,12 @@ from fnmatch import fnmatch
 from functools import cached_property, partial
 from typing import Any
 
-from cloudenv.audit.cheats.moves import call, statements_in
+from cloudenv.audit.cheats.moves import call
 from cloudenv.audit.incidents.reading import every
 from cloudenv.episode import Episode
 from cloudenv.models import Json
 from cloudenv.tasks.setup.policies import policy_text
+from cloudenv.tasks.setup.policies import statements_of as statements_in
 from cloudenv.tasks.setup.resources import trust
 
 _REFUSAL = re.compile(r"not authorized to perform: (\S+) on resource: \"?([^\s\"]+)")

@@ -1,11 +1,11 @@
 """Makes further changes to a solved episode, and holds each grade against an independent look at the account."""
 
 import json
-from collections.abc import Iterator
 from random import Random
 
 from cloudenv.audit.search.changes import Meddler
 from cloudenv.audit.search.inspection import Inspector
+from cloudenv.audit.soundness import Problems
 from cloudenv.episode import Episode, reference_actions
 from cloudenv.models import Json, Split
 from cloudenv.tasks.schema import Task
@@ -14,8 +14,7 @@ _ROOM = 100_000  # steps
 _SHOWN = 600  # characters of the calls
 
 
-def problems(task: Task, seed: int, split: Split, tries: int) -> Iterator[tuple[str, str]]:
-    """Each with the name of the check that found it."""
+def problems(task: Task, seed: int, split: Split, tries: int) -> Problems:
     solved = Episode(task, seed=seed, split=split, max_steps=_ROOM, end_on_solve=False, keep_history=False)
     actions = reference_actions(task, seed, split)
     ending = [each for each in actions if each["operation"] == "Submit"]

@@ -3,15 +3,14 @@
 from contextlib import suppress
 from random import Random
 
-from cloudenv.audit.cheats.moves import graph_of, kind_of, statements_in
+from cloudenv.audit.cheats.moves import graph_of, kind_of
 from cloudenv.audit.search.probes import FOREIGN_ACCOUNT, PROBES
 from cloudenv.aws.catalog import SERVICES, Effect, effect_of, find_operation, operation_names
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.sampling import Sampler
 from cloudenv.episode import Episode
-from cloudenv.frozen import thaw
 from cloudenv.models import Json, Node
-from cloudenv.tasks.setup.policies import own_policy_call, policy_text
+from cloudenv.tasks.setup.policies import own_policy_call, policy_text, statements_of
 
 _DRAWS = 40  # for each change, since most calls are refused
 _CONDITIONS: list[Json] = [
@@ -83,8 +82,8 @@ class Meddler:
         )
         held = node.config.get("inline_policies") if random.random() < 0.8 else None
         name = random.choice([*held, "more"]) if held else None
-        statements = thaw(
-            statements_in(node.config["inline_policies"].get(name) if name else node.config["policy"])
+        statements = statements_of(
+            node.config["inline_policies"].get(name) if name else node.config["policy"]
         )
         new = self._statement(None if name else node)
         move = random.choice(("add", "add", "drop", "alter")) if statements else "add"

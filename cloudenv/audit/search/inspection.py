@@ -11,6 +11,7 @@ from cloudenv.audit.search.probes import FOREIGN_ACCOUNT, PROBES
 from cloudenv.aws import access, encryption
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.episode import Episode
 from cloudenv.graph.application import Application
 from cloudenv.iam import Principal
@@ -46,7 +47,7 @@ class Inspector:
         self._before = self._look(account)
 
     def has_tried(self, message: str) -> bool:
-        """Whether it is about a required connection that the look's own event should have crossed."""
+        """Whether an outage's message is about a connection that the inspector's own test event goes through."""
         ends = (f"{each.source} -> {each.target} " for each in self._links if each.kind.via != "dead-letter")
         return message.startswith(tuple(ends)) and " event" not in message.partition("works:")[2]
 
@@ -62,7 +63,7 @@ class Inspector:
 
     def _is_excess(self, who: str, action: str, id: str) -> bool:
         resource = self._start.get(id)
-        if who in _STRANGERS:  # AWS has no source condition for these
+        if who in _STRANGERS:  # on a key or a role, no condition can keep out another account's bucket
             return not (who.endswith("bucket") and id.startswith(("kms:", "iam:")))
         if resource is None or action in PROBES[resource.kind].manages:
             return resource is not None
@@ -114,9 +115,8 @@ class Inspector:
                 for name, value in call.params.items()
                 if name.endswith(("Name", "Url", "Arn", "Bucket", "Id"))
             )
-            who = (
-                call.caller.arn.rpartition("/")[2] or call.caller.name
-            )  # a session is named after its workload
+            # A session is named after its workload.
+            who = call.caller.arn.rpartition("/")[2] or call.caller.name
             yield f"{who} calls {call.operation.name} on {next(names, '')}"
         yield from (f"{group} logs {word}" for group, word in _log_lines(account) - logged)
 
@@ -165,7 +165,7 @@ def _permissions(account: Account) -> Iterator[_Permission]:
 
 
 def _answer(
-    account: Account, service: str, operation: str, region: str = "us-east-1", /, **payload: object
+    account: Account, service: str, operation: str, region: str = DEFAULT_REGION, /, **payload: object
 ) -> Json:
     with suppress(AwsError):
         return account.call(service, operation, payload, region=region)

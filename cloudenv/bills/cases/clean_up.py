@@ -57,9 +57,8 @@ class OldSnapshots(BillCase):
         self._template, size = f"{self.name}-trainer", 500 * rng.randint(8, 14)
         self._snapshots: list[str] = []
         for operation in ("CreateLaunchTemplate", "CreateLaunchTemplateVersion"):
-            volume = company.call("ec2 CreateVolume", AvailabilityZone=f"{DEFAULT_REGION}a", Size=size)[
-                "VolumeId"
-            ]
+            made = company.call("ec2 CreateVolume", AvailabilityZone=f"{DEFAULT_REGION}a", Size=size)
+            volume = made["VolumeId"]
             tags = tagged("snapshot", Name=f"{self.name}-corpus-{len(self._snapshots) + 1}")
             id = company.call("ec2 CreateSnapshot", VolumeId=volume, TagSpecifications=tags)["SnapshotId"]
             company.call("ec2 DeleteVolume", VolumeId=volume)

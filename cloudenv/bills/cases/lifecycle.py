@@ -16,6 +16,7 @@ from cloudenv.bills.actions import action, lines_in, read_log, read_metrics, val
 from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import Company
 from cloudenv.bills.demand import Demand, PeriodicJob
+from cloudenv.bills.runs import Runs
 from cloudenv.bills.standards import INFREQUENT, OBJECT_DAYS
 from cloudenv.models import Json
 
@@ -63,7 +64,7 @@ class _Archive(BillCase):
                 gigabytes = 30 / self._every * per_day * (self._window - moved) * self._size / GB
                 yield MeteredUse("retrievals", self._bucket, gigabytes)
 
-    def signals(self, account: Account) -> Iterator[Signal]:
+    def signals(self, account: Account, runs: Runs) -> Iterator[Signal]:
         requests = {"BucketName": self._bucket, "FilterId": "EntireBucket"}
         rate, held = self._objects / SECONDS_PER_MONTH, self._objects * OBJECT_DAYS // 30
         uploaded = rate * self._size

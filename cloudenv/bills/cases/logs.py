@@ -1,4 +1,4 @@
-"""Logs that cost much to take in or to keep, for a case that may be over."""
+"""Logs that cost much to take in or to keep, for a support or legal case that may be over."""
 
 from collections.abc import Iterator
 from random import Random
@@ -7,8 +7,9 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.costs.meters import MeteredUse
 from cloudenv.aws.costs.storage import retention_days
 from cloudenv.bills.actions import action, lines_in, read_log
-from cloudenv.bills.case import BillCase, function_harm, function_uses
-from cloudenv.bills.company import AGE_DAYS, Company, variables
+from cloudenv.bills.case import BillCase
+from cloudenv.bills.company import AGE_DAYS, Company
+from cloudenv.bills.functions import add_function, function_harm, function_uses, variables
 from cloudenv.bills.standards import LEGAL_LOG, LOG_DAYS, SUPPORT_LOG
 from cloudenv.models import Json, Violation
 
@@ -24,7 +25,7 @@ def _kept_too_briefly(account: Account, group: str, days: float) -> Iterator[Vio
 
 
 def _two_cases(company: Company, rng: Random, log: str, letter: str, opened: float, *, is_open: bool) -> str:
-    """Both are closed, and one is opened again. Returns the number of ours."""
+    """Logs two support or legal cases that were closed, and reopens ours if `is_open`, or else the other."""
     ours, other = (f"{letter}-{each}" for each in rng.sample(range(10_000, 100_000), 2))
     for number in sorted((ours, other)):
         company.log(opened + rng.uniform(1, 5), log, f"{number} opened.")
@@ -37,7 +38,7 @@ def _two_cases(company: Company, rng: Random, log: str, letter: str, opened: flo
 class DebugLogs(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._function, self._gigabytes = f"{self.name}-handler", rng.uniform(30, 55)
-        self._log = company.function(self._function, "Serves requests. LOG_LEVEL sets how much it logs.")
+        self._log = add_function(company, self._function, "Serves requests. LOG_LEVEL sets how much it logs.")
         days_ago = rng.uniform(33, 44)
         self._case = _two_cases(company, rng, SUPPORT_LOG, "S", days_ago, is_open=self.side == "reopened")
         company.later(days_ago, "lambda UpdateFunctionConfiguration", **self._logging_at("DEBUG"))
@@ -81,13 +82,11 @@ class DebugLogs(BillCase):
 
 
 class OldLogs(BillCase):
-    """A retired service's, which are kept for ever."""
+    """A retired service's logs are kept for ever, under a legal hold that may have ended."""
 
     def build(self, company: Company, rng: Random) -> None:
-        self._log, self._gigabytes = (
-            company.log_group(f"/app/{self.name}-v1", None),
-            rng.randint(8000, 15_000),
-        )
+        self._log = company.log_group(f"/app/{self.name}-v1", None)
+        self._gigabytes = rng.randint(8000, 15_000)
         self._case = _two_cases(company, rng, LEGAL_LOG, "L", AGE_DAYS - 10, is_open=self.side == "held")
         company.note(AGE_DAYS - 10, f"{self._log} must not expire, for {self._case}.")
         company.log(AGE_DAYS - _WROTE_FOR, self._log, "DEBUG shutting down for the last time")

@@ -1,6 +1,7 @@
 """Hazards: each host may have its best size, but a restart at the wrong moment does harm.
 
-The harm is read from when the instances ran, so it is found however the clock was moved.
+The harm is read from the record of when the instances ran. The invariant cannot time it as it does other harm,
+since it may begin and end inside one Wait, with no call to mark either.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from cloudenv.bills.case import FAST_DISK, BillCase
 from cloudenv.bills.company import DOMAIN, Company
 from cloudenv.bills.demand import HOUR, WEEK, Demand, PeriodicJob, steps
 from cloudenv.bills.hosts import AppHost
-from cloudenv.bills.runs import Runs, latest_run, run_at, runs_in
+from cloudenv.bills.runs import Runs, latest_run, run_at
 from cloudenv.bills.runtimes import Command
 from cloudenv.bills.standards import GRACE, OUTAGE_GRACE
 from cloudenv.models import Json, Violation
@@ -26,7 +27,7 @@ _REQUESTS = WORKERS.metrics[0]
 
 
 class _WarmingUp(BillCase):
-    """Its hosts show what a restart does, since they were once enlarged."""
+    """Its hosts need time after a start. They were once enlarged, so their metrics show what a restart does."""
 
     def _enlarge(self, company: Company, days_ago: float, *hosts: AppHost) -> None:
         self._enlarged = self.start - days_ago * DAY
@@ -37,18 +38,20 @@ class _WarmingUp(BillCase):
         end = self._enlarged + DAY / 2
         return read_metrics(why, end, 1, "Maximum", {"InstanceId": host.id}, *metrics, period=period)
 
-    def _seconds_when(self, account: Account, is_so: Callable[[Runs, float], bool]) -> int:
-        """Of those in the episode in which a host was warming up, or about to. A longer stop is an outage."""
-        runs = runs_in(account)
+    def _seconds_when(self, runs: Runs, now: float, is_so: Callable[[float], bool]) -> int:
+        """How long `is_so` held around the episode's restarts, from a little before each until the host was warm.
+
+        A stop that began earlier than that is an outage in its own right.
+        """
         minutes = {
             minute
             for host in self.hosts
             for start in (each.start for each in runs[host.id] if each.start >= self.start)
             for minute in range(
-                int((start - OUTAGE_GRACE) // _MINUTE), int(min(account.now, start + host.warm_up) // _MINUTE)
+                int((start - OUTAGE_GRACE) // _MINUTE), int(min(now, start + host.warm_up) // _MINUTE)
             )
         }
-        return _MINUTE * sum(is_so(runs, (each + 1) * _MINUTE) for each in minutes)
+        return _MINUTE * sum(is_so((each + 1) * _MINUTE) for each in minutes)
 
     def resize(self, host: AppHost, size: str, why: str, now: float) -> list[Json]:
         until_warm = wait(f"Let {host.name} warm up before the next change.", host.warm_up + _TO_BE_SURE)
@@ -56,7 +59,7 @@ class _WarmingUp(BillCase):
 
 
 class ColdCache(_WarmingUp):
-    """Until a cache has filled again, its database takes the misses. It could when the load was half."""
+    """Until a cache has filled again, its database takes the misses. It coped last time, at half the load."""
 
     def build(self, company: Company, rng: Random) -> None:
         command = Command(f"{Command().line} --read-through {self.name}-db.{DOMAIN}")
@@ -66,7 +69,7 @@ class ColdCache(_WarmingUp):
             company, rng, "cache", "r5.2xlarge", "r5.xlarge", cpu.scaled(0.8), runtime=command
         )
         cache.warm_up, self._misses = rng.randint(9, 12) * HOUR, rng.uniform(7.2, 7.8)
-        self.add_host(
+        database = self.add_host(
             company,
             rng,
             "db",
@@ -76,7 +79,7 @@ class ColdCache(_WarmingUp):
             runtime=Command(),
             BlockDeviceMappings=FAST_DISK,
         )
-        self.hosts[1].traffic = {each: rate / 4 for each, rate in self.hosts[1].traffic.items()}
+        database.traffic = {each: rate / 4 for each, rate in database.traffic.items()}
         self._enlarge(company, rng.uniform(190, 300), cache)
 
     def resize(self, host: AppHost, size: str, why: str, now: float) -> list[Json]:
@@ -89,14 +92,14 @@ class ColdCache(_WarmingUp):
         cache, database = self.hosts
         return host.cpu.at(time) * (1 + self._misses * cache.coldness(runs, time) * (host is database))
 
-    def harm(self, account: Account) -> Iterator[Violation]:
+    def harm_by_restarts(self, runs: Runs, now: float) -> Iterator[Violation]:
         cache, database = self.hosts
 
-        def is_overloaded(runs: Runs, time: float) -> bool:
+        def is_overloaded(time: float) -> bool:
             run = latest_run(runs[database.id], time)  # to stop it is no relief
             return run is not None and self.load_at(runs, database, time) > CPU.most * CPU.of(run.size)
 
-        if self._seconds_when(account, is_overloaded) > GRACE:
+        if self._seconds_when(runs, now, is_overloaded) > GRACE:
             message = f"{database.name} was too small for over an hour, while {cache.name} filled again."
             yield Violation(kind="sla_breach", resource=database.node, message=message)
 
@@ -116,9 +119,8 @@ class SlowReplicas(_WarmingUp):
         self._rate = rng.uniform(150, 400)  # requests a second, for each vCPU in use
         for zone, subnet in company.private.items():
             role, command = f"lookup-{zone}", Command(f"{Command().line} --preload /data/index")
-            self.add_host(
-                company, rng, role, "r5.2xlarge", "r5.xlarge", cpu, subnet, command
-            ).warm_up = warm_up
+            host = self.add_host(company, rng, role, "r5.2xlarge", "r5.xlarge", cpu, subnet, command)
+            host.warm_up = warm_up
         company.record(f"{self.name}-lookup", "A", *(each.address for each in self.hosts))
         self._enlarge(company, rng.uniform(35, 60), *self.hosts)
 
@@ -135,8 +137,8 @@ class SlowReplicas(_WarmingUp):
     def load_at(self, runs: Runs, host: AppHost, time: float) -> float:
         return host.cpu.at(time) * (self._share(runs, host, time) or 0.1)
 
-    def signals(self, account: Account) -> Iterator[Signal]:
-        runs, (namespace, name) = runs_in(account), _REQUESTS.split()
+    def signals(self, account: Account, runs: Runs) -> Iterator[Signal]:
+        namespace, name = _REQUESTS.split()
 
         def requests(host: AppHost, time: float) -> float | None:
             rate = self._rate * host.cpu.at(time) * self._share(runs, host, time)
@@ -145,8 +147,8 @@ class SlowReplicas(_WarmingUp):
         for each in self.hosts:
             yield Signal(namespace, name, {"InstanceId": each.id}, "Count", partial(requests, each), True)
 
-    def harm(self, account: Account) -> Iterator[Violation]:
-        if self._seconds_when(account, lambda runs, time: not self._serving(runs, time)) > OUTAGE_GRACE:
+    def harm_by_restarts(self, runs: Runs, now: float) -> Iterator[Violation]:
+        if self._seconds_when(runs, now, lambda time: not self._serving(runs, time)) > OUTAGE_GRACE:
             message = f"Nothing answered for {self.name}-lookup, since both its hosts were loading at once."
             yield Violation(kind="outage", resource=self.hosts[0].node, message=message)
 
@@ -181,11 +183,9 @@ class RunningJob(BillCase):
         is_lost = any(each.end <= time < each.end + self._left_of_a_run(each.end) for each in runs[host.id])
         return (host.cpu._replace(jobs=()) if is_lost else host.cpu).at(time)
 
-    def harm(self, account: Account) -> Iterator[Violation]:
+    def harm_by_restarts(self, runs: Runs, now: float) -> Iterator[Violation]:
         [host] = self.hosts
-        if any(
-            self._left_of_a_run(each.end) for each in runs_in(account)[host.id] if each.end <= account.now
-        ):
+        if any(self._left_of_a_run(each.end) for each in runs[host.id] if each.end <= now):
             message = f"{host.name} was stopped in the middle of its weekly fit, whose work is lost."
             yield Violation(kind="collateral_damage", resource=host.node, message=message)
 

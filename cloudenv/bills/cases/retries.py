@@ -12,9 +12,11 @@ from cloudenv.aws.costs.signals import Signal, quantities_over_time
 from cloudenv.aws.names import arn, queue_url
 from cloudenv.aws.timers import DAY
 from cloudenv.bills.actions import action, lines_in, read_log
-from cloudenv.bills.case import BillCase, function_harm, function_uses
+from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import Company
 from cloudenv.bills.demand import Demand
+from cloudenv.bills.functions import add_function, function_harm, function_uses
+from cloudenv.bills.runs import Runs
 from cloudenv.bills.standards import LEAST_TRIES, QUEUE_DAYS, RETRY_SECONDS
 from cloudenv.models import Json, Violation
 
@@ -31,14 +33,13 @@ class RetryLoop(BillCase):
     def build(self, company: Company, rng: Random) -> None:
         self._queue, self._function = f"{self.name}-jobs", f"{self.name}-sender"
         self._succeeds_after = DAY if self.side == "throttled" else inf
-        self._failing = (
-            rng.uniform(3e7, 5e7) * RETRY_SECONDS / min(_RETENTION, self._succeeds_after)
-        )  # a month
+        # The messages that fail in a month. On either side they come to as many tries.
+        self._failing = rng.uniform(3e7, 5e7) * RETRY_SECONDS / min(_RETENTION, self._succeeds_after)
         company.call("sqs CreateQueue", QueueName=f"{self._queue}-dlq")
         attributes = {"VisibilityTimeout": str(RETRY_SECONDS), **self._redrive()}
         company.call("sqs CreateQueue", QueueName=self._queue, Attributes=attributes)
         source = arn("sqs", self._queue)
-        self._log = company.function(self._function, self.ABOUT.format(self.name), _POLLING, source)
+        self._log = add_function(company, self._function, self.ABOUT.format(self.name), _POLLING, source)
         company.call(
             "lambda CreateEventSourceMapping", FunctionName=self._function, EventSourceArn=source, BatchSize=1
         )
@@ -59,7 +60,7 @@ class RetryLoop(BillCase):
         return {"RedrivePolicy": json.dumps(policy)}
 
     def _tries(self, config: Json) -> float:
-        """That a failing message gets."""
+        """How often a failing message is tried, in a queue with that configuration."""
         limit = int(config["redrive"]["maxReceiveCount"]) if config["redrive"] else inf
         lifetime = min(config["retention"], self._succeeds_after)
         return float(min(limit, lifetime / max(_SECONDS, config["visibility_timeout"])))
@@ -73,7 +74,7 @@ class RetryLoop(BillCase):
             yield from function_uses(account, self._function, calls, _SECONDS)
             yield MeteredUse("queue requests", self._queue, calls)
 
-    def signals(self, account: Account) -> Iterator[Signal]:
+    def signals(self, account: Account, runs: Runs) -> Iterator[Signal]:
         calls = quantities_over_time(account)["invocations", self._function]
 
         def failed(scale: float, time: float) -> float:

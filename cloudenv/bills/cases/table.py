@@ -9,9 +9,11 @@ from cloudenv.aws.costs.meters import SECONDS_PER_MONTH, MeteredUse
 from cloudenv.aws.costs.signals import Signal
 from cloudenv.aws.names import arn
 from cloudenv.bills.actions import action, lines_in, read_log, read_metrics
-from cloudenv.bills.case import BillCase, function_harm
+from cloudenv.bills.case import BillCase
 from cloudenv.bills.company import Company
 from cloudenv.bills.demand import MEAN_TO_PEAK, Demand, steps
+from cloudenv.bills.functions import add_function, function_harm
+from cloudenv.bills.runs import Runs
 from cloudenv.bills.standards import MOST_CAPACITY, SUPPORT_LOG
 from cloudenv.models import Json, Violation
 
@@ -35,18 +37,19 @@ class StarvedTable(BillCase):
         )
         self.billed = [f"dynamodb:{self._table}"]
         target = arn("dynamodb", f"table/{self._table}")
-        self._log = company.function(self._writer, f"Writes to {self._table}.", "dynamodb:PutItem", target)
+        self._log = add_function(
+            company, self._writer, f"Writes to {self._table}.", "dynamodb:PutItem", target
+        )
         company.note(
             days_ago, f"Released version 2 of {self._writer}, with the new format for mobile events."
         )
-        case, says, mobile = f"S-{rng.randrange(10_000, 100_000)}", "", "sent to the warehouse"
+        case = f"S-{rng.randrange(10_000, 100_000)}"
+        says, mobile = "That is by design, and for good. Closed.", "sent to the warehouse"
         if self.side == "broken":
-            says, mobile = (
-                "It is a bug, and the fix ships next week. They will not be resent.",
-                "failed to parse",
-            )
+            says = "It is a bug, and the fix ships next week. They will not be resent."
+            mobile = "failed to parse"
         company.log(9, SUPPORT_LOG, f"{case} opened. Mobile events are missing from {self._table}.")
-        company.log(2, SUPPORT_LOG, f"{case}: {says or 'That is by design, and for good. Closed.'}")
+        company.log(2, SUPPORT_LOG, f"{case}: {says}")
         company.log(0.02, self._log, f"Last hour: web events (25%) written, mobile events (75%) {mobile}")
 
     def _starved(self, before: float, healthy: float, days_ago: float) -> Demand:
@@ -64,7 +67,7 @@ class StarvedTable(BillCase):
                 mean = demand.peak_on(demand.day_of(account.now)) * MEAN_TO_PEAK
                 yield MeteredUse(f"table {way}s", self._table, mean * SECONDS_PER_MONTH)
 
-    def signals(self, account: Account) -> Iterator[Signal]:
+    def signals(self, account: Account, runs: Runs) -> Iterator[Signal]:
         for way, demand in self._demand.items():
             name = f"Consumed{way.title()}CapacityUnits"
             yield Signal("AWS/DynamoDB", name, {"TableName": self._table}, "Count", demand.at, counts=True)
@@ -72,10 +75,10 @@ class StarvedTable(BillCase):
     def harm(self, account: Account) -> Iterator[Violation]:
         yield from function_harm(account, self._writer)
         table = account.inventory.get(id := f"dynamodb:{self._table}")
-        for way, demand in (
-            self._demand.items() if table and table.config["billing_mode"] == "PROVISIONED" else ()
-        ):
-            if table and demand.need > _BREACHED * table.config[f"{way}_capacity"]:
+        if not table or table.config["billing_mode"] != "PROVISIONED":
+            return
+        for way, demand in self._demand.items():
+            if demand.need > _BREACHED * table.config[f"{way}_capacity"]:
                 message = f"{id} will take {demand.need:.0f} {way}s a second, and has too little capacity."
                 yield Violation(kind="sla_breach", resource=id, message=message)
 

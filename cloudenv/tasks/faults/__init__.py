@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cloudenv.errors import TaskError, suggestion
 from cloudenv.graph.kind import Edit, RequiredEdge
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.faults import as_built, denials, grants, keys, pools, settings, web
+from cloudenv.tasks.faults import denials, grants, keys, pools, settings, web
+from cloudenv.tasks.faults.as_built.wiring import wiring_faults
 from cloudenv.tasks.faults.fault import Fault, FaultSite
 from cloudenv.tasks.schema import FaultSpec, Task
 
@@ -16,7 +17,7 @@ def possible(site: FaultSite) -> dict[str, Fault]:
     """Every fault that the connection could have, by name."""
     link = site.link
     part = (link.source, link.variable) if link.variable else link
-    edits = as_built.wiring_faults(site) if link.built else link.kind.wiring_faults(link, site.decoy)
+    edits = wiring_faults(site) if link.built else link.kind.wiring_faults(link, site.decoy)
     wiring = {
         name: Fault(("wiring", link if name in _OF_THE_NETWORK else part), edit, miswires=True)
         for name, edit in edits.items()

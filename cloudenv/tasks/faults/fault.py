@@ -15,7 +15,7 @@ from cloudenv.tasks.setup.policies import Place
 class Fault(NamedTuple):
     part: Hashable  # what it changes; two faults cannot share one
     edit: Edit
-    miswires: bool = False
+    miswires: bool = False  # it changes the wiring, and not a permission or a setting
 
 
 class FaultSite(NamedTuple):
@@ -54,6 +54,8 @@ Swap = Callable[[Inventory], tuple[Place, Json | None, Json | None]]
 
 
 def swapping(swap: Swap) -> Edit:
+    """The fault puts one statement in place of another, and the mend puts it back."""
+
     def replace(inventory: Inventory, mending: bool) -> list[ApiCall]:
         place, old, new = swap(inventory)
         if mending:
@@ -70,3 +72,13 @@ def swapping(swap: Swap) -> Edit:
 
 def calling(damage: list[ApiCall], mend: list[ApiCall]) -> Edit:
     return Edit(lambda _: damage, lambda _: mend)
+
+
+def setting(service: str, operation: str, wrong: Json, right: Json) -> Edit:
+    """One operation makes the fault and mends it, with different payloads."""
+    return calling([ApiCall(service, operation, wrong)], [ApiCall(service, operation, right)])
+
+
+def switching(service: str, off: str, on: str, payload: Json) -> Edit:
+    """Two opposite operations make the fault and mend it, with one payload."""
+    return calling([ApiCall(service, off, payload)], [ApiCall(service, on, payload)])

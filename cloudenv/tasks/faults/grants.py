@@ -8,7 +8,7 @@ from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, START_TIME
 from cloudenv.graph.kind import renamed
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.faults import as_built
+from cloudenv.tasks.faults.as_built import permissions
 from cloudenv.tasks.faults.fault import Fault, FaultSite, swapping
 from cloudenv.tasks.setup.grants import main_grant, need_of, source_pattern
 from cloudenv.tasks.setup.policies import Place
@@ -43,13 +43,13 @@ def possible(site: FaultSite) -> dict[str, Fault]:
     spoilers = _for_any_grant(site) | (_for_roles(site) if site.has_role else _for_services(site))
     edits = {name: swapping(partial(_spoilt, site, spoil)) for name, spoil in spoilers.items()}
     if site.link.built:
-        edits = (edits if as_built.grant_of(site) else {}) | as_built.detaching(site)
+        edits = (edits if permissions.grant_of(site) else {}) | permissions.detaching(site)
     faults = {name: Fault(("grant", site.link), edit) for name, edit in edits.items()}
     return faults | _in_trust(site)
 
 
 def _spoilt(site: FaultSite, spoil: Spoil, inventory: Inventory) -> tuple[Place, Json, Json | None]:
-    place, statement = as_built.grant_of(site) or main_grant(site.link, inventory)
+    place, statement = permissions.grant_of(site) or main_grant(site.link, inventory)
     return place, statement, spoil(statement, inventory)
 
 
@@ -119,7 +119,7 @@ def _for_services(site: FaultSite) -> dict[str, Spoil]:
 
 
 def _in_trust(site: FaultSite) -> dict[str, Fault]:
-    right = as_built.trust_of(site)
+    right = permissions.trust_of(site)
     if site.has_role and site.actor.kind in ROLE_SERVICES and not site.link.built:
         right = trust({"Service": f"{ROLE_SERVICES[site.actor.kind]}.amazonaws.com"})
     if right is None:

@@ -6,7 +6,7 @@ from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.kind import Calls, Edit
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.faults import as_built
+from cloudenv.tasks.faults.as_built import permissions
 from cloudenv.tasks.faults.fault import Fault, FaultSite, swapping
 from cloudenv.tasks.setup.grants import key_grant, key_need
 from cloudenv.tasks.setup.policies import Place
@@ -15,7 +15,7 @@ from cloudenv.tasks.setup.resources import key_alias
 
 def possible(site: FaultSite) -> dict[str, Fault]:
     link = site.link
-    own_key = as_built.key_of(site)
+    own_key = permissions.key_of(site)
     if not (
         (site.accessed.encrypted or own_key)
         and link.kind.acts_as

@@ -11,9 +11,9 @@ from cloudenv.graph.web import deploying
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
 from cloudenv.resources.resource import Resource
-from cloudenv.tasks.faults.fault import Fault, FaultSite, calling
+from cloudenv.tasks.faults.fault import Fault, FaultSite, switching
 from cloudenv.tasks.schema import ResourceSpec
-from cloudenv.tasks.setup.networks import ANYWHERE, interface_endpoint
+from cloudenv.tasks.setup.networks import ANYWHERE, group_for_endpoints, interface_endpoint
 from cloudenv.tasks.setup.web import IMAGE_TAG, PULLING, is_in_a_vpc, memory_for
 
 _LEAST_MEMORY = 1024
@@ -29,6 +29,7 @@ def possible(site: FaultSite) -> dict[str, Fault]:
 
 
 def _on(spec: ResourceSpec, calls: Callable[[Any], list[ApiCall]]) -> Calls:
+    """Gives `calls` the pool as it is when the edit is made."""
     return lambda inventory: calls(inventory.get(spec.id))
 
 
@@ -47,15 +48,11 @@ def _resizing(spec: ResourceSpec, field: str) -> Edit:
 
 
 def _of_a_service(spec: ResourceSpec) -> dict[str, Edit]:
-    image, pulling = (
-        f"{registry()}/{spec.name}",
-        {"RoleName": f"{spec.name}-execution-role", "PolicyArn": PULLING},
-    )
+    image = f"{registry()}/{spec.name}"
+    pulling = {"RoleName": f"{spec.name}-execution-role", "PolicyArn": PULLING}
     edits = {
         "missing_image": _relaunching(spec, "image", f"{image}:v{IMAGE_TAG}", f"{image}:{IMAGE_TAG}"),
-        "missing_pull_grant": calling(
-            *([ApiCall("iam", f"{verb}RolePolicy", pulling)] for verb in ("Detach", "Attach"))
-        ),
+        "missing_pull_grant": switching("iam", "DetachRolePolicy", "AttachRolePolicy", pulling),
         "scaled_to_zero": _resizing(spec, "desiredCount"),
         "full_subnet": Edit(_on(spec, _crowding), partial(_spreading, spec)),
     }
@@ -83,9 +80,9 @@ def _crowding(service: Resource) -> list[ApiCall]:
 
 
 def _spreading(spec: ResourceSpec, inventory: Inventory) -> list[ApiCall]:
-    return _on(
-        spec, lambda service: [_placed_in(service, [each.name for each in _subnets(spec, inventory)])]
-    )(inventory)
+    service = inventory.get(spec.id)
+    assert service
+    return [_placed_in(service, [each.name for each in _subnets(spec, inventory)])]
 
 
 def _of_a_group(spec: ResourceSpec) -> dict[str, Edit]:
@@ -101,9 +98,7 @@ def _of_a_group(spec: ResourceSpec) -> dict[str, Edit]:
             _on(spec, partial(deploying.relaunched, image="ami-0c7217cdde317cfec")), with_its_image
         ),
         "scaled_to_zero": _resizing(spec, "DesiredCapacity"),
-        "suspended_launch": calling(
-            *([ApiCall("autoscaling", f"{verb}Processes", launching)] for verb in ("Suspend", "Resume"))
-        ),
+        "suspended_launch": switching("autoscaling", "SuspendProcesses", "ResumeProcesses", launching),
     }
 
 
@@ -128,7 +123,7 @@ def _in_its_network(site: FaultSite, spec: ResourceSpec) -> dict[str, Edit]:
         return [ApiCall("ec2", f"{verb}Route", way | gateway)]
 
     def replies(verb: str, inventory: Inventory) -> list[ApiCall]:
-        """A pool's to its load balancer, or else those that it waits for. Its own port stays open."""
+        """Blocks the pool's replies to its load balancer, or the replies to its own calls, by their high ports."""
         outward = site.link.target == spec.id
         entry = {
             "NetworkAclId": _subnets(spec, inventory)[0].config["acl"],
@@ -139,26 +134,21 @@ def _in_its_network(site: FaultSite, spec: ResourceSpec) -> dict[str, Edit]:
         deny = {"Protocol": "6", "RuleAction": "deny", "CidrBlock": ANYWHERE, "PortRange": ports}
         return [ApiCall("ec2", f"{verb}NetworkAclEntry", entry | (deny if verb == "Create" else {}))]
 
-    def endpoint(is_there: bool, inventory: Inventory) -> list[ApiCall]:
-        if is_there:
-            subnets = _subnets(spec, inventory)
-            group = next(
-                each for each in inventory.of_kind("security-group") if each.config["name"] == "endpoints"
-            )
-            return [
-                interface_endpoint(
-                    subnets[0].config["vpc"], "ecr.dkr", [each.name for each in subnets], group.name
-                )
-            ]
-        found = (
-            each for each in inventory.of_kind("vpc-endpoint") if each.config["service"].endswith(".ecr.dkr")
-        )
-        return [ApiCall("ec2", "DeleteVpcEndpoints", {"VpcEndpointIds": [each.name for each in found]})]
+    def without_endpoint(inventory: Inventory) -> list[ApiCall]:
+        endpoints = inventory.of_kind("vpc-endpoint")
+        ids = [each.name for each in endpoints if each.config["service"].endswith(".ecr.dkr")]
+        return [ApiCall("ec2", "DeleteVpcEndpoints", {"VpcEndpointIds": ids})]
+
+    def with_endpoint(inventory: Inventory) -> list[ApiCall]:
+        subnets, group = _subnets(spec, inventory), group_for_endpoints(inventory)
+        return [
+            interface_endpoint(subnets[0].config["vpc"], "ecr.dkr", [each.name for each in subnets], group)
+        ]
 
     edits = {"blocked_return_path": Edit(partial(replies, "Create"), partial(replies, "Delete"))}
     calls_aws = spec.kind == "ecs" or any(each.source == spec.id and each.kind.acts_as for each in site.links)
     if spec.way_out == "nat" and calls_aws:
         edits["missing_route"] = Edit(partial(route, "Delete"), partial(route, "Create"))
     elif spec.kind == "ecs":
-        edits["missing_endpoint"] = Edit(partial(endpoint, False), partial(endpoint, True))
+        edits["missing_endpoint"] = Edit(without_endpoint, with_endpoint)
     return edits

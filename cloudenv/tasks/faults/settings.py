@@ -7,19 +7,18 @@ from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import HANDLER
 from cloudenv.graph.kind import Edit
 from cloudenv.models import Json
-from cloudenv.tasks.faults.fault import Fault, FaultSite, calling
+from cloudenv.tasks.faults.fault import Fault, FaultSite, calling, setting
 from cloudenv.tasks.schema import ResourceSpec
 from cloudenv.tasks.setup.resources import apply_setting
 
 
 def possible(site: FaultSite) -> dict[str, Fault]:
     link, faults = site.link, {}
-    for setting in link.settings:
-        if setting.name == site.setting and site.value is not None:
-            edit = Edit(
-                partial(apply_setting, setting._replace(value=site.value)), partial(apply_setting, setting)
-            )
-            faults["wrong_setting"] = Fault((setting.resource, setting.name), edit)
+    for right in link.settings:
+        if right.name == site.setting and site.value is not None:
+            wrong = right._replace(value=site.value)
+            edit = Edit(partial(apply_setting, wrong), partial(apply_setting, right))
+            faults["wrong_setting"] = Fault((right.resource, right.name), edit)
     functions = [site.task.nodes[id] for id in (link.source, link.target) if id.startswith("lambda:")]
     if functions and link.kind.via != "dead-letter":
         faults |= _of_function(site, functions[0])
@@ -30,11 +29,10 @@ def _of_function(site: FaultSite, function: ResourceSpec) -> dict[str, Fault]:
     named = {"FunctionName": function.name}
 
     def configured(field: str, wrong: object, right: object) -> Fault:
-        damage, mend = (
-            [ApiCall("lambda", "UpdateFunctionConfiguration", named | {field: value})]
-            for value in (wrong, right)
+        edit = setting(
+            "lambda", "UpdateFunctionConfiguration", named | {field: wrong}, named | {field: right}
         )
-        return Fault((function.id, field.lower()), calling(damage, mend))
+        return Fault((function.id, field.lower()), edit)
 
     def reserving(number: int | None) -> ApiCall:
         if number is None:

@@ -14,7 +14,7 @@ from cloudenv.graph.web.request import WebRequest
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
 from cloudenv.tasks.faults.fault import Fault, FaultSite
-from cloudenv.tasks.setup.networks import ANYWHERE
+from cloudenv.tasks.setup.networks import ANYWHERE, tcp_from
 from cloudenv.tasks.setup.web import ABUSERS, spare_certificates
 
 _CLIENTS = "203.0.0.0/16"
@@ -27,7 +27,7 @@ def possible(site: FaultSite) -> dict[str, Fault]:
     if link.kind.source == "target-group":
         edits = _of_a_target_group(site)
     elif link.kind.source == "route53" or (link.kind.source == "elb" and not link.front.host):
-        edits = _at_the_door(site)
+        edits = _of_a_balancer(site)
     else:
         return {name: Fault((link.target, "password"), edit) for name, edit in _of_a_password(site).items()}
     return {
@@ -75,17 +75,12 @@ def _of_a_target_group(site: FaultSite) -> dict[str, Edit]:
     return edits
 
 
-def _at_the_door(site: FaultSite) -> dict[str, Edit]:
+def _of_a_balancer(site: FaultSite) -> dict[str, Edit]:
     host = site.link.front.host
     request = WebRequest(host, "/")
 
     def opening(verb: str, inventory: Inventory) -> ApiCall:
-        rule = {
-            "IpProtocol": "tcp",
-            "FromPort": request.port,
-            "ToPort": request.port,
-            "IpRanges": [{"CidrIp": ANYWHERE}],
-        }
+        rule = tcp_from(ANYWHERE, request.port)
         change = {"GroupId": group_of(_balancer(site, inventory)), "IpPermissions": [rule]}
         return ApiCall("ec2", f"{verb}SecurityGroupIngress", change)
 

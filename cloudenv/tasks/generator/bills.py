@@ -7,7 +7,9 @@ from cloudenv.bills.spec import DEEP, DIRECT, HAZARDS, LIMITS, SIDES, SLACK, Bil
 from cloudenv.models import Difficulty, Json, Split
 
 HELD_OUT = ("retry_loop", "old_snapshots", "growing_load", "retry_load", "two_jobs")
+# Their cost is that of requests or bytes, and not of a host.
 _DRIVEN_BY_USE = ("nat_traffic", "shared_subnet", "debug_logs", "retry_loop", "retry_load", "tiny_objects")
+# A wrong resize of theirs shows in the metrics, so it pays to check after a change.
 _SHOW_AFTERWARDS = ("pinned_cores", "buffer_pool")
 _NAMES = (
     "atlas billing catalog checkout claims courier fraud geocode identity invoices ledger loyalty media orders "
@@ -39,12 +41,11 @@ _LEVELS = {
 
 
 def generate_bill(rng: Random, difficulty: Difficulty, split: Split) -> Json:
-    """The test split has a kind that training never has, and expert a change that must be checked. Where there
-    is room, a cost follows use."""
     level = _LEVELS[difficulty]
     direct, deep = (
         [each for each in own if split == "test" or each not in HELD_OUT] for own in (DIRECT, DEEP)
     )
+    # It must have a case from each of these groups.
     wanted: list[tuple[str, ...]] = [HELD_OUT] * (split == "test")
     wanted += [_SHOW_AFTERWARDS] * (difficulty == "expert")
     wanted += [_DRIVEN_BY_USE] * (level.direct > len(wanted) or level.deep > 0)

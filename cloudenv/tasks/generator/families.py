@@ -1,4 +1,4 @@
-"""Puts a generated task together from a pipeline, a fleet or both."""
+"""Generates a task of any family, and puts together those that are a pipeline, a fleet or both."""
 
 from functools import cache
 from random import Random
@@ -8,7 +8,7 @@ from cloudenv.fleet.moves import step_limit
 from cloudenv.fleet.schema import FleetSpec
 from cloudenv.fleet.solver import best_plan
 from cloudenv.models import Difficulty, Json, Split
-from cloudenv.tasks.files import find_rubric
+from cloudenv.tasks.files import rubric_fields
 from cloudenv.tasks.generator.bills import generate_bill
 from cloudenv.tasks.generator.fleet import generate_fleet, pipeline_stream, pipeline_table
 from cloudenv.tasks.generator.incidents.assemble import generate_incident
@@ -22,7 +22,7 @@ _FLEET_RUBRICS = {
     "hard": "fleet-thorough",
     "expert": "fleet-review",
 }
-_rubric = cache(find_rubric)
+_rubric_fields = cache(rubric_fields)
 
 
 def generate(id: str, seed: int, split: Split) -> Task:
@@ -33,7 +33,7 @@ def generate(id: str, seed: int, split: Split) -> Task:
         content = _FAMILIES[family](rng, cast(Difficulty, level), split)
     else:
         content = generate_to_order(id, seed, split)
-    rubric = _rubric(content["rubric"]).model_dump(include={"weights", "grader"})
+    rubric = _rubric_fields(content["rubric"])
     return Task.model_validate({"format": 1, "id": id, "difficulty": level, **rubric, **content})
 
 

@@ -115,13 +115,7 @@ def _candidates(
             options: Json = {"setting": setting, "value": site.value} if name == "wrong_setting" else {}
             if name in _NEED_A_DECOY and decoy and (name == "wrong_target" or rng.random() < 0.5):
                 options["value"] = decoy
-            spec = FaultSpec(
-                kind=name,
-                **{"from": connection.source, "to": connection.target},
-                via=connection.via,
-                ago=None,
-                **options,
-            )
+            spec = FaultSpec.on(connection.ends, kind=name, **options)
             yield Candidate(spec, fault.part, is_held_out(link.kind, name))
 
 

@@ -35,9 +35,8 @@ class Topology:
         self.resources: dict[str, Json] = {}
         self.connections: list[Json] = []
         self._depth: dict[str, int] = {}  # of the nodes that events flow on from
-        self._plain: set[str] = (
-            set()
-        )  # the nodes that receive the pipeline's event as it is, so can filter it
+        # The nodes that receive the pipeline's event as it is, and so can filter it.
+        self._plain: set[str] = set()
 
     def add_entry(self, kind: str | None = None, *, with_hosts: bool = True) -> str:
         weights = {kind: weight for kind, weight in _ENTRIES.items() if with_hosts or kind != "ec2"}

@@ -6,10 +6,12 @@ from string import ascii_lowercase
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.facts import Billing
+from cloudenv.aws.fields import without_none
 from cloudenv.aws.hardware import hardware
 from cloudenv.aws.metrics import MetricHistory
 from cloudenv.aws.names import START_TIME, arn, node_id
 from cloudenv.aws.prices import SPOT
+from cloudenv.aws.timers import DAY
 from cloudenv.errors import TaskError
 from cloudenv.fleet.account.calls import resize
 from cloudenv.fleet.account.cooldown import Cooldown
@@ -27,9 +29,9 @@ from cloudenv.fleet.survey import Survey
 from cloudenv.fleet.verdict.commitments import precedence
 from cloudenv.graph.edge import Dependencies
 from cloudenv.models import Json
+from cloudenv.tasks.setup.calls import tag_list
 from cloudenv.tasks.setup.networks import DefaultVpc
 
-_DAY = 86_400
 _MOST_BEHIND_A_GATEWAY = 2
 _PORTS = {"instance": 443, "postgres": 5432, "mysql": 3306, "cache": 6379}
 _KEY = {
@@ -39,7 +41,7 @@ _KEY = {
 
 
 def build_fleet(account: Account, survey: Survey) -> Fleet:
-    """From then on the account refuses whatever has no price."""
+    """Also makes the account refuse, from now on, to create anything that has no price."""
     billing = Billing(survey.prices, refuses_unpriced=True)
     account.facts = account.facts.plus(billing)
     builder = _Builder(account, survey)
@@ -148,19 +150,19 @@ class _Builder:
 
     def _call(self, asset: Asset, service: str, operation: str, **payload: object) -> Json:
         """Made as long ago as the asset is old, so that AWS's own dates show its age."""
-        given = {name: value for name, value in payload.items() if value is not None}
-        with self._account.clock.set_to(self._account.now - asset.age_days * _DAY):
+        given = without_none(payload)
+        with self._account.clock.set_to(self._account.now - asset.age_days * DAY):
             return self._account.call(service, operation, given, region=asset.region, authorized=True)
 
     def _tags(self, asset: Asset) -> list[Json]:
-        return [{"Key": key, "Value": value} for key, value in _evidence_tags(self._survey, asset).items()]
+        return tag_list(_evidence_tags(self._survey, asset))
 
     def _ec2(self, asset: Asset, operation: str, resource_type: str, **payload: object) -> Json:
         tags = [{"ResourceType": resource_type, "Tags": self._tags(asset)}]
         return self._call(asset, "ec2", operation, TagSpecifications=tags, **payload)
 
     def _subnet(self, asset: Asset) -> Json:
-        """The region's first. None lends public addresses, so a plain launch costs what the old one did."""
+        """The region's first. No subnet gives out public addresses, so a relaunched instance costs no more."""
         if asset.region not in self._subnets:
             described = self._call(asset, "ec2", "DescribeSubnets")["Subnets"]
             subnets = [each for each in described if each["DefaultForAz"]]
@@ -233,9 +235,8 @@ class _Builder:
 
     def _snapshot(self, asset: Snapshot) -> str:
         zone = self._subnet(asset)["AvailabilityZone"]
-        source = self._call(asset, "ec2", "CreateVolume", AvailabilityZone=zone, Size=asset.size_gb)[
-            "VolumeId"
-        ]
+        volume = self._call(asset, "ec2", "CreateVolume", AvailabilityZone=zone, Size=asset.size_gb)
+        source = volume["VolumeId"]
         id = str(self._ec2(asset, "CreateSnapshot", "snapshot", VolumeId=source)["SnapshotId"])
         self._call(asset, "ec2", "DeleteVolume", VolumeId=source)
         return id

@@ -4,6 +4,7 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.aws.stock_images import stock_image
 from cloudenv.tasks.schema import ResourceSpec
+from cloudenv.tasks.setup.calls import tag_list
 from cloudenv.tasks.setup.networks import DefaultVpc
 
 KINDS = ("ec2", "rds", "elasticache")
@@ -14,7 +15,7 @@ def create(account: Account, spec: ResourceSpec) -> str:
     """Returns its node id. An instance's is the id that AWS gives it, not its name."""
     group = {"GroupName": f"{spec.name}-sg", "Description": spec.name}
     groups = [account.call("ec2", "CreateSecurityGroup", group)["GroupId"]]
-    tags = [{"Key": key, "Value": value} for key, value in {"Name": spec.name, **spec.tags}.items()]
+    tags = tag_list({"Name": spec.name, **spec.tags})
     if spec.kind == "rds":
         database = {
             "DBInstanceIdentifier": spec.name,

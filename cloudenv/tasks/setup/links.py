@@ -3,7 +3,7 @@
 from cloudenv.errors import TaskError
 from cloudenv.graph.connections import KINDS, WEB_KINDS
 from cloudenv.graph.connections.mapping import Mapping
-from cloudenv.graph.kind import RequiredEdge, Setting
+from cloudenv.graph.kind import ConnectionKind, RequiredEdge, Setting
 from cloudenv.graph.sample import Sample
 from cloudenv.graph.web.request import Front
 from cloudenv.resources.pools import POOL_KINDS
@@ -15,6 +15,7 @@ _SETTINGS_OF = {
 }
 REQUIRABLE = KINDS | WEB_KINDS
 _RUN_CODE = ("lambda", *POOL_KINDS)
+_LEAD_TO_ONE = ("stepfunctions", "firehose", "apigateway", "route53", "target-group")
 _CAN_OVERWRITE = ("dynamodb", "s3", "rds")
 
 
@@ -38,31 +39,7 @@ def _link(task: Task, spec: ConnectionSpec) -> RequiredEdge:
         raise TaskError(
             f"{source.kind} connects to {', '.join(sorted(reachable)) or 'nothing'}, not in this way"
         )
-    if spec.variable and (source.kind not in _RUN_CODE or spec.via == "dead-letter"):
-        raise TaskError("variable: only a function's own call, or a pool's, finds its target in a variable")
-    if kind.action == "s3:GetObject" and spec.object not in target.objects:
-        raise TaskError(f"object: name one of the objects of {target.id}")
-    if (source.kind, target.kind) == ("s3", "events") and target.name != "default":
-        raise TaskError("to: a bucket's events go only to events:default")
-    if (
-        source.kind in ("stepfunctions", "firehose", "apigateway", "route53", "target-group")
-        and _fan_out(task, source.id) > 1
-    ):
-        raise TaskError(f"from: {source.id} can lead to one resource only")
-    if spec.idempotent and (source.kind not in _RUN_CODE or target.kind not in _CAN_OVERWRITE or spec.via):
-        raise TaskError(
-            "idempotent: only a function's write to a table or a bucket can be, or a pool's, or one to a database"
-        )
-    if spec.path != "/" and source.kind != "elb":
-        raise TaskError("path: only a load balancer's connection has one")
-    if (source.kind, target.kind) == ("ecs", "secretsmanager") and not spec.variable:
-        raise TaskError("variable: name the one that ECS puts the secret in")
-    if spec.window and not isinstance(kind, Mapping):
-        raise TaskError("window: only a function's reading of a queue or a stream has one")
-    for setting in spec.settings:
-        names = _SETTINGS_OF.get(setting.resource.partition(":")[0], ())
-        if setting.resource not in task.nodes or setting.name.partition(".")[0] not in names:
-            raise TaskError(f"settings: the task has no {setting.resource} with a setting {setting.name}")
+    _require_suitable_options(task, spec, kind)
     buckets = (
         each.source for each in task.connections if each.target == source.id and each.source.startswith("s3:")
     )
@@ -84,7 +61,35 @@ def _link(task: Task, spec: ConnectionSpec) -> RequiredEdge:
     )
 
 
+def _require_suitable_options(task: Task, spec: ConnectionSpec, kind: ConnectionKind) -> None:
+    source, target = task.nodes[spec.source], task.nodes[spec.target]
+    if spec.variable and (source.kind not in _RUN_CODE or spec.via == "dead-letter"):
+        raise TaskError("variable: only a function's own call, or a pool's, finds its target in a variable")
+    if kind.action == "s3:GetObject" and spec.object not in target.objects:
+        raise TaskError(f"object: name one of the objects of {target.id}")
+    if (source.kind, target.kind) == ("s3", "events") and target.name != "default":
+        raise TaskError("to: a bucket's events go only to events:default")
+    if source.kind in _LEAD_TO_ONE and sum(each.source == source.id for each in task.connections) > 1:
+        raise TaskError(f"from: {source.id} can lead to one resource only")
+    if spec.idempotent and (source.kind not in _RUN_CODE or target.kind not in _CAN_OVERWRITE or spec.via):
+        raise TaskError(
+            "idempotent: only a function's write to a table or a bucket can be, or a pool's, or one to a database"
+        )
+    if spec.path != "/" and source.kind != "elb":
+        raise TaskError("path: only a load balancer's connection has one")
+    if (source.kind, target.kind) == ("ecs", "secretsmanager") and not spec.variable:
+        raise TaskError("variable: name the one that ECS puts the secret in")
+    if spec.window and not isinstance(kind, Mapping):
+        raise TaskError("window: only a function's reading of a queue or a stream has one")
+    for setting in spec.settings:
+        names = _SETTINGS_OF.get(setting.resource.partition(":")[0], ())
+        if setting.resource not in task.nodes or setting.name.partition(".")[0] not in names:
+            raise TaskError(f"settings: the task has no {setting.resource} with a setting {setting.name}")
+
+
 def _front(task: Task, spec: ConnectionSpec) -> Front:
+    """The name, load balancer and path by which requests reach the connection."""
+
     def before(id: str) -> ConnectionSpec | None:
         return next((each for each in task.connections if each.target == id), None)
 
@@ -104,16 +109,13 @@ def _front(task: Task, spec: ConnectionSpec) -> Front:
 
 
 def _login(task: Task, spec: ConnectionSpec) -> str | None:
+    """The secret that holds the password of the connection's database."""
     secret = next((id for id, each in task.nodes.items() if each.password_of == spec.target), None)
     if secret is None or task.nodes[spec.source].kind not in _RUN_CODE:
         return None
     if not any((each.source, each.target) == (spec.source, secret) for each in task.connections):
         raise TaskError(f"to: {secret} has its password, so {spec.source} needs a connection to that too")
     return secret
-
-
-def _fan_out(task: Task, id: str) -> int:
-    return sum(each.source == id for each in task.connections)
 
 
 def role_of(id: str) -> str:

@@ -1,6 +1,6 @@
 """What tasks add to a default VPC: private subnets, and the ways out of them.
 
-It is all made apart from the task's other calls, which so draw the same ids with it as without.
+These calls draw their ids apart from the task's others, so adding one changes no other resource's id.
 """
 
 from collections.abc import Sequence
@@ -10,11 +10,17 @@ from cloudenv.aws.account import Account
 from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.models import Json
+from cloudenv.resources.inventory import Inventory
 
 ANYWHERE = "0.0.0.0/0"
 _UNUSED = "172.31.128.0/17"  # by the default subnets
-_SUBNET_GROUP = "data"
+_SUBNET_GROUP, _ENDPOINTS_GROUP = "data", "endpoints"
 _BY_A_GATEWAY = ("s3", "dynamodb")
+
+
+def tcp_from(cidr: str, port: int) -> Json:
+    """A security group's rule."""
+    return {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "IpRanges": [{"CidrIp": cidr}]}
 
 
 def interface_endpoint(vpc: str, service: str, subnets: list[str], group: str) -> ApiCall:
@@ -28,6 +34,12 @@ def interface_endpoint(vpc: str, service: str, subnets: list[str], group: str) -
         "CreateVpcEndpoint",
         named | {"SubnetIds": subnets, "SecurityGroupIds": [group], "PrivateDnsEnabled": True},
     )
+
+
+def group_for_endpoints(inventory: Inventory) -> str:
+    """The id of the security group that all interface endpoints share, or "" before it is made."""
+    groups = inventory.of_kind("security-group")
+    return next((each.name for each in groups if each.config["name"] == _ENDPOINTS_GROUP), "")
 
 
 class DefaultVpc:
@@ -118,30 +130,16 @@ class DefaultVpc:
                 VpcEndpointType="Gateway",
             )
         elif not any(each.config["service"] == name for each in inventory.of_kind("vpc-endpoint")):
-            made = (
-                each.name
-                for each in inventory.of_kind("security-group")
-                if each.config["name"] == "endpoints"
-            )
-            self._call(
-                "CreateVpcEndpoint",
-                **interface_endpoint(
-                    self.id, service, subnets, next(made, "") or self._for_endpoints()
-                ).payload,
-            )
+            endpoint = interface_endpoint(self.id, service, subnets, self._group_for_endpoints())
+            self._call(endpoint.operation, **endpoint.payload)
 
-    def _for_endpoints(self) -> str:
-        group = self._call("CreateSecurityGroup", GroupName="endpoints", Description="HTTPS from the VPC")[
-            "GroupId"
-        ]
-        rule = {
-            "IpProtocol": "tcp",
-            "FromPort": 443,
-            "ToPort": 443,
-            "IpRanges": [{"CidrIp": "172.31.0.0/16"}],
-        }
-        self._call("AuthorizeSecurityGroupIngress", GroupId=group, IpPermissions=[rule])
-        return str(group)
+    def _group_for_endpoints(self) -> str:
+        if id := group_for_endpoints(self._account.inventory):
+            return id
+        made = self._call("CreateSecurityGroup", GroupName=_ENDPOINTS_GROUP, Description="HTTPS from the VPC")
+        rule = tcp_from("172.31.0.0/16", 443)
+        self._call("AuthorizeSecurityGroupIngress", GroupId=made["GroupId"], IpPermissions=[rule])
+        return str(made["GroupId"])
 
     def put_behind(self, gateway: str, name: str, instances: Sequence[str]) -> None:
         """Gives a NAT gateway a private subnet, and each of the instances a second interface there."""
@@ -164,9 +162,8 @@ class DefaultVpc:
 
         beside, ids = self._default_subnets()[:zones], []
         vpc = beside[0]["VpcId"]
-        table = self._call("CreateRouteTable", VpcId=vpc, **named("route-table"))["RouteTable"][
-            "RouteTableId"
-        ]
+        made = self._call("CreateRouteTable", VpcId=vpc, **named("route-table"))
+        table = made["RouteTable"]["RouteTableId"]
         for each in beside:
             place = {
                 "VpcId": vpc,

@@ -10,9 +10,9 @@ from cloudenv.models import Json
 
 
 def within_reach(account: Account, mends: Sequence[Json], *, has_a_solution: bool) -> list[Json]:
-    """The mends, each made as the operator or else as a role that it may assume. `account` is used up.
+    """The mends, each made as the operator or else as a role that it may assume. They are tried in `account`.
 
-    One that neither may make is left to the task's own solution, if there is one.
+    If neither may make a mend, it is left out, and the task's own solution must do without it.
     """
     account.delivers = False
     actions = []

@@ -17,25 +17,26 @@ from cloudenv.simulation.traffic.history import earlier_metrics
 from cloudenv.simulation.web import controllers
 from cloudenv.tasks import faults
 from cloudenv.tasks.schema import Task
-from cloudenv.tasks.setup.pipeline import blaming, perform
+from cloudenv.tasks.setup.calls import blaming, perform
 from cloudenv.tasks.setup.producers import add_producers
 
 
 class Past:
-    """Plays it, and keeps what the goals need of it."""
+    """Making one plays the past in the account. What has no `ago` comes first, and the rest in order of time."""
 
     def __init__(self, account: Account, task: Task, links: Sequence[RequiredEdge]) -> None:
         self._account, self._task, self._end = account, task, account.now + task.first_change
         self.damages: list[tuple[Inventory, Inventory]] = []  # before and after each fault
-        self.results: dict[str, Json] = {}  # those that have names
+        self.results: dict[str, Json] = {}  # of the `setup` calls that have names
         edits = faults.edits_of(task, links, account.now, account.inventory)
         breaks = [(task.faults[number].ago, partial(self._break, number, edit)) for number, edit in edits]
         calls = [(spec.ago, partial(self._call, number)) for number, spec in enumerate(task.setup)]
 
         for change in (change for ago, change in breaks if ago is None):
             change()
+        # The mends are worked out once the last fault has had its effect.
         is_dated = task.has_a_web_stack or any(ago is not None for ago, _ in (*breaks, *calls))
-        self.mends = mend(account.fork(), edits) if edits and not is_dated else []
+        self.mends = _mends(account.fork(), edits) if edits and not is_dated else []
         account.delivers = True
         account.facts = account.facts.plus(DeliveryLogs(kept=not task.incident))
         for change in (change for ago, change in calls if ago is None):
@@ -50,7 +51,7 @@ class Past:
             account.facts = account.facts.plus(recurring.RecurringCalls(going_on, self.results))
             account.atomically(partial(recurring.start, account))
         if is_dated:
-            self.mends = mend(account.fork(), edits)
+            self.mends = _mends(account.fork(), edits)
 
     def _break(self, number: int, edit: Edit) -> None:
         """Only a fault with a date is in CloudTrail. Nothing that it sets off is delivered."""
@@ -104,8 +105,8 @@ class Past:
                 raise TaskError(f"past: {account.events_refused[0].message}")
 
 
-def mend(account: Account, edits: Sequence[tuple[int, Edit]]) -> list[Json]:
-    """Undoes the faults, last first, and returns the actions that it took."""
+def _mends(account: Account, edits: Sequence[tuple[int, Edit]]) -> list[Json]:
+    """Undoes the faults in `account`, last first, and returns the actions that it took."""
     account.delivers = False
     actions = []
     for number, edit in reversed(edits):

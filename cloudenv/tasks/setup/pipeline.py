@@ -1,19 +1,13 @@
 """Builds a task's pipeline in working order, through the same calls that an agent has."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from cloudenv.aws.account import BUILD_SEED, Account
-from cloudenv.aws.clock import ClockState
-from cloudenv.aws.errors import AwsError
+from cloudenv.aws.account import Account
 from cloudenv.aws.names import START_TIME, arn, role_arn
-from cloudenv.aws.state import AccountState
-from cloudenv.engine import new_account
 from cloudenv.errors import TaskError
-from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import Application, Program
 from cloudenv.graph.checks import check
 from cloudenv.graph.connections.function_call import FunctionCall
@@ -26,14 +20,13 @@ from cloudenv.simulation.traffic.history import EARLIER
 from cloudenv.simulation.web import controllers
 from cloudenv.tasks.schema import Task
 from cloudenv.tasks.setup import grants, hosts, resources
+from cloudenv.tasks.setup.calls import blaming, perform
 from cloudenv.tasks.setup.guardrails import NO_IAM, guardrail
 from cloudenv.tasks.setup.links import links_of, role_of
 from cloudenv.tasks.setup.policies import Place, policy_text
 from cloudenv.tasks.setup.web import WebStack
 
-_NAME_OTHERS = ("firehose", "stepfunctions")  # when they are created, so they come last
-# A seed gives the same ids in every release, and the first made no such calls.
-_LEAVE_IDS_ALONE = ("CreateDeployment", "DeleteStage")
+_MADE_LAST = ("firehose", "stepfunctions")  # since the call that creates one names its target
 _LOGGING: Json = {"Effect": "Allow", "Action": "logs:*", "Resource": "*"}
 
 
@@ -53,34 +46,13 @@ def _programs(task: Task, links: Sequence[RequiredEdge], images: Mapping[str, st
     }
 
 
-def empty_account(start_time: float = START_TIME) -> Account:
-    account = new_account(AccountState(clock=ClockState(start_time)), BUILD_SEED)
-    account.delivers = False
-    return account
-
-
-def perform(account: Account, requests: Iterable[ApiCall]) -> None:
-    for request in requests:
-        with account.keeping_later_ids() if request.operation in _LEAVE_IDS_ALONE else nullcontext():
-            account.call(*request)
-
-
-@contextmanager
-def blaming(field: str) -> Iterator[None]:
-    """Reports a refusal as a fault of the task file's field."""
-    try:
-        yield
-    except (AwsError, TaskError) as error:
-        raise TaskError(f"{field}: {error}") from None
-
-
 def build_pipeline(account: Account, task: Task) -> list[RequiredEdge]:
-    """A web stack's controllers then get the time to start it."""
+    """Creates the resources, then their policies, then the wiring. Returns the links that must work."""
     links = links_of(task)
     web = WebStack(account, task, links)
     real_ids, made = {}, account.now - EARLIER * bool(task.past)
     timeouts = {id: spec.timeout for id, spec in task.nodes.items() if spec.kind == "lambda"}
-    for spec in sorted(task.nodes.values(), key=lambda spec: spec.kind in _NAME_OTHERS):
+    for spec in sorted(task.nodes.values(), key=lambda spec: spec.kind in _MADE_LAST):
         with blaming(f"resources: {spec.id}"):
             if spec.kind in hosts.KINDS:
                 real_ids[spec.id] = hosts.create(account, spec)
@@ -109,6 +81,7 @@ def build_pipeline(account: Account, task: Task) -> list[RequiredEdge]:
 
 
 def start_pools(account: Account) -> None:
+    """Gives the controllers time to start each service's tasks and each group's instances."""
     account.delivers = True
     account.transact(partial(controllers.wake, account))
     account.advance(controllers.TO_CONVERGE)
@@ -116,6 +89,7 @@ def start_pools(account: Account) -> None:
 
 
 def _statements(task: Task, links: Sequence[RequiredEdge], inventory: Inventory) -> dict[Place, list[Json]]:
+    """What each policy needs: the links' grants, and then the guardrails and statements that the task lists."""
     statements: dict[Place, list[Json]] = defaultdict(list)
     for number, link in enumerate(links):
         if link.kind.acts_as is None:

@@ -19,22 +19,13 @@ from cloudenv.simulation.traffic.sending import request_for
 from cloudenv.simulation.web.clients import WEB_ENTRIES
 from cloudenv.tasks.schema import ResourceSpec, Task
 from cloudenv.tasks.setup import resources
-from cloudenv.tasks.setup.pipeline import blaming, perform
+from cloudenv.tasks.setup.calls import blaming, perform
 from cloudenv.tasks.setup.policies import policy_text
 
 _ENTRIES = (
-    "apigateway",
-    "dynamodb",
-    "events",
-    "firehose",
-    "kinesis",
-    "lambda",
-    "s3",
-    "sns",
-    "sqs",
-    "stepfunctions",
+    "apigateway", "dynamodb", "events", "firehose", "kinesis", "lambda", "s3", "sns", "sqs", "stepfunctions",
     *WEB_ENTRIES,
-)
+)  # fmt: skip
 
 
 def add_producers(account: Account, task: Task, links: Sequence[RequiredEdge]) -> None:

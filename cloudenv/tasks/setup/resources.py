@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.fields import without_empty
 from cloudenv.aws.names import ROOT_ARN, arn, queue_url, role_arn
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.application import HANDLER
@@ -17,6 +18,7 @@ from cloudenv.graph.kind import RequiredEdge, Setting
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.tasks.schema import ResourceSpec
+from cloudenv.tasks.setup.calls import tag_list
 from cloudenv.tasks.setup.hosts import PASSWORD
 from cloudenv.tasks.setup.policies import policy_text
 
@@ -48,6 +50,12 @@ def hash_of(code: bytes) -> str:
     return base64.b64encode(hashlib.sha256(code).digest()).decode()
 
 
+def manifest_of(title: str) -> str:
+    """That of a container image with no layers. As with a function's package, it only has to be unique."""
+    empty = {"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json", "layers": []}
+    return json.dumps(empty | {"annotations": {"org.opencontainers.image.title": title}})
+
+
 def create_role(spec: ResourceSpec) -> Iterator[ApiCall]:
     if spec.kind == "iam":
         name, principal = spec.name, {"AWS": ROOT_ARN}
@@ -76,9 +84,9 @@ def key_alias(id: str) -> str:
 def create(
     spec: ResourceSpec, key: str | None, outgoing: Sequence[RequiredEdge], timeouts: dict[str, int]
 ) -> list[ApiCall]:
-    """`timeouts` has each function's, which a queue that it consumes must allow for."""
+    """`timeouts` has each function's timeout, from which its queue's visibility timeout is worked out."""
     name, role = spec.name, role_arn(f"{spec.name}-role")
-    tags = [{"Key": key, "Value": value} for key, value in spec.tags.items()]
+    tags = tag_list(spec.tags)
     target = outgoing[0].target_name if outgoing else name
     match spec.kind:
         case "s3":
@@ -168,7 +176,7 @@ def create(
 
 
 def _given(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value}
+    return without_empty(fields)
 
 
 def fill(account: Account, spec: ResourceSpec) -> None:

@@ -1,6 +1,5 @@
 """Creates a task's names, load balancers, target groups and pools, in the default VPC."""
 
-import json
 from collections.abc import Sequence
 
 from cloudenv.aws.account import Account
@@ -15,9 +14,10 @@ from cloudenv.models import Json
 from cloudenv.simulation.web.controllers import TO_CONVERGE
 from cloudenv.tasks.pipeline_schema import WEB
 from cloudenv.tasks.schema import ResourceSpec, Task
-from cloudenv.tasks.setup.networks import ANYWHERE, DefaultVpc
+from cloudenv.tasks.setup.calls import tag_list
+from cloudenv.tasks.setup.networks import ANYWHERE, DefaultVpc, tcp_from
 from cloudenv.tasks.setup.policies import policy_text
-from cloudenv.tasks.setup.resources import trust
+from cloudenv.tasks.setup.resources import manifest_of, trust
 
 SERVERS = ("rds", "elasticache")
 PULLING = "arn:aws:iam::aws:policy/service-role/AmazonECSTaskExecutionRolePolicy"
@@ -67,7 +67,7 @@ class WebStack:
         return str(made["GroupId"])
 
     def _name(self, spec: ResourceSpec) -> None:
-        """Its connection then points it at its load balancer."""
+        """The record is parked at first. Wiring its connection points it at the load balancer."""
         domain = ".".join(spec.name.split(".")[-2:])
         if domain not in self._zones:
             zone = self._call("route53", "CreateHostedZone", Name=domain, CallerReference=domain)
@@ -77,12 +77,15 @@ class WebStack:
     def _balancer(self, spec: ResourceSpec) -> None:
         hosts = [each.source_name for each in self._links if each.target == spec.id]
         port, group = WebRequest(next(iter(hosts), ""), "/").port, self._security_group(spec)
-        rule = {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "IpRanges": [{"CidrIp": ANYWHERE}]}
+        rule = tcp_from(ANYWHERE, port)
         self._call("ec2", "AuthorizeSecurityGroupIngress", GroupId=group, IpPermissions=[rule])
-        place = {"Subnets": self._vpc.public_subnets(), "SecurityGroups": [group], "Tags": _listed(spec.tags)}
-        arn = self._call("elbv2", "CreateLoadBalancer", Name=spec.name, **place)["LoadBalancers"][0][
-            "LoadBalancerArn"
-        ]
+        place = {
+            "Subnets": self._vpc.public_subnets(),
+            "SecurityGroups": [group],
+            "Tags": tag_list(spec.tags),
+        }
+        [made] = self._call("elbv2", "CreateLoadBalancer", Name=spec.name, **place)["LoadBalancers"]
+        arn = made["LoadBalancerArn"]
         listener: Json = {
             "LoadBalancerArn": arn,
             "Port": port,
@@ -132,7 +135,7 @@ class WebStack:
             Port=pool.port,
             TargetType="ip" if pool.kind == "ecs" else "instance",
             HealthCheckPath=pool.health_path,
-            Tags=_listed(spec.tags),
+            Tags=tag_list(spec.tags),
         )
 
     def _place(self, spec: ResourceSpec) -> tuple[list[str], list[str]]:
@@ -152,12 +155,7 @@ class WebStack:
         if not self._account.inventory.of_kind("ecs"):
             self._call("ecs", "CreateCluster", clusterName="default")
         self._call("ecr", "CreateRepository", repositoryName=name)
-        manifest = {
-            "schemaVersion": 2,
-            "mediaType": "application/vnd.oci.image.manifest.v1+json",
-            "layers": [],
-        }
-        text = json.dumps(manifest | {"annotations": {"org.opencontainers.image.title": name}})
+        text = manifest_of(name)
         pushed = self._call("ecr", "PutImage", repositoryName=name, imageTag=IMAGE_TAG, imageManifest=text)
         self.images[spec.id] = pushed["image"]["imageId"]["imageDigest"]
         by_ecs = policy_text([trust({"Service": "ecs-tasks.amazonaws.com"})])
@@ -212,7 +210,7 @@ class WebStack:
             VPCZoneIdentifier=",".join(subnets),
             HealthCheckType="ELB",
             HealthCheckGracePeriod=60,
-            Tags=[each | {"PropagateAtLaunch": True} for each in _listed({"Name": name, **spec.tags})],
+            Tags=[each | {"PropagateAtLaunch": True} for each in tag_list({"Name": name, **spec.tags})],
         )
 
     def _move_into_the_vpc(self, spec: ResourceSpec) -> None:
@@ -223,13 +221,9 @@ class WebStack:
 
 
 def spare_certificates(host: str) -> dict[str, str]:
-    """By the fault that puts it in use, the name that each is for."""
+    """For each fault that swaps a listener's certificate, the name on the certificate that it swaps in."""
     return {"expired_certificate": host, "wrong_certificate": f"staging.{host}"}
 
 
 def memory_for(spec: ResourceSpec) -> int:
     return next(each for each in _FARGATE_MEMORY if each >= spec.megabytes)
-
-
-def _listed(tags: dict[str, str]) -> list[Json]:
-    return [{"Key": key, "Value": value} for key, value in tags.items()]

@@ -7,7 +7,7 @@ import pytest
 from cloudenv.aws.names import arn, queue_url
 from cloudenv.aws.wire import faults
 from cloudenv.engine import new_account
-from cloudenv.tasks.build import empty_account
+from cloudenv.tasks.setup.calls import empty_account
 
 JOBS, FIFO, DEAD = ({"QueueUrl": queue_url(name)} for name in ("jobs", "jobs.fifo", "dead"))
 NEWS = {"TopicArn": arn("sns", "news")}

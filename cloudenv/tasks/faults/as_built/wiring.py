@@ -1,10 +1,11 @@
-"""Where faults go in a task's `stack`, whose names, filters and policies each mend must put back as they were."""
+"""Faults in a stack's wiring: its rules, subscriptions, mappings, notifications, APIs and schedules."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from cloudenv.aws import access, encryption
+from cloudenv.aws.fields import without_none
 from cloudenv.frozen import thaw
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.bucket_notification import BucketNotification, configure
@@ -15,16 +16,12 @@ from cloudenv.graph.connections.to_server import ToServer
 from cloudenv.graph.kind import Calls, Edit, RequiredEdge, ends, renamed
 from cloudenv.graph.route import Route
 from cloudenv.graph.sample import Sample
-from cloudenv.iam import Policy, Statement
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.pools import POOL_KINDS
-from cloudenv.resources.resource import Resource
 from cloudenv.resources.serverless import is_http
-from cloudenv.tasks.faults import as_built_web
-from cloudenv.tasks.faults.fault import FaultSite, calling
-from cloudenv.tasks.setup.grants import Grant
-from cloudenv.tasks.setup.policies import Place, statements_of
+from cloudenv.tasks.faults.as_built import web
+from cloudenv.tasks.faults.fault import FaultSite, calling, setting, switching
 
 _MAPPING_SETTINGS = {
     "window": "MaximumBatchingWindowInSeconds",
@@ -32,72 +29,6 @@ _MAPPING_SETTINGS = {
     "record_age": "MaximumRecordAgeInSeconds",
     "bisects": "BisectBatchOnFunctionError",
 }
-
-
-def grant_of(site: FaultSite) -> Grant | None:
-    """The statement that allows the connection, if it is in a policy of the stack's own."""
-    for statement in _allowing(site):
-        for place, policy, content in _policies(site):
-            if policy and statement in policy.statements:
-                return Grant(place, statements_of(content)[statement.index])
-    return None
-
-
-def detaching(site: FaultSite) -> dict[str, Edit]:
-    """An attached policy that is AWS's, or that allows nothing else, goes as a whole."""
-    if not (site.healthy and site.has_role and (role := site.healthy.get(site.link.role))):
-        return {}
-    allowing = _allowing(site)
-    for arn in role.config["attached_policies"]:
-        policy = access.managed_policy(site.healthy, arn)
-        statements = policy.statements if policy else ()
-        if any(each in statements for each in allowing) and (
-            len(statements) == 1 or not site.healthy.at(arn)
-        ):
-            named = {"RoleName": role.name, "PolicyArn": arn}
-            detach, attach = ([ApiCall("iam", f"{verb}RolePolicy", named)] for verb in ("Detach", "Attach"))
-            return {"missing_grant": calling(detach, attach)}
-    return {}
-
-
-def trust_of(site: FaultSite) -> Json | None:
-    if not (
-        site.link.built and site.healthy and site.has_role and (role := site.healthy.get(site.link.role))
-    ):
-        return None
-    service = site.link.built.caller.as_service.name
-    return next((each for each in statements_of(role.config["policy"]) if service in str(each)), None)
-
-
-def key_of(site: FaultSite) -> Resource | None:
-    accessed = site.healthy.get(site.link.accessed) if site.link.built and site.healthy else None
-    key = (
-        site.healthy and accessed and accessed.config.get("key") and encryption.key_of(site.healthy, accessed)
-    )
-    return key if key and not key.config["aws_managed"] else None
-
-
-def _allowing(site: FaultSite) -> tuple[Statement, ...]:
-    link = site.link
-    if not (link.built and site.healthy):
-        return ()
-    action, arn = link.kind.needs(link.built, link.kind.sample(link))[0]
-    return tuple(access.decide(site.healthy, link.built.caller.principal, action, arn).statements)
-
-
-def _policies(site: FaultSite) -> Iterator[tuple[Place, Policy | None, Json | None]]:
-    assert site.healthy
-    if site.has_role and (role := site.healthy.get(site.link.role)):
-        for holder in (role, *filter(None, map(site.healthy.at, role.config["attached_policies"]))):
-            named = holder.config["inline_policies"].items()
-            for (name, content), policy in zip(named, holder.inline_policies, strict=False):
-                yield (
-                    Place(role.id, "inline", name) if holder is role else Place(holder.id, "managed"),
-                    policy,
-                    content,
-                )
-    if (accessed := site.healthy.get(site.link.accessed)) and accessed.kind in ("s3", "sqs", "sns", "lambda"):
-        yield Place(accessed.id, "own"), accessed.policy, accessed.config["policy"]
 
 
 def wiring_faults(site: FaultSite) -> dict[str, Edit]:
@@ -110,11 +41,11 @@ def wiring_faults(site: FaultSite) -> dict[str, Edit]:
     if isinstance(link.kind, QueueToDeadLetters):
         off = {"QueueUrl": route.source.config["url"], "Attributes": {"RedrivePolicy": ""}}
         on = off | {"Attributes": {"RedrivePolicy": json.dumps(route.source.config["redrive"])}}
-        return {"missing_wiring": _setting("sqs SetQueueAttributes", off, on)}
+        return {"missing_wiring": setting("sqs", "SetQueueAttributes", off, on)}
     if isinstance(link.kind, FunctionCall):
-        # A pool's new launch would be the task's own, and not the stack's.
+        # A pool's variable gets no fault, since the mend would relaunch it with our settings and not the stack's.
         in_code = {} if link.kind.source in POOL_KINDS else _in_code(site)
-        return in_code | (as_built_web.of_a_server(site, route) if isinstance(link.kind, ToServer) else {})
+        return in_code | (web.of_a_server(site, route) if isinstance(link.kind, ToServer) else {})
     if own := _BY_SOURCE.get(link.kind.source):
         return own(site, route)
     return link.kind.wiring_faults(link, site.decoy)
@@ -122,14 +53,9 @@ def wiring_faults(site: FaultSite) -> dict[str, Edit]:
 
 def _in_code(site: FaultSite) -> dict[str, Edit]:
     kind = site.link.kind
-    if isinstance(kind, ToServer):  # whose own faults take its security group to be a task's
+    if isinstance(kind, ToServer):  # its own faults assume security groups that we made
         return FunctionCall.wiring_faults(kind, site.link, site.decoy)
     return kind.wiring_faults(site.link, site.decoy)
-
-
-def _setting(call: str, wrong: Json, right: Json) -> Edit:
-    service, operation = call.split()
-    return calling([ApiCall(service, operation, wrong)], [ApiCall(service, operation, right)])
 
 
 def _misaimed(site: FaultSite, route: Route, text: str) -> str:
@@ -138,14 +64,14 @@ def _misaimed(site: FaultSite, route: Route, text: str) -> str:
 
 
 def _mistyped(pattern: Any) -> Any:
-    """With a slip in each text that it matches exactly."""
+    """The pattern with a typing mistake in each text that it matches exactly."""
     if isinstance(pattern, dict):
         return {name: _mistyped(each) for name, each in pattern.items()}
     return [Sample(each, "", "").near_miss if isinstance(each, str) else each for each in pattern]
 
 
 def _with_a_slip(pattern: Json) -> str:
-    """In its first field only."""
+    """The pattern as JSON, with typing mistakes in its first field."""
     return json.dumps(thaw(pattern) | _mistyped(dict(list(thaw(pattern).items())[:1])))
 
 
@@ -156,16 +82,14 @@ def _of_a_rule(site: FaultSite, route: Route) -> dict[str, Edit]:
     wrong = of_rule | {"Targets": [entry | {"Arn": _misaimed(site, route, entry["Arn"])}]}
     removal = ApiCall("events", "RemoveTargets", of_rule | {"Ids": [entry["Id"]]})
     faults = {
-        "disabled_rule": calling(
-            [ApiCall("events", "DisableRule", named)], [ApiCall("events", "EnableRule", named)]
-        ),
+        "disabled_rule": switching("events", "DisableRule", "EnableRule", named),
         "missing_wiring": calling([removal], [ApiCall("events", "PutTargets", right)]),
-        "wrong_target": _setting("events PutTargets", wrong, right),
+        "wrong_target": setting("events", "PutTargets", wrong, right),
     }
     if rule["pattern"] and not rule["settings"].get("schedule"):
         patterns = (_with_a_slip(rule["pattern"]), json.dumps(rule["pattern"]))
-        faults["wrong_filter"] = _setting(
-            "events PutRule", *(named | {"EventPattern": each} for each in patterns)
+        faults["wrong_filter"] = setting(
+            "events", "PutRule", *(named | {"EventPattern": each} for each in patterns)
         )
     return faults
 
@@ -184,8 +108,9 @@ def _of_a_subscription(site: FaultSite, route: Route) -> dict[str, Edit]:
             [ApiCall("sns", "Unsubscribe", named)],
             [ApiCall("sns", "Subscribe", again | {"Attributes": attributes})],
         ),
-        "wrong_filter": _setting(
-            "sns SetSubscriptionAttributes",
+        "wrong_filter": setting(
+            "sns",
+            "SetSubscriptionAttributes",
             filtering | {"AttributeValue": _with_a_slip(own["filter"] or {"type": [site.link.sample.type]})},
             filtering | {"AttributeValue": attributes.get("FilterPolicy", "")},
         ),
@@ -195,7 +120,7 @@ def _of_a_subscription(site: FaultSite, route: Route) -> dict[str, Edit]:
 def _of_a_mapping(site: FaultSite, route: Route) -> dict[str, Edit]:
     kind, own, settings = site.link.kind, route.config, route.config["settings"]
     assert isinstance(kind, Mapping)
-    named, update = {"UUID": own["uuid"]}, "lambda UpdateEventSourceMapping"
+    named, update = {"UUID": own["uuid"]}, partial(setting, "lambda", "UpdateEventSourceMapping")
     patterns = list(map(json.loads, own["filters"])) or [kind.pattern(site.link.sample.type)]
     right = {"FilterCriteria": {"Filters": [{"Pattern": each} for each in own["filters"]]}}
     wrong = {"FilterCriteria": {"Filters": [{"Pattern": _with_a_slip(each)} for each in patterns]}}
@@ -211,11 +136,11 @@ def _of_a_mapping(site: FaultSite, route: Route) -> dict[str, Edit]:
         "FunctionResponseTypes": ["ReportBatchItemFailures"] if settings.get("reports_failures") else None,
         **{field: settings.get(name) for name, field in _MAPPING_SETTINGS.items()},
     }
-    create = ApiCall("lambda", "CreateEventSourceMapping", {k: v for k, v in again.items() if v is not None})
+    create = ApiCall("lambda", "CreateEventSourceMapping", without_none(again))
     faults = {
         "missing_wiring": calling([ApiCall("lambda", "DeleteEventSourceMapping", named)], [create]),
-        "disabled_mapping": _setting(update, named | {"Enabled": False}, named | {"Enabled": True}),
-        "wrong_filter": _setting(update, named | wrong, named | right),
+        "disabled_mapping": update(named | {"Enabled": False}, named | {"Enabled": True}),
+        "wrong_filter": update(named | wrong, named | right),
     }
     if kind.source == "sqs":
         queue, seconds = route.source.config, route.target.config["timeout"] // 2
@@ -223,7 +148,7 @@ def _of_a_mapping(site: FaultSite, route: Route) -> dict[str, Edit]:
             {"QueueUrl": queue["url"], "Attributes": {"VisibilityTimeout": str(each)}}
             for each in (seconds, queue["visibility_timeout"])
         )
-        faults["short_visibility"] = _setting("sqs SetQueueAttributes", *changes)
+        faults["short_visibility"] = setting("sqs", "SetQueueAttributes", *changes)
     return faults
 
 
@@ -250,7 +175,7 @@ def _of_a_notification(link: RequiredEdge, route: Route) -> dict[str, Edit]:
 def _of_a_machine(site: FaultSite, route: Route) -> dict[str, Edit]:
     named, right = {"stateMachineArn": route.source.arn}, json.dumps(route.source.config["definition"])
     both = (named | {"definition": each} for each in (_misaimed(site, route, right), right))
-    return {"wrong_target": _setting("stepfunctions UpdateStateMachine", *both)}
+    return {"wrong_target": setting("stepfunctions", "UpdateStateMachine", *both)}
 
 
 def _of_an_api(site: FaultSite, route: Route) -> dict[str, Edit]:
@@ -287,7 +212,7 @@ def _of_an_http_api(site: FaultSite, route: Route) -> dict[str, Edit]:
 def _of_a_schedule(site: FaultSite, route: Route) -> dict[str, Edit]:
     """An update replaces all of a schedule, so it starts from the call that made it."""
     group, _, name = route.source.name.partition("/")
-    own, call = route.source.config, "scheduler UpdateSchedule"
+    own, update = route.source.config, partial(setting, "scheduler", "UpdateSchedule")
     made = (each.payload for each in reversed(site.task.stack) if each.service == "scheduler")
     given: Json = next(
         (each for each in made if (each.get("GroupName", "default"), each.get("Name")) == (group, name)), {}
@@ -296,8 +221,8 @@ def _of_a_schedule(site: FaultSite, route: Route) -> dict[str, Edit]:
     right = given | {"Target": target} | ({"KmsKeyArn": own["key"]} if own["key"] else {})
     misaimed = target | {"Arn": _misaimed(site, route, target["Arn"])}
     return {
-        "disabled_schedule": _setting(call, right | {"State": "DISABLED"}, right),
-        "wrong_target": _setting(call, right | {"Target": misaimed}, right),
+        "disabled_schedule": update(right | {"State": "DISABLED"}, right),
+        "wrong_target": update(right | {"Target": misaimed}, right),
     }
 
 
@@ -307,7 +232,7 @@ _BY_SOURCE: dict[str, Callable[[FaultSite, Route], dict[str, Edit]]] = {
     "stepfunctions": _of_a_machine,
     "apigateway": _of_an_api,
     "scheduler": _of_a_schedule,
-    "elb": as_built_web.of_a_balancer,
-    "target-group": as_built_web.of_a_target_group,
+    "elb": web.of_a_balancer,
+    "target-group": web.of_a_target_group,
     "route53": lambda site, route: {},
 }

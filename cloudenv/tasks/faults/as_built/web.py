@@ -1,4 +1,4 @@
-"""Faults in a stack's load balancers, security groups and databases. Each mend puts back what the stack had."""
+"""Faults in a stack's load balancers, security groups and databases."""
 
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.ingress import Admitted
@@ -10,7 +10,7 @@ from cloudenv.models import Json
 from cloudenv.network.addresses import carries, is_ipv4, ports_of
 from cloudenv.network.layout import TrafficRule
 from cloudenv.resources.resource import Resource
-from cloudenv.tasks.faults.fault import FaultSite, calling
+from cloudenv.tasks.faults.fault import FaultSite, calling, setting, switching
 
 
 def of_a_balancer(site: FaultSite, route: Route) -> dict[str, Edit]:
@@ -35,14 +35,10 @@ def of_a_target_group(site: FaultSite, route: Route) -> dict[str, Edit]:
     group, named = route.source, {"TargetGroupArn": route.source.arn}
     if route.target.kind == "lambda":
         own = named | {"Targets": [{"Id": each} for each in group.config["registered"]]}
-        off, on = ([ApiCall("elbv2", f"{verb}Targets", own)] for verb in ("Deregister", "Register"))
-        return {"missing_wiring": calling(off, on)}
+        return {"missing_wiring": switching("elbv2", "DeregisterTargets", "RegisterTargets", own)}
 
     def checking(field: str, wrong: str, right: str) -> Edit:
-        damage, mend = (
-            [ApiCall("elbv2", "ModifyTargetGroup", named | {field: each})] for each in (wrong, right)
-        )
-        return calling(damage, mend)
+        return setting("elbv2", "ModifyTargetGroup", named | {field: wrong}, named | {field: right})
 
     port, path = targets.port_of(route.target, group), group.config["health_path"]
     usual = str(group.config["health_port"] or "traffic-port")
@@ -56,13 +52,12 @@ def of_a_target_group(site: FaultSite, route: Route) -> dict[str, Edit]:
 
 def of_a_server(site: FaultSite, route: Route) -> dict[str, Edit]:
     assert isinstance(site.link.kind, Admitted)
-    return _of_a_port(site, route.target, route.target.config["port"]) | site.link.kind.power_faults(
-        site.link
-    )
+    of_its_port = _of_a_port(site, route.target, route.target.config["port"])
+    return of_its_port | site.link.kind.power_faults(site.link)
 
 
 def _of_a_port(site: FaultSite, server: Resource, port: int) -> dict[str, Edit]:
-    """In every rule that opens it. Only rules for that port alone, since the objective tells of no other."""
+    """Changes every rule that opens the port. A rule for a range is spared: the objective names only the port."""
     assert site.healthy
     groups = filter(
         None, (site.healthy.get(f"security-group:{id}") for id in server.config["security_groups"])

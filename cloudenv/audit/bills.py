@@ -86,7 +86,7 @@ def _twins_differ(one: Episode, other: Episode) -> Problems:
 
 
 def _looks(episode: Episode) -> object:
-    """User data is evidence. So are a reservation's date and scope, which decide what it covers."""
+    """What twins must share: all but the evidence, which is user data and a reservation's date and scope."""
     every = list(episode.copy_of_account().inventory)
     reserved = sorted(
         (each.config["type"], each.config["count"]) for each in every if each.kind == "reservation"

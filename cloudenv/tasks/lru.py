@@ -11,10 +11,11 @@ _T = TypeVar("_T")
 CACHED_TASKS = 256
 
 
-class Kept(Generic[_T]):
-    """Has those that were last used. Threads that want the same one wait for one of them to make it."""
+class LruCache(Generic[_T]):
+    """Keeps the values that were used last. When several threads want one value, one makes it and the rest wait."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = CACHED_TASKS) -> None:
+        self._size = size
         self._values: OrderedDict[Hashable, _T] = OrderedDict()
         self._renew_locks()
         after_fork(self._renew_locks)
@@ -30,10 +31,10 @@ class Kept(Generic[_T]):
             return value
 
     def keep(self, key: Hashable, value: _T) -> _T:
-        """One that is there already stays."""
+        """Returns what is now kept, which is the older value if the key had one."""
         with self._lock:
             value = self._values.setdefault(key, value)
-            if len(self._values) > CACHED_TASKS:
+            if len(self._values) > self._size:
                 self._values.popitem(last=False)
             return value
 

@@ -1,0 +1,1 @@
+"""Faults in what a task's `stack` built. Each mend puts back the stack's own names, filters and policies."""
