@@ -42,9 +42,9 @@ def report(
             note(text)
         return print_line(out)
     sources = find_sources(paths)
-    if (episodes := len(sources.recordings) + bool(sources.cloudtrail)) > 1:
+    if sources.episodes > 1:
         raise CloudEnvError(
-            f"A report shows one episode, and these files hold {episodes}. "
+            f"A report shows one episode, and these files hold {sources.episodes}. "
             "Name one trace, or a folder that `cloudenv run --out` wrote."
         )
     if out.exists() and any(map(out.samefile, sources.recordings + sources.cloudtrail)):

@@ -23,6 +23,8 @@ class LiveView:
         for step in episode.history[len(narrator.frames) - 1 :]:
             narrator.add(step)
         is_blind, has_just_ended = episode.options.view == "blind", episode.done and have < self.length
+        if not is_blind:
+            narrator.judge()
         first = 0 if is_blind and has_just_ended else min(have, self.length)
         news: Json = {"first": first, "frames": narrator.frames[first:]}
         if has_just_ended:

@@ -2,25 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 
 from cloudenv.aws.catalog import Effect, find_operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode
 from cloudenv.goals.scorekeeper import Scorekeeper
-from cloudenv.models import Grade, Json, Step
+from cloudenv.models import Json, Step
 from cloudenv.tasks.cache import built_task
 from cloudenv.tasks.orders import order_for
-from cloudenv.traces.report.blame import Culprit, culprits
+from cloudenv.traces.report.blame import Culprit, Suspect, culprits
 from cloudenv.traces.report.explanation import Explainer
 from cloudenv.traces.report.frames import changes, frame, heading, shown_grade
 from cloudenv.traces.report.savings import savings
 from cloudenv.traces.report.wiring import wiring
 
-_SKIP = {"service": "internal", "operation": "Skip"}
+_CHANGES_PER_GRADE = 8  # in an incident, whose grade rehearses a month. Any other task is graded at each step
 _RECOUNT_AFTER = 60  # seconds
 
 
@@ -40,60 +38,66 @@ class Narrator:
         self._estate, self._start = built.estate, twin.inventory
         self._explainer = Explainer(twin, built) if twin.task.is_an_investigation else None
         self._shown: dict[str, Json] = {}  # each table of the frames, as it now stands
-        self._culprits: Mapping[str, Culprit] = {}
+        self._culprits: dict[str, Culprit] = {}
+        self._suspects: list[Suspect] = []
+        self._judged: int | None = None  # the latest step that was
         self._keeper: Scorekeeper | None = None
         self._counted_at = twin.now
         self.heading = heading(twin)
         self.frames = [frame(None, twin.observation)]
         self._draw()
-        self._judge()
+        self.judge()
 
     @property
     def limit(self) -> int:
         return self._trimming[self._room <= 0]
 
     def add(self, step: Step) -> None:
-        twin, only_reads = self._twin, _only_reads(step.action)
+        twin, number = self._twin, len(self.frames)
         before, inventory = twin.observation, twin.inventory
-        untouched = None if only_reads or twin.task.family == "sandbox" else twin.fork()
+        untouched = None if _only_reads(step.action) or twin.task.family == "sandbox" else twin.fork()
         after = twin.step(step.action, thought=step.thought, provider_read=step.provider_read)
         self.frames.append(latest := frame(before, after, step.action, self.limit))
         latest["call"]["at"] = datetime.fromtimestamp(twin.now, UTC).strftime("%Y-%m-%d %H:%M:%S")
+        if untouched:
+            self._suspects.append(Suspect(number, step.thought, untouched, twin.fork()))
         if self._explainer:
-            self._explainer.hear(len(self.frames) - 1, step.action, after)
+            self._explainer.hear(number, step.action, after)
         if twin.inventory is not inventory or "edges" in latest:
             self._draw()
-        # An investigation is mostly reads, and each of its grades looks a month ahead.
-        if not (only_reads and self._explainer) or after.done or "violations" in latest:
-            self._judge(untouched, step.thought)
-        elif twin.now >= self._counted_at + _RECOUNT_AFTER:
+        if untouched or twin.now >= self._counted_at + _RECOUNT_AFTER:
             self._count_events()
+        is_due = len(self._suspects) == _CHANGES_PER_GRADE or after.done or "violations" in latest
+        if is_due or not twin.task.incident:
+            self.judge()
         self._room -= len(json.dumps(latest))
 
     def explanation(self) -> Json | None:
         """Of an incident or a bill, as it stands after the latest step."""
-        if "grade" not in self.frames[-1]:
-            self._judge()
+        self.judge()
         if not (self._explainer and self._keeper):
             return None
         return self._explainer.explain(self._keeper, self._culprits)
 
-    def _draw(self) -> None:
-        for name, table in wiring(self._twin, self._shown.get("nodes", ())).items():
-            self._update(name, table)
-
-    def _judge(self, untouched: Episode | None = None, thought: int = 0) -> None:
-        twin = self._twin
+    def judge(self) -> None:
+        """Grades the latest step, if that has not been done."""
+        twin, number = self._twin, len(self.frames) - 1
+        if self._judged == number:
+            return
         if twin.task.family != "sandbox":
             grade, self._keeper = twin.grade_and_scorekeeper()
             self.frames[-1] |= shown_grade(grade, twin.observation)
-            without = partial(_grade_after_a_pause, untouched, thought) if untouched else None
-            self._culprits = culprits(self._culprits, len(self.frames) - 1, grade, without)
+            self._culprits = culprits(self._culprits, number, grade, self._suspects)
             self._update("culprits", {key: each._asdict() for key, each in self._culprits.items()})
+        self._judged, self._suspects = number, []
         rows, totals = savings(self._start, twin.inventory, self._keeper, self._estate)
         self._update("savings", {key: _rounded(each._asdict()) for key, each in rows.items()})
         self._update("saved", _rounded(totals))
         self._count_events()
+
+    def _draw(self) -> None:
+        for name, table in wiring(self._twin, self._shown.get("nodes", ())).items():
+            self._update(name, table)
 
     def _count_events(self) -> None:
         self._counted_at = self._twin.now
@@ -109,11 +113,6 @@ def _only_reads(action: Json) -> bool:
     with suppress(AwsError):
         return find_operation(str(action.get("service")), str(action.get("operation"))).effect is Effect.READ
     return False
-
-
-def _grade_after_a_pause(episode: Episode, thought: int) -> Grade:
-    episode.step(_SKIP, thought=thought)
-    return episode.grade()
 
 
 def _rounded(fields: Json) -> Json:

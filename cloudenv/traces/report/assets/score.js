@@ -30,7 +30,8 @@ function drawFigures({ grade, edges, frame, frames, violations, saved, events })
   );
 }
 
-function drawScore({ grade, violations, culprits }) {
+function drawScore({ grade, gradedAt, step, violations, culprits }) {
+  byId("graded-at").textContent = grade ? `if the episode ended at ${gradedAt === step ? "this step" : `step ${gradedAt}, the last one graded`}` : "";
   const pending = grade?.pending ?? [];
   const item = ({ kind, resource, message }, remark) => {
     const culprit = culprits.get(`${kind} ${resource}`);

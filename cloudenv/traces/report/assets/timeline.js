@@ -53,7 +53,7 @@ class Timeline {
         else if (fault) fault.repairedAt ??= this.step;
       }
       this.violations = violations ?? this.violations;
-      this.grade = grade ?? this.grade;
+      if (grade) [this.grade, this.gradedAt] = [grade, this.step];
     }
   }
 
