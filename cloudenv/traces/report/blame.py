@@ -4,23 +4,36 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cloudenv.episode import Episode
-from cloudenv.models import Grade, Violation
+from cloudenv.models import Grade, Json, Violation
 
 _SKIP = {"service": "internal", "operation": "Skip"}
-
-
-class Culprit(NamedTuple):
-    step: int
-    by_call: bool  # or else it came as time passed, and was first seen at that step
 
 
 class Suspect(NamedTuple):
     """A step that was not just a read, with copies of the episode from either side of it."""
 
     step: int
+    action: Json
     thought: int
     before: Episode
     after: Episode
+
+    def harm_instead(self, *actions: Json) -> set[str] | None:
+        """The violations, had these been taken in its place. None if one of them fails."""
+        with self.before.fork() as episode:
+            for number, action in enumerate(actions):
+                outcome = episode.step(action, thought=0 if number else self.thought).operation_result
+                if outcome and outcome.error:
+                    return None
+            return _keys(episode.grade())
+
+
+class Culprit(NamedTuple):
+    step: int
+    call: Suspect | None = None  # None if the harm came as time passed, and was first seen at that step
+
+    def as_shown(self) -> Json:
+        return {"step": self.step, "by_call": self.call is not None}
 
 
 def key_of(violation: Violation) -> str:
@@ -30,20 +43,17 @@ def key_of(violation: Violation) -> str:
 def culprits(
     earlier: dict[str, Culprit], step: int, grade: Grade, suspects: Sequence[Suspect]
 ) -> dict[str, Culprit]:
-    """Of the violations in the grade at `step`. `suspects` are the steps since the last grade, and are used up.
+    """Of the violations in the grade at `step`. `suspects` are the steps since the last grade.
 
     A new violation is the doing of the first call after which it is there, unless it comes without that call too.
     """
     found, new = dict(earlier), _keys(grade) - earlier.keys()
     for each in suspects:
-        if not new:
-            break
-        if there := new if each.step == step else new & _keys(each.after.grade()):
-            each.before.step(_SKIP, thought=each.thought)
-            anyway = _keys(each.before.grade())
-            found |= {key: Culprit(each.step, key not in anyway) for key in there}
+        if new and (there := new if each.step == step else new & _keys(each.after.grade())):
+            anyway = each.harm_instead(_SKIP) or ()
+            found |= {key: Culprit(each.step, None if key in anyway else each) for key in there}
             new = new - there
-    return {key: found.get(key, Culprit(step, False)) for key in map(key_of, grade.violations)}
+    return {key: found.get(key, Culprit(step)) for key in map(key_of, grade.violations)}
 
 
 def _keys(grade: Grade) -> set[str]:

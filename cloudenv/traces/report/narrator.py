@@ -18,7 +18,7 @@ from cloudenv.traces.report.frames import changes, frame, heading, shown_grade
 from cloudenv.traces.report.savings import savings
 from cloudenv.traces.report.wiring import wiring
 
-_CHANGES_PER_GRADE = 8  # in an incident, whose grade rehearses a month. Any other task is graded at each step
+_CHANGES_PER_GRADE = 8  # where a grade looks a month ahead. Other tasks are graded at each step
 _RECOUNT_AFTER = 60  # seconds
 
 
@@ -60,7 +60,7 @@ class Narrator:
         self.frames.append(latest := frame(before, after, step.action, self.limit))
         latest["call"]["at"] = datetime.fromtimestamp(twin.now, UTC).strftime("%Y-%m-%d %H:%M:%S")
         if untouched:
-            self._suspects.append(Suspect(number, step.thought, untouched, twin.fork()))
+            self._suspects.append(Suspect(number, step.action, step.thought, untouched, twin.fork()))
         if self._explainer:
             self._explainer.hear(number, step.action, after)
         if twin.inventory is not inventory or "edges" in latest:
@@ -68,7 +68,7 @@ class Narrator:
         if untouched or twin.now >= self._counted_at + _RECOUNT_AFTER:
             self._count_events()
         is_due = len(self._suspects) == _CHANGES_PER_GRADE or after.done or "violations" in latest
-        if is_due or not twin.task.incident:
+        if is_due or not twin.task.is_an_investigation:
             self.judge()
         self._room -= len(json.dumps(latest))
 
@@ -88,7 +88,7 @@ class Narrator:
             grade, self._keeper = twin.grade_and_scorekeeper()
             self.frames[-1] |= shown_grade(grade, twin.observation)
             self._culprits = culprits(self._culprits, number, grade, self._suspects)
-            self._update("culprits", {key: each._asdict() for key, each in self._culprits.items()})
+            self._update("culprits", {key: each.as_shown() for key, each in self._culprits.items()})
         self._judged, self._suspects = number, []
         rows, totals = savings(self._start, twin.inventory, self._keeper, self._estate)
         self._update("savings", {key: _rounded(each._asdict()) for key, each in rows.items()})

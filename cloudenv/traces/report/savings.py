@@ -55,7 +55,8 @@ def _of_a_fleet(start: Inventory, now: Inventory, ledger: Ledger) -> Iterator[tu
         for each, cost in ledger.spending.items()
         if cost >= CENT and each not in ledger.spared_backups
     }
-    safe, together = safe_savings(ledger), nx.Graph[str]()
+    safe = safe_savings(ledger)
+    together: nx.Graph[str] = nx.Graph()
     together.add_nodes_from([*(ledger.owners.get(id, id) for id in now.changed_since(start)), *safe, *spent])
     together.add_edges_from((id, name) for id, use in ledger.uses.items() for name in use.covers)
     for subjects in map(sorted, nx.connected_components(together)):
@@ -87,6 +88,7 @@ def _move_of(ledger: Ledger, name: str) -> str:
         f"{was.size} → {now.size}": now.size != was.size,
         "moved to spot": now.spot and not was.spot,
         "relaunched": now.id != was.id and now.spot == was.spot,
+        "covered by a reservation": name in ledger.reserved,
         "out of service": was.running and not carrier,
     }
     return ", ".join(move for move, is_so in moves.items() if is_so)
@@ -142,8 +144,9 @@ def _change(start: Inventory, now: Inventory, id: str) -> str:
     if not old:
         return f"bought a {label_of(id, new.name, new.config)}" if new.kind == "reservation" else "created"
     differing = {name: value for name, value in new.config.items() if value != old.config.get(name)}
+    covers = ["cover by reservations changed"] * (differing.pop("reserved_share", False) is not False)
     said = [
         f"{name} {old.config.get(name)} → {value}" if isinstance(value, str | int) else f"{name} changed"
         for name, value in differing.items()
     ]
-    return ", ".join(said[:_MOST_SETTINGS])[:300]
+    return ", ".join([*said[:_MOST_SETTINGS], *covers])[:300]

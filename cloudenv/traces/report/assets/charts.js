@@ -1,7 +1,7 @@
 // One small chart for each figure, step by step.
 
 const CHART = { left: 52, right: 236, top: 8, bottom: 78 };
-const roundDollars = (value) => dollars(value).replace(value >= 100 ? /\.\d+$/ : /\.00$/, "");
+const roundDollars = (value) => dollars(Math.abs(value) >= 100 ? Math.round(value) : value).replace(/\.00$/, "");
 
 function drawCharts(timeline) {
   const { frames, frame, grade } = timeline;

@@ -22,7 +22,7 @@ function drawExplanation(explanation) {
     parts.toSorted((a, b) => rank(a) - rank(b)).map((part, index) => html(
       "details",
       { class: `trouble ${hasFailed(part) ? "failed" : ""}`, open: isHarmful(part) && index < 4 },
-      html("summary", {}, html("b", { class: hasFailed(part) ? "bad" : "good" }, `${hasFailed(part) ? "✕" : "✓"} ${part.title}`), ` ${outcomeOf(part)}`),
+      html("summary", {}, html("b", { class: hasFailed(part) ? "bad" : "good" }, `${hasFailed(part) ? "✕" : "✓"} ${part.title}`), `: ${outcomeOf(part)} `, html("small", {}, part.complaint && `“${part.complaint}”`)),
       troubleBody(part),
     )),
   );
@@ -40,12 +40,23 @@ function outcomeOf({ violations, unmet, answer, costs, is_dearer, mistaken_answe
   return said.join("; ") || (is_the_rest && !costs ? "no harm done" : well);
 }
 
+/** Those that were tried and found to prevent a violation, or else all that the agent did not make in time. */
+function missedOf(part, harmAt) {
+  const proven = part.remedy.filter(({ prevents }) => prevents.length);
+  const late = part.remedy.filter(({ alike }) => !alike.some((step) => step <= harmAt));
+  const isExplained = !part.unmet.length && part.violations.every(({ kind }) => proven.some(({ prevents }) => prevents.includes(kind)));
+  return !isHarmful(part) ? [] : isExplained && proven.length ? proven : [...new Set([...proven, ...late])];
+}
+
 function troubleBody(part) {
   const harmAt = Math.min(...part.violations.filter((each) => each.by_call).map((each) => each.step));
-  const missed = isHarmful(part) ? part.remedy.filter(({ alike }) => !alike.some((step) => step <= harmAt)) : [];
-  const clues = part.other_reads.filter((read) => missed.some((change) => change.names.some((name) => read.names.includes(name))));
+  const missed = missedOf(part, harmAt);
+  const lastReadOf = (change) => part.other_reads.findLast((read) => change.names.some((name) => read.names.includes(name)));
+  const clues = [...new Set(present(missed.map(lastReadOf)))];
   const others = part.other_reads.filter((read) => !clues.includes(read));
-  const reads = (chosen, isOpen) => list(chosen.map((read, index) => readItem(read, harmAt, isOpen(read, index))));
+  const reads = (chosen, isOpen) => list(chosen.map((read) => readItem(read, harmAt, isOpen)));
+  const rest = part.remedy.filter((each) => !missed.includes(each));
+  const folded = (title, ...body) => html("details", { open: !missed.length }, html("summary", {}, title), ...body);
   return html(
     "div",
     { class: "sides" },
@@ -54,24 +65,21 @@ function troubleBody(part) {
       {},
       section("What was wrong at the start", truthOf(part)),
       section("What came of it", list(aftermathOf(part))),
-      section("What the reference solution does, and the agent did not do in time", list(missed.map((each) => remedyItem(each, "bad")))),
-      section("The agent's changes", list(part.changes.map(changeItem)) || html("p", {}, "None.")),
-      section(
-        missed.length ? "The reference solution's other changes" : "The reference solution's changes",
-        list(part.remedy.filter((each) => !missed.includes(each)).map((each) => remedyItem(each, "quiet"))) ||
-          (!part.remedy.length && html("p", {}, "None: it leaves this as it is.")),
-      ),
+      folded(`The agent's changes here: ${part.changes.flatMap(({ steps }) => steps).length}`, list(part.changes.map(changeItem))),
     ),
     html(
       "div",
       {},
-      section("The evidence that settles the judgement", reads(part.evidence, () => true)),
-      section("What the reference solution read before the changes that the agent missed", reads(clues.toReversed(), (read, index) => index < 2)),
+      section("What the agent missed: the reference solution does this", list(missed.map((each) => remedyItem(each, harmAt, "bad")))),
+      section("What it had read there", reads(clues, true)),
+      section("The evidence that settles the judgement", reads(part.evidence, true)),
+      rest.length > 0 && folded(`The reference solution's ${missed.length ? "other " : ""}changes here`, list(rest.map((each) => remedyItem(each, harmAt, "quiet")))),
+      !part.remedy.length && html("p", {}, "The reference solution changes nothing here."),
       others.length > 0 && html(
         "details",
         {},
-        html("summary", {}, `The reference solution's other reads here: the agent saw ${others.filter((read) => read.seen_at).length} of ${others.length}`),
-        reads(others, () => false),
+        html("summary", {}, `Its other reads here: the agent got ${others.filter((read) => read.seen_at).length} of ${others.length}`),
+        reads(others, false),
       ),
     ),
   );
@@ -106,30 +114,33 @@ function aftermathOf({ violations, unmet, events, failures = [], failures_since,
   return present([
     violations.map((each) => html("div", {}, html("b", { class: "bad" }, `⚠ ${inWords(each.kind)}: `), each.message, blameOf(each))),
     unmet.map((producer) => html("div", {}, html("b", { class: "bad" }, "✕ Not put right: "), `events from ${producer} do not all arrive as they should, counting those still to come.`)),
-    failures.map((each) => line(`${each.function} then failed${times(each.times)}`, html("small", {}, `in its log after step ${failures_since}`), html("pre", {}, each.line))),
+    failures.map((each) => line(`After step ${failures_since}, ${each.function} logged this${times(each.times)}`, html("pre", {}, each.line))),
     events && html("div", {}, line("Its events at the start", counted(events.start)), line("Six hours after the end", counted(events.end))),
     costs && line("A month costs", `${dollars(costs.agent)}; ${dollars(costs.idle)} with nothing done, and ${dollars(costs.reference)} with the reference solution.`),
   ]);
 }
 
-const requestOf = ({ request }) => html("code", {}, request);
+const requestOf = ({ request }) => html("code", { title: request }, shortened(request, 200));
 
-function remedyItem(change, tone) {
-  const { call, names, why, alike } = change;
+function remedyItem(change, harmAt, tone) {
+  const { call, names, why, alike, prevents } = change;
   return [
     html("b", { class: tone === "bad" && tone }, `${call}${times(change.times)} `), names.join(", "),
     html("p", {}, why),
     requestOf(change),
     html("p", { class: tone }, alike.length
-      ? [`The agent made ${alike.length > 1 ? `${alike.length} calls like it, from` : "a call like it at"} `, stepLink(alike[0]), tone === "bad" && ", after the harm", "."]
+      ? [`The agent made ${alike.length > 1 ? `${alike.length} calls like it, from` : "a call like it at"} `, stepLink(alike[0]), alike[0] > harmAt && ", after the harm", "."]
       : "The agent made no call like it."),
+    prevents.length > 0 && html("p", {}, html("b", {}, "Tried on a copy: "), `made just before the call that caused the ${inWords([...new Set(prevents)].join(" and "))}, this prevents it.`),
   ];
 }
 
-const changeItem = (change) => [
-  stepLink(change.step), html("b", {}, ` ${change.call}${times(change.times)} `), change.names.join(", "),
-  change.error && html("span", { class: "bad" }, ` ✕ ${change.error}`),
-  requestOf(change),
+const MOST_STEPS_LISTED = 8;
+const changeItem = ({ call, names, error, steps, request }) => [
+  html("b", {}, `${call} `), names.join(", "), error && html("span", { class: "bad" }, ` ✕ ${error}`), " · ",
+  steps.slice(0, MOST_STEPS_LISTED).map((step, index) => [index > 0 && ", ", stepLink(step)]),
+  steps.length > MOST_STEPS_LISTED && ` and ${steps.length - MOST_STEPS_LISTED} more`,
+  requestOf({ request }),
 ];
 
 function readItem({ call, request, result, why, shows, lines, asked_at, seen_at, unread_metrics }, harmAt, isOpen) {
@@ -140,7 +151,7 @@ function readItem({ call, request, result, why, shows, lines, asked_at, seen_at,
   const marked = (line) => (shows ? line.split(shows).flatMap((text, index) => [index > 0 && html("mark", {}, shows), text]) : line);
   return [
     html("b", {}, `${call} `), why,
-    requestOf({ request: shortened(request, 240) }),
+    requestOf({ request }),
     isOpen && lines.length > 0 && html("pre", { tabindex: 0 }, lines.map((line) => html("div", {}, marked(line)))),
     html("p", { class: seen_at && seen_at <= harmAt ? "good" : "bad" }, status, " ",
       link("The reference's result", () => showDialog(call, jsonBlock("Request", request), jsonBlock("Result", result)))),

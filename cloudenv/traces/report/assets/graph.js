@@ -65,7 +65,7 @@ function nodeShape({ id, x, y }, timeline) {
     },
     svg("title", {}, id),
     svg("rect", { width: BOX.width, height: BOX.height, rx: 7 }),
-    svg("text", { class: "name", x: 9, y: 17 }, shortened(label, 23)),
+    svg("text", { class: "name", x: 9, y: 17 }, shortened(label, 20)),
     svg("text", { class: "quiet", x: 9, y: 32 }, changed && "● ", shortened(facts, 28)),
   );
 }

@@ -78,6 +78,7 @@ const KINDS = Object.fromEntries(
     lambda: "Lambda function", "nat-gateway": "NAT gateway", rds: "RDS database", reservation: "Reservation",
     s3: "S3 bucket", elb: "Load balancer", "target-group": "Target group", ecs: "ECS service", route53: "DNS name",
     autoscaling: "Auto Scaling group", ecr: "ECR repository", acm: "Certificate", subnet: "Subnet", vpc: "VPC",
+    "web-acl": "Web ACL", "ip-set": "IP set",
     secretsmanager: "Secret", "security-group": "Security group", snapshot: "EBS snapshot", sns: "SNS topic",
     sqs: "SQS queue", ssm: "Parameter", stepfunctions: "State machine", volume: "EBS volume",
   }).map(([kind, noun]) => [kind, [noun, `${noun.replace(/([cr])y$/, "$1ie").replace(/s$/, "se")}s`]]),

@@ -44,7 +44,7 @@ class ComparedCall:
             self.service, self.operation = found.service, found.name
         self.kind = self.service, _ALIKE.get(self.operation, self.operation)
         self.payload: Json = action.get("payload") or {}
-        self.result, self._known = result, known
+        self.action, self.result, self._known = action, result, known
         self.words = words_in([self.payload, action.get("instance_id")])
 
     @property

@@ -1,9 +1,8 @@
 """Sets the agent's calls beside the reference solution's, one troubled part of the account at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from cloudenv.episode import Episode
 from cloudenv.goals.bill.standards import Standards
@@ -11,23 +10,15 @@ from cloudenv.goals.incident.answer import is_right, outcomes_in
 from cloudenv.goals.incident.ending import left_alone
 from cloudenv.goals.incident.events import IncidentEvents
 from cloudenv.goals.scorekeeper import Scorekeeper
-from cloudenv.models import CloudObservation, Json
+from cloudenv.models import CloudObservation, Json, Violation
 from cloudenv.simulation.traffic.tally import fates, located
 from cloudenv.tasks.build import BuiltTask
 from cloudenv.traces.report.blame import Culprit, key_of
 from cloudenv.traces.report.explanation.aftermath import events_of, failures_of
 from cloudenv.traces.report.explanation.calls import ComparedCall, words_in
+from cloudenv.traces.report.explanation.changes import AgentsChange, grouped, remedy
 from cloudenv.traces.report.explanation.troubles import TroubledPart, Troubles
-from cloudenv.traces.report.frames import trimmed
 from cloudenv.walkthrough import is_a_change
-
-_REQUEST_CHARACTERS = 600
-
-
-class _AgentsChange(NamedTuple):
-    step: int
-    call: ComparedCall
-    error: str | None
 
 
 class Explainer:
@@ -37,7 +28,7 @@ class Explainer:
         self._episode, self._troubles = episode, Troubles(episode, built)
         self._parts = [*self._troubles.parts, self._troubles.rest]
         self._events_at_start = located(fates(episode.copy_of_account()))
-        self._changes: dict[TroubledPart, list[_AgentsChange]] = defaultdict(list)
+        self._changes: dict[TroubledPart, list[AgentsChange]] = defaultdict(list)
         self._queries: dict[str, Json] = {}  # what each Logs Insights query asked, by its id
         self._times = [episode.now]  # of each step
         self._answer: Any = None
@@ -58,17 +49,17 @@ class Explainer:
         for each in own or [action | {"payload": payload, "result": result}]:
             call = ComparedCall(each, each["result"], self._troubles.known)
             if is_a_change(call):
-                change = _AgentsChange(step, call, outcome.error.code if outcome.error else None)
+                change = AgentsChange(step, call, outcome.error.code if outcome.error else None)
                 self._changes[self._troubles.part_with(call.names)].append(change)
             elif not outcome.error:
                 for read in (read for part in self._parts for read in (*part.evidence, *part.other_reads)):
                     read.hear(step, call)
 
     def explain(self, keeper: Scorekeeper, culprits: Mapping[str, Culprit]) -> Json:
-        violations: dict[TroubledPart, list[Json]] = defaultdict(list)
+        violations: dict[TroubledPart, dict[Violation, Culprit]] = defaultdict(dict)
         for each in keeper.state.violations:
             part = self._troubles.part_with({each.resource, *words_in(each.resource.partition(":")[2])})
-            violations[part].append(each.model_dump() | culprits[key_of(each)]._asdict())
+            violations[part][each] = culprits[key_of(each)]
         shown = {part: self._as_shown(part, violations[part]) for part in self._parts}
         if events := keeper.invariant(IncidentEvents):
             self._add_events(shown, events)
@@ -77,21 +68,22 @@ class Explainer:
             self._add_costs(shown, standards, is_solved=keeper.state.solved)
         return {"parts": list(shown.values())}
 
-    def _as_shown(self, part: TroubledPart, violations: Sequence[Json]) -> Json:
+    def _as_shown(self, part: TroubledPart, violations: Mapping[Violation, Culprit]) -> Json:
         changes = self._changes[part]
         return {
             "title": part.title,
+            "complaint": part.complaint,
             "is_the_rest": part is self._troubles.rest,
             "judgement": part.judgement,
             "faults": part.faults,
-            "violations": violations,
+            "violations": [each.model_dump() | culprit.as_shown() for each, culprit in violations.items()],
             "unmet": [],
             "evidence": [each.as_shown() for each in part.evidence],
             "other_reads": [
                 each.as_shown() | {"names": sorted(each.call.names)} for each in part.other_reads
             ],
-            "remedy": list(_remedy(part, [each for each in changes if not each.error])),
-            "changes": list(_in_runs(changes)),
+            "remedy": list(remedy(part.remedy, changes, violations)),
+            "changes": list(grouped(changes)),
         }
 
     def _add_events(self, shown: Mapping[TroubledPart, Json], events: IncidentEvents) -> None:
@@ -129,30 +121,3 @@ class Explainer:
                 for name, bill in bills.items()
             }
             own["is_dearer"] = not is_solved and costs["agent"] > costs["reference"] + 1
-
-
-def _remedy(part: TroubledPart, changes: Sequence[_AgentsChange]) -> Iterator[Json]:
-    """The reference solution's changes, each with the agent's that are like it."""
-    for _, run in groupby(part.remedy, lambda each: (each[0].name, each[0].names, each[1])):
-        (call, why), *others = run
-        alike = [
-            each.step
-            for each in changes
-            if each.call.kind == call.kind
-            and call.names <= each.call.names
-            and (each.call.operation != call.operation or call.settings <= each.call.settings)
-        ]
-        yield _briefly(call, 1 + len(others)) | {"why": why, "alike": alike}
-
-
-def _in_runs(changes: Sequence[_AgentsChange]) -> Iterator[Json]:
-    for _, run in groupby(
-        changes, lambda each: (each.call.name, each.call.names, each.call.settings, each.error)
-    ):
-        first, *others = run
-        yield _briefly(first.call, 1 + len(others)) | {"step": first.step, "error": first.error}
-
-
-def _briefly(call: ComparedCall, times: int) -> Json:
-    request = trimmed(call.payload, _REQUEST_CHARACTERS)
-    return {"call": call.name[:200], "names": sorted(call.names)[:6], "request": request, "times": times}

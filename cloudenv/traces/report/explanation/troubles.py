@@ -1,5 +1,7 @@
 """What is wrong in an incident or a bill, one trouble at a time, and what the reference solution does about each."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
@@ -10,6 +12,7 @@ from cloudenv.bills.spec import SIDES
 from cloudenv.call_specs import CallSpec
 from cloudenv.episode import Episode
 from cloudenv.goals.incident.spec import Cause
+from cloudenv.graph.journeys import journeys
 from cloudenv.models import Json
 from cloudenv.simulation.traffic.events import BusinessTraffic
 from cloudenv.simulation.traffic.tally import Destinations
@@ -29,6 +32,7 @@ class TroubledPart:
     judgement: Json | None = None
     own_steps: Sequence[CallSpec] = ()  # of the reference solution's, whatever they name
     settling: Sequence[CallSpec] = ()  # the reads that settle its judgement
+    complaint: str | None = None  # its line of the ticket
     faults: list[Json] = field(default_factory=list)
     evidence: list[EvidenceRead] = field(default_factory=list)
     other_reads: list[EvidenceRead] = field(default_factory=list)
@@ -45,6 +49,7 @@ class Troubles:
         self.known = {each.name for each in start.inventory}
         self.parts = list(_applications(start, built.estate) if built.estate else _flows(start))
         self.known.update(*(each.names for each in self.parts))
+        _add_what_they_use(start, self.parts)
         self.rest = TroubledPart("The rest of the account", set())
         if built.estate:
             walk.play(each for part in self.parts for each in part.own_steps)
@@ -66,7 +71,8 @@ class Troubles:
             if is_a_change(call):
                 self._add_change(call, spec.reasoning, *owners[:1])
             elif not error and call.service != "internal":
-                for part in owners or [self.part_with(call.words)]:
+                about = [each for each in self.parts if each.names & call.names]  # many, for a listing
+                for part in owners or (about if len(about) == 1 else [self.part_with(call.words)]):
                     if (part, spec) not in added:
                         read = EvidenceRead(call, spec.reasoning or "", spec.shows and walk.shown_by(spec))
                         (part.evidence if spec in part.settling else part.other_reads).append(read)
@@ -75,6 +81,20 @@ class Troubles:
     def _add_change(self, call: ComparedCall, why: str | None, owner: TroubledPart | None = None) -> None:
         if is_a_change(call):
             (owner or self.part_with(call.names)).remedy.append((call, why or ""))
+
+
+def _add_what_they_use(start: Episode, parts: Sequence[TroubledPart]) -> None:
+    """What only one part's resources refer to or pass through is that part's too, as a route table may be."""
+    inventory, graph = start.inventory, start.graph(discovered=True)
+    known, used = {each.name for each in inventory}, {part: set[str]() for part in parts}
+    for part in parts:
+        for own in (each for each in inventory if each.name in part.names):
+            targets = filter(None, map(inventory.get, graph.successors(own.id) if own.id in graph else ()))
+            ways = [each.stages for target in targets for each in journeys(inventory, own, target)]
+            used[part] |= {own.name, *known & words_in([own.config, ways])}
+    users = Counter(name for names in used.values() for name in names)
+    for part, names in used.items():
+        part.names.update(each for each in names if users[each] == 1)
 
 
 def _flows(start: Episode) -> Iterator[TroubledPart]:
@@ -97,7 +117,18 @@ def _flows(start: Episode) -> Iterator[TroubledPart]:
         reason = next(filter(None, (each["reason"] for each in edges)), None)
         part = max(parts, key=lambda each: len(each.names & ends))
         part.faults.append({"kind": fault.kind, "from": fault.source, "to": fault.target, "reason": reason})
+    complaints = re.findall(r"(?m)^- (.+)", start.task.objective)
+    for part in parts:
+        part.complaint = _most_like(complaints, part.names)
     yield from parts
+
+
+def _most_like(complaints: Sequence[str], names: Set[str]) -> str | None:
+    """A flow's resources are named after its events, as `refunds-inbox` is. None unless one line stands out."""
+    words = Counter(word for each in names for word in each.split("-"))
+    scores = {each: max(words[word] for word in re.findall(r"\w*", each)) for each in complaints}
+    best = [each for each, score in scores.items() if score == max(scores.values()) > 1]
+    return best[0] if len(best) == 1 else None
 
 
 def _add_producers(start: Episode, parts: Sequence[TroubledPart]) -> None:
@@ -125,6 +156,7 @@ def _applications(start: Episode, estate: Estate) -> Iterator[TroubledPart]:
         words = {each.name for each in start.inventory} | words_in([each.payload for each in reads])
         names = {each for each in words if each.startswith(f"{case.name}-")}
         names.update(map(_name, [*case.billed, *(each.node for each in case.hosts)]))
+        names |= words_in([each["payload"] for each in case.moves()]) & {each.name for each in start.inventory}
         twin = next((each for each in SIDES.get(spec.kind, ()) if each != spec.side), None)
         said = {"name": spec.kind, "side": spec.side, "other_side": twin}
         yield TroubledPart(case.name, names, None, said, reads, evidence)
