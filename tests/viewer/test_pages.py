@@ -10,13 +10,10 @@ from pathlib import Path
 import pytest
 
 from cloudenv import Episode, reference_actions
+from tests.viewer.steering import choose, shows, start
 
 ROOT = Path(__file__).parents[2]
 MARKUP = "</script><!--<img src=x onerror=alert(1)>$data"
-
-
-def shows(page, selector, text):
-    page.locator(selector).filter(has_text=text).first.wait_for()
 
 
 def test_a_cloudtrail_fix_is_seen_to_heal_by_keyboard(page, report):
@@ -29,7 +26,7 @@ def test_a_cloudtrail_fix_is_seen_to_heal_by_keyboard(page, report):
 
     page.press("#slider", "Home")
     assert re.search("Broken: processor → orders.*not authorized", page.inner_text("#broken"), re.S)
-    assert page.locator(".edge.broken text").text_content() == "✕ 1"
+    assert page.locator(".badge").text_content() == "✕ 1"
     lefts = [
         page.locator(".node", has_text=name).bounding_box()["x"]
         for name in ("uploads", "processor", "orders")
@@ -68,16 +65,67 @@ def test_markup_shows_as_text_and_harm_as_a_violation(page, report):
 
 
 def test_over_200_resources_are_all_there_and_none_overlap(page, report):
-    with Episode("gen-mixed-expert") as episode:
+    with Episode("gen-mixed-expert", seed=3) as episode:
         state = episode.observation.current_pipeline_state
-    page.goto(report(reference_actions("gen-mixed-expert"), "--task", "gen-mixed-expert").as_uri())
+    page.goto(
+        report(
+            reference_actions("gen-mixed-expert", 3)[:9], "--task", "gen-mixed-expert", "--seed", 3
+        ).as_uri()
+    )
     page.press("#slider", "Home")
-    assert page.locator(".node, #resources button").count() == len(state.nodes) > 200
+    assert page.locator("#resources button").count() == len(state.nodes) > 200
     assert page.locator(".edge.broken").count() == sum(not edge.valid for edge in state.edges) > 0
     boxes = page.locator(".node rect").evaluate_all("all => all.map(e => e.getBoundingClientRect().toJSON())")
     assert min(box["height"] for box in boxes) >= 30
     for a, b in combinations(boxes, 2):
         assert abs(a["x"] - b["x"]) >= a["width"] or abs(a["y"] - b["y"]) >= a["height"]
+
+    assert page.locator("#broken li").count() == 10
+    assert page.locator("#broken").evaluate("list => list.scrollHeight <= list.clientHeight")
+    page.locator(".badge", has_text="✕ 10").click()
+    assert page.inner_text("#broken li:focus").startswith("✕ 10 Broken")
+
+    totals = re.findall(r"\$([\d,.]+)", " ".join(page.locator("#resources summary small").all_inner_texts()))
+    assert sum(float(each.replace(",", "")) for each in totals) == pytest.approx(state.monthly_cost, abs=0.5)
+    page.fill("#filter", "listing-router")
+    assert "listing-router" in page.locator("#resources button").first.inner_text()
+    assert page.locator(".node:not(.filtered)").count() == 1
+
+
+def test_the_list_of_changes_says_where_each_saving_came_from(page, report):
+    page.goto(report(reference_actions("fleet-review")[:8], "--task", "fleet-review").as_uri())
+    rows = [" ".join(each.split()) for each in page.locator("#savings tbody tr").all_inner_texts()]
+    assert rows[1] == "ci-runner moved to spot $139.04 $51.10 $87.94 $87.94"
+    assert rows[2].startswith(
+        "account-store covered by a reservation; bought a reservation of 1 r5.xlarge $182.24"
+    )
+    assert rows[-1] == "Total $807.52 $379.71 $427.81 $427.81"
+    assert re.search(r"Safe saving\s+\$427.81", page.inner_text("#figures"))
+    assert "replaced" in page.locator("#resources .absent", has_text="ci-runner").inner_text()
+
+
+def test_a_run_has_a_scoreboard_that_leads_to_each_episode(page, cli, tmp_path):
+    run, out = tmp_path / "a run #1", tmp_path / "pages" / "run #1.html"
+    cli("run", "easy-task-1", "medium-task-1", "easy-task-2", "--out", run)
+    (run / "easy-task-2-seed0.jsonl").unlink()
+    log = run / "results.ndjson"
+    header, *results = map(json.loads, log.read_text().splitlines())
+    results[0] |= {"score": 0.5, "solved": False, "failure": "agent", "error": MARKUP}
+    results.append(results[1] | {"task_id": "../../outside"})
+    log.write_text("\n".join(map(json.dumps, [header, *results])))
+    assert "Episodes that have no page: 2." in cli("report", run, "-o", out).err
+    written = sorted(each.name for each in tmp_path.rglob("*.html"))
+    assert written == ["easy-task-1-seed0.html", "medium-task-1-seed0.html", out.name]
+
+    page.goto(out.as_uri())
+    assert re.search(r"Solved\s+75%", page.inner_text("#figures"))
+    first = page.locator("#episodes tbody tr").first.inner_text()
+    assert "replays to 0.99" in first
+    assert MARKUP in first
+    page.click("text=medium-task-1, seed 0")
+    shows(page, "#figures", "0.99 ✓ solved")
+    page.click("#scoreboard")
+    shows(page, "h1", run.name)
 
 
 @pytest.fixture(scope="module")
@@ -91,18 +139,8 @@ def url(browser):
             process.terminate()
 
 
-def start(page, task, button="#start"):
-    page.select_option("#task", task)
-    page.click(button)
-    shows(page, "h1", task)
-
-
-def choose(page, service, operation):
-    page.select_option("#service", service)
-    page.select_option("#operation", operation)
-
-
 def test_visitors_play_their_own_episodes_behind_a_token_on_two_workers(page, context, url, cli):
+    page.add_init_script("const wait = setTimeout; setTimeout = (work, ms) => wait(work, ms / 10)")
     other = context.new_page()
     for tab in (page, other):
         tab.goto(url)
@@ -148,5 +186,8 @@ def test_visitors_play_their_own_episodes_behind_a_token_on_two_workers(page, co
     assert page.get_attribute("#download", "href") == trace
 
     # The server is now full, so this start needs the visitor's own place.
-    start(page, "easy-task-1", "#watch")
+    page.select_option("#task", "easy-task-1")
+    page.click("#watch")
+    page.click("#discard [value=discard]")
+    shows(page, "h1", "easy-task-1")
     shows(page, "#figures", "0.99 ✓ solved")

@@ -1,6 +1,6 @@
 // For each thing that was wrong in an incident or a bill: what the agent saw, what it did, and what came of it.
 
-const STATES = { once: "arrived once", twice: "arrived twice", altered: "arrived altered", waiting: "waiting", lost: "lost" };
+const STATES = { once: "arrived once", twice: "arrived more than once", altered: "arrived altered", waiting: "waiting", lost: "lost" };
 const inWords = (name) => name.replaceAll("_", " ");
 const times = (count) => (count > 1 ? ` × ${count}` : "");
 const section = (title, ...body) => (present(body).length ? [html("h3", {}, title), ...body] : []);
@@ -71,7 +71,7 @@ function troubleBody(part) {
       "div",
       {},
       section("What the agent missed: the reference solution does this", list(missed.map((each) => remedyItem(each, harmAt, "bad")))),
-      section("What it had read there", reads(clues, true)),
+      section("The clue that the reference solution went by", reads(clues, true)),
       section("The evidence that settles the judgement", reads(part.evidence, true)),
       rest.length > 0 && folded(`The reference solution's ${missed.length ? "other " : ""}changes here`, list(rest.map((each) => remedyItem(each, harmAt, "quiet")))),
       !part.remedy.length && html("p", {}, "The reference solution changes nothing here."),

@@ -21,9 +21,9 @@ function drawFigures({ grade, edges, frame, frames, violations, saved, events })
     byId("figures"),
     grade && figure("Score", grade.score.toFixed(2), grade.solved ? "✓ solved" : "not solved", grade.solved && "good"),
     figure("Violations", count, pending > 0 && !frame.done && `${pending} only if it ended now`, count > 0 && "bad"),
-    required.length > 0 &&
+    required.length > 0 && !("diagnosis" in (grade?.weights ?? {})) && // an incident may be right to leave some broken
       figure("Connections working", `${required.length - broken} of ${required.length}`, broken > 0 && `✕ ${broken} broken`, broken > 0 && "bad"),
-    events.size > 0 && figure("Events arrived once", events.get("once") ?? 0, unwell.map((state) => `${events.get(state)} ${state}`).join(", ")),
+    events.size > 0 && figure("Events arrived once", events.get("once") ?? 0, unwell.map((state) => `${events.get(state)} ${state === "twice" ? "doubled" : state}`).join(", ")),
     saved.has("safe") && figure("Safe saving", dollars(saved.get("safe")), `of ${dollars(saved.get("best"))} at best`),
     figure("Monthly cost", dollars(frame.cost), saved.has("safe") ? `${dollars(frames[0].cost)} at the start` : change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
     figure("Reward", frame.reward.toFixed(2), "for this step"),

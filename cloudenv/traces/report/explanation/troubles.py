@@ -156,7 +156,9 @@ def _applications(start: Episode, estate: Estate) -> Iterator[TroubledPart]:
         words = {each.name for each in start.inventory} | words_in([each.payload for each in reads])
         names = {each for each in words if each.startswith(f"{case.name}-")}
         names.update(map(_name, [*case.billed, *(each.node for each in case.hosts)]))
-        names |= words_in([each["payload"] for each in case.moves()]) & {each.name for each in start.inventory}
+        names |= words_in([each["payload"] for each in case.moves()]) & {
+            each.name for each in start.inventory
+        }
         twin = next((each for each in SIDES.get(spec.kind, ()) if each != spec.side), None)
         said = {"name": spec.kind, "side": spec.side, "other_side": twin}
         yield TroubledPart(case.name, names, None, said, reads, evidence)
