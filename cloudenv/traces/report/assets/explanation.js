@@ -17,7 +17,7 @@ function drawExplanation(explanation) {
   const rank = (part) => (isHarmful(part) ? 0 : hasFailed(part) ? 1 : 2);
   fill(
     byId("troubles"),
-    html("p", {}, `${troubled.filter((part) => !hasFailed(part)).length} of ${troubled.length} ${noun} went right. `,
+    html("p", {}, html("b", {}, `Score ${view.timeline.frames.at(-1).grade.score.toFixed(2)}. `), `${troubled.filter((part) => !hasFailed(part)).length} of ${troubled.length} ${noun} went right. `,
       html("span", { class: "quiet" }, "Each is set beside the task's reference solution. Any other way to the same outcome scores the same.")),
     parts.toSorted((a, b) => rank(a) - rank(b)).map((part, index) => html(
       "details",

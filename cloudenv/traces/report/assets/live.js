@@ -158,7 +158,11 @@ byId("picker").onsubmit = (event) => {
 };
 byId("action").onsubmit = (event) => {
   event.preventDefault();
-  if (!watching) alone(async () => send(readAction()), showProblem);
+  const isTheEnd = byId("service").value === "internal" && byId("operation").value === "Submit";
+  if (!watching) alone(isTheEnd ? submit : async () => send(readAction()), showProblem);
+};
+byId("answers").onkeydown = (event) => {
+  if (event.key === "Enter") event.preventDefault(); // which would submit a diagnosis that is half written
 };
 byId("download").onclick = (event) => {
   event.preventDefault();
