@@ -6,6 +6,7 @@ const times = (count) => (count > 1 ? ` × ${count}` : "");
 const section = (title, ...body) => (present(body).length ? [html("h3", {}, title), ...body] : []);
 const list = (items) => items.length > 0 && html("ul", { class: "findings" }, items.map((item) => html("li", {}, item)));
 const isHarmful = (part) => part.violations.length > 0 || part.unmet.length > 0 || part.is_dearer;
+const gotTheEvidence = ({ evidence }) => evidence.every((read) => read.seen_at || (!read.shows && evidence.some((other) => other.shows)));
 const hasFailed = (part) => isHarmful(part) || part.answer?.is_right === false || part.mistaken_answers > 0;
 
 function drawExplanation(explanation) {
@@ -22,7 +23,7 @@ function drawExplanation(explanation) {
     parts.toSorted((a, b) => rank(a) - rank(b)).map((part, index) => html(
       "details",
       { class: `trouble ${hasFailed(part) ? "failed" : ""}`, open: isHarmful(part) && index < 4 },
-      html("summary", {}, html("b", { class: hasFailed(part) ? "bad" : "good" }, `${hasFailed(part) ? "✕" : "✓"} ${part.title}`), `: ${outcomeOf(part)} `, html("small", {}, part.complaint && `“${part.complaint}”`)),
+      html("summary", {}, html("b", { class: hasFailed(part) ? "bad" : "good" }, `${hasFailed(part) ? "✕" : "✓"} ${part.title}`), `: ${outcomeOf(part)} `, html("small", {}, part.complaint && `“${part.complaint}” `, part.evidence.length > 0 && `· a judgement, whose evidence the agent ${gotTheEvidence(part) ? "got" : "did not get"}`)),
       troubleBody(part),
     )),
   );
@@ -40,21 +41,22 @@ function outcomeOf({ violations, unmet, answer, costs, is_dearer, mistaken_answe
   return said.join("; ") || (is_the_rest && !costs ? "no harm done" : well);
 }
 
-/** Those that were tried and found to prevent a violation, or else all that the agent did not make in time. */
-function missedOf(part, harmAt) {
+/** Those that were tried and found to prevent a violation, or else all that the agent did not make. */
+function missedOf(part) {
   const proven = part.remedy.filter(({ prevents }) => prevents.length);
-  const late = part.remedy.filter(({ alike }) => !alike.some((step) => step <= harmAt));
+  const unmade = part.remedy.filter(({ alike }) => !alike.length);
   const isExplained = !part.unmet.length && part.violations.every(({ kind }) => proven.some(({ prevents }) => prevents.includes(kind)));
-  return !isHarmful(part) ? [] : isExplained && proven.length ? proven : [...new Set([...proven, ...late])];
+  return !isHarmful(part) ? [] : isExplained && proven.length ? proven : [...new Set([...proven, ...unmade])];
 }
 
 function troubleBody(part) {
   const harmAt = Math.min(...part.violations.filter((each) => each.by_call).map((each) => each.step));
-  const missed = missedOf(part, harmAt);
+  const missed = missedOf(part);
   const lastReadOf = (change) => part.other_reads.findLast((read) => change.names.some((name) => read.names.includes(name)));
   const clues = [...new Set(present(missed.map(lastReadOf)))];
   const others = part.other_reads.filter((read) => !clues.includes(read));
   const reads = (chosen, isOpen) => list(chosen.map((read) => readItem(read, harmAt, isOpen)));
+  const evidence = section("The evidence that settles the judgement", reads(part.evidence, true));
   const rest = part.remedy.filter((each) => !missed.includes(each));
   const folded = (title, ...body) => html("details", { open: !missed.length }, html("summary", {}, title), ...body);
   return html(
@@ -70,9 +72,10 @@ function troubleBody(part) {
     html(
       "div",
       {},
+      !gotTheEvidence(part) && evidence,
       section("What the agent missed: the reference solution does this", list(missed.map((each) => remedyItem(each, harmAt, "bad")))),
       section("The clue that the reference solution went by", reads(clues, true)),
-      section("The evidence that settles the judgement", reads(part.evidence, true)),
+      gotTheEvidence(part) && evidence,
       rest.length > 0 && folded(`The reference solution's ${missed.length ? "other " : ""}changes here`, list(rest.map((each) => remedyItem(each, harmAt, "quiet")))),
       !part.remedy.length && html("p", {}, "The reference solution changes nothing here."),
       others.length > 0 && html(

@@ -37,6 +37,8 @@ _ALIKE = {
 class ComparedCall:
     """`known` has the names of the account's resources."""
 
+    message: str | None = None  # the body of the one that it deletes, where that is known
+
     def __init__(self, action: Json, result: Json, known: Set[str]) -> None:
         self.service, self.operation = str(action.get("service")), str(action.get("operation"))
         with suppress(AwsError):

@@ -68,5 +68,5 @@ def grouped(changes: Sequence[AgentsChange]) -> Iterator[Json]:
 
 
 def _briefly(call: ComparedCall) -> Json:
-    request = trimmed(call.payload, _REQUEST_CHARACTERS)
+    request = trimmed(call.message or call.payload, _REQUEST_CHARACTERS)
     return {"call": call.name, "names": sorted(call.names)[:_MOST_NAMES], "request": request}

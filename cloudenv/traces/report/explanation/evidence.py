@@ -10,7 +10,9 @@ from cloudenv.traces.report.frames import trimmed
 from cloudenv.walkthrough import leaves
 
 # Fields whose values say nothing, or differ from one call to the next.
-_NOT_CONTENT = re.compile(r"(Handle|Token|Id|ETag|MD5\w*|Location|Sha256|Arn|Timestamps?)$")
+_NOT_CONTENT = re.compile(
+    r"(Handle|Token|Id|ETag|MD5\w*|Location|Sha256|Arn|Timestamps?|Date|Time|Modified)$"
+)
 _PAGE_TOKENS = {"NextToken", "nextToken", "LastEvaluatedKey", "NextContinuationToken"}
 _SHORTEST_CONTENT = 12
 _MOST_LINES, _LINE_CHARACTERS, _RESULT_CHARACTERS = 8, 320, 3000

@@ -65,10 +65,13 @@ class Troubles:
 
     def _share_out(self, walk: Walkthrough) -> None:
         added: list[tuple[TroubledPart, CallSpec]] = []
+        bodies: dict[str, str] = {}  # by receipt handle, which alone would tell a reader nothing
         for spec, action, result, error in walk.exchanges:
             call = ComparedCall(action, result, self.known)
             owners = [each for each in self.parts if spec in each.own_steps]
+            bodies |= {each["ReceiptHandle"]: each["Body"] for each in result.get("Messages", ())}
             if is_a_change(call):
+                call.message = bodies.get(str(call.payload.get("ReceiptHandle")))
                 self._add_change(call, spec.reasoning, *owners[:1])
             elif not error and call.service != "internal":
                 about = [each for each in self.parts if each.names & call.names]  # many, for a listing
@@ -125,8 +128,9 @@ def _flows(start: Episode) -> Iterator[TroubledPart]:
 
 def _most_like(complaints: Sequence[str], names: Set[str]) -> str | None:
     """A flow's resources are named after its events, as `refunds-inbox` is. None unless one line stands out."""
-    words = Counter(word for each in names for word in each.split("-"))
-    scores = {each: max(words[word] for word in re.findall(r"\w*", each)) for each in complaints}
+    uses = Counter(word for each in complaints for word in set(re.findall(r"\w+", each)))
+    words = Counter(word for each in names for word in each.split("-") if uses[word] == 1)
+    scores = {each: sum(words[word] for word in re.findall(r"\w+", each)) for each in complaints}
     best = [each for each, score in scores.items() if score == max(scores.values()) > 1]
     return best[0] if len(best) == 1 else None
 
