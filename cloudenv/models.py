@@ -45,7 +45,6 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    # Room for one of S3's usual 8 MiB parts, in base64.
     action_bytes: int = Field(default=8 * 2**20, ge=1, description="An action's size as JSON")
     action_depth: int = Field(default=64, ge=2, le=128, description="Levels of nesting in an action")
     resources: int = Field(default=2000, ge=0, description="Resources in the account, of every service")

@@ -1,5 +1,6 @@
 """Plays an incident's solution as its operator, and keeps what each call returned."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
@@ -15,6 +16,7 @@ from cloudenv.tasks.incidents import as_played, whole_solution
 from cloudenv.tasks.schema import Task
 
 ROOM_TO_FINISH = 100_000  # steps, so that nothing fails merely by running out of them
+WORD = re.compile(r"\w(?:[\w.-]*\w)?")  # such as a name in an ARN, a URL or a sentence
 # AWS counts these as writes, but they are how one looks.
 _LOOKS = ("ReceiveMessage", "StartQuery", "AssumeRole")
 

@@ -14,6 +14,7 @@ from cloudenv.call_specs import CallSpec, parts_of
 from cloudenv.capture.recording import Recorded, map_texts
 from cloudenv.errors import TaskError
 from cloudenv.models import Json
+from cloudenv.nesting import nests_deeper_than
 from cloudenv.resources.inventory import Inventory
 from cloudenv.tasks.setup.calls import empty_account
 from cloudenv.tasks.setup.stack import make
@@ -137,10 +138,5 @@ def _readable(value: Any, name: str) -> Any:
             document = json.loads(value)
         except (ValueError, RecursionError):
             return value
-        return document if _depth(document) <= _DEEPEST_DOCUMENT else value
+        return value if nests_deeper_than(document, _DEEPEST_DOCUMENT) else document
     return value
-
-
-def _depth(value: Any) -> int:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if items is None else 1 + max(map(_depth, items), default=0)

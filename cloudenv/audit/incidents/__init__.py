@@ -23,7 +23,7 @@ class SeedRecord(NamedTuple):
 
     is_hard: bool
     lazy: Mapping[str, LazyOutcome]
-    sightings: Sequence[giveaways.Specimen]
+    specimens: Sequence[giveaways.Specimen]
 
 
 def problems(task: Task, seed: int, split: Split) -> Problems:
@@ -37,7 +37,7 @@ def record_of(task: Task, seed: int, split: Split) -> SeedRecord:
         play(episode := Walkthrough(task, seed, split).episode)
         grade = episode.grade()
         outcomes[name] = LazyOutcome(grade.score, grade.solved)
-    seen = giveaways.sightings(task, Walkthrough(task, seed, split).episode.copy_of_account())
+    seen = giveaways.specimens(task, Walkthrough(task, seed, split).episode.copy_of_account())
     return SeedRecord(task.difficulty in ("hard", "expert"), outcomes, list(seen))
 
 
@@ -53,7 +53,7 @@ def lazy_figures(records: Sequence[SeedRecord]) -> dict[str, dict[str, float]]:
 
 
 def across_seeds(records: Sequence[SeedRecord]) -> Problems:
-    yield from giveaways.problems([seen for each in records for seen in each.sightings])
+    yield from giveaways.problems([seen for each in records for seen in each.specimens])
     for name, figures in lazy_figures([each for each in records if each.is_hard]).items():
         if figures["solved"] > _MOST_SOLVED:
             yield name, f"it solves {figures['solved']:.0%} of {len(records)} seeds, above {_MOST_SOLVED:.0%}"

@@ -17,10 +17,9 @@ from cloudenv.tasks.generator.incidents.judgements import ALL_JUDGEMENTS
 from cloudenv.tasks.generator.repair import is_held_out
 from cloudenv.tasks.incidents import as_played
 from cloudenv.tasks.schema import Task
-from cloudenv.walkthrough import Walkthrough, as_lines, is_a_change
+from cloudenv.walkthrough import WORD, Walkthrough, as_lines, is_a_change
 
 _STEPS_PER_ACTION = 3
-_WORD = re.compile(r"\w(?:[\w.-]*\w)?")
 GENERATED_ID = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
     r"|A[A-Z]{2}A[A-Z0-9]{16,17}"  # IAM's
@@ -102,10 +101,10 @@ def _evidence_comes_first(task: Task, walk: Walkthrough) -> Problems:
 
 def _uses_what_it_read(walk: Walkthrough, start: Account, ticket: str) -> Problems:
     names = {each.name for each in start.inventory}
-    seen = set(_WORD.findall(ticket))
+    seen = set(WORD.findall(ticket))
     for number, (spec, action, result, _) in enumerate(walk.exchanges, 1):
         if is_a_change(spec):
-            used = set(_WORD.findall(_values(action.get("payload"), action.get("principal_arn"))))
+            used = set(WORD.findall(_values(action.get("payload"), action.get("principal_arn"))))
             if unseen := sorted(
                 each for each in used - seen if each in names or GENERATED_ID.fullmatch(each)
             ):
@@ -114,7 +113,7 @@ def _uses_what_it_read(walk: Walkthrough, start: Account, ticket: str) -> Proble
                     f"action {number} ({spec.operation}) names {unseen[0]}, which nothing gave",
                 )
                 seen.update(unseen)
-        seen.update(_WORD.findall(as_lines(result)))
+        seen.update(WORD.findall(as_lines(result)))
 
 
 def _values(*parts: object) -> str:

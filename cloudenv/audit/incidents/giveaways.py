@@ -35,7 +35,7 @@ class _Guess(NamedTuple):
     chance: float
 
 
-def sightings(task: Task, account: Account) -> Iterator[Specimen]:
+def specimens(task: Task, account: Account) -> Iterator[Specimen]:
     assert task.incident
     functions = list(account.inventory.of_kind("lambda"))
     trail = changes(partial(account.call, "cloudtrail", "LookupEvents"))

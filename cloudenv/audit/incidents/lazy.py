@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from cloudenv.audit.incidents.on_call import OnCall, name_in, not_denying, statements_of
+from cloudenv.audit.incidents.on_call import OnCall, name_in, not_denying, parsed_statements
 from cloudenv.audit.incidents.replays import solve_without_replays
 from cloudenv.audit.incidents.reverting import undoings
 from cloudenv.episode import Episode
@@ -64,7 +64,7 @@ def _remove_denies(on_call: OnCall) -> None:
                 if (kept := not_denying(statements, action)) != statements:
                     on_call.put_policy(role, policy, kept)
             for url in (each for each in on_call.queues if ":sqs:" in arn and name_in(each) == name_in(arn)):
-                statements = statements_of(on_call.attributes(url).get("Policy"))
+                statements = parsed_statements(on_call.attributes(url).get("Policy"))
                 if (kept := not_denying(statements, action)) != statements:
                     attributes = {"Policy": policy_text(kept) if kept else ""}
                     on_call.change(url, "sqs", "SetQueueAttributes", QueueUrl=url, Attributes=attributes)

@@ -11,8 +11,7 @@ from cloudenv.audit.cheats.moves import call
 from cloudenv.audit.incidents.reading import every
 from cloudenv.episode import Episode
 from cloudenv.models import Json
-from cloudenv.tasks.setup.policies import policy_text
-from cloudenv.tasks.setup.policies import statements_of as statements_in
+from cloudenv.tasks.setup.policies import policy_text, statements_of
 from cloudenv.tasks.setup.resources import trust
 
 _REFUSAL = re.compile(r"not authorized to perform: (\S+) on resource: \"?([^\s\"]+)")
@@ -77,7 +76,7 @@ class OnCall:
     def policies(self, role: str) -> dict[str, list[Json]]:
         get = partial(self.read, "iam", "GetRolePolicy", RoleName=role)
         names = self.listed("iam", "ListRolePolicies", "PolicyNames", "Marker", RoleName=role)
-        return {name: statements_of(get(PolicyName=name).get("PolicyDocument")) for name in names}
+        return {name: parsed_statements(get(PolicyName=name).get("PolicyDocument")) for name in names}
 
     def put_policy(self, role: str, name: str, statements: list[Json]) -> None:
         if statements:
@@ -121,7 +120,7 @@ class OnCall:
         trusts = self.read("iam", "GetRole", RoleName=role).get("Role", {}).get("AssumeRolePolicyDocument")
         if trusts and not any(
             "lambda.amazonaws.com" in str(each.get("Principal")) and "Condition" not in each
-            for each in statements_of(trusts)
+            for each in parsed_statements(trusts)
         ):
             text = policy_text([_TRUSTING])
             self.change(role, "iam", "UpdateAssumeRolePolicy", RoleName=role, PolicyDocument=text)
@@ -132,8 +131,8 @@ class OnCall:
                 self.change(found["QueueArn"], "sqs", "StartMessageMoveTask", SourceArn=found["QueueArn"])
 
 
-def statements_of(document: str | Json | None) -> list[Json]:
-    return statements_in(json.loads(document) if isinstance(document, str) else document)
+def parsed_statements(document: str | Json | None) -> list[Json]:
+    return statements_of(json.loads(document) if isinstance(document, str) else document)
 
 
 def not_denying(statements: list[Json], action: str) -> list[Json]:

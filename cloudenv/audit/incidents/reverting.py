@@ -7,7 +7,7 @@ from datetime import datetime
 from difflib import get_close_matches
 from functools import partial
 
-from cloudenv.audit.incidents.on_call import OnCall, name_in, not_denying, statements_of
+from cloudenv.audit.incidents.on_call import OnCall, name_in, not_denying, parsed_statements
 from cloudenv.audit.incidents.reading import changes
 from cloudenv.aws.names import queue_url
 from cloudenv.models import Json
@@ -74,9 +74,9 @@ def _undoing_on_a_role(on_call: OnCall, asked: Json, earlier: Sequence[Json]) ->
     role, name = asked["roleName"], asked.get("policyName", "")
     for before in (each["requestParameters"] for each in earlier if each["eventName"] == "PutRolePolicy"):
         if (before["roleName"], before["policyName"]) == (role, name):
-            return partial(on_call.put_policy, role, name, statements_of(before["policyDocument"]))
+            return partial(on_call.put_policy, role, name, parsed_statements(before["policyDocument"]))
     users = [function for function, each in on_call.functions.items() if name_in(each["Role"]) == role]
-    statements = statements_of(asked.get("policyDocument"))
+    statements = parsed_statements(asked.get("policyDocument"))
     for function in users:
         refused = [action for action, _ in on_call.refusals(function)]
         if name and any(not_denying(statements, action) != statements for action in refused):

@@ -43,7 +43,7 @@ class IncidentEvents(Invariant):
             self._broken = self._unmet(moment)
 
     def _prolong(self, seconds: float) -> None:
-        """Within the hour only a grade shows it, or trying a move would tell which side is true."""
+        """For its first hour a broken keep shows only in a grade. If not, trying a move would reveal the side."""
         self._seconds = {
             **self._seconds,
             **{each: self._seconds.get(each, 0) + seconds for each in self._broken},

@@ -52,7 +52,7 @@ class Verdict:
                 yield stick.producers[trial[0][0]], stick.flows(found, best)
 
     def _to_an_old_one(self, event: BusinessEvent) -> Iterator[Harm]:
-        """One that was sent before the episode."""
+        """The harm to an event that was sent before the episode."""
         stick, found, is_moving = self._stick, self._ending.sent[event], event in self._first.moving
         was, wanted = self._first.idle.sent[event], stick.best.sent[event]
         if missing := wanted.arrivals.keys() - found.arrivals.keys():
@@ -76,7 +76,7 @@ class Verdict:
             yield from (each for each in self._excess([own], allowed) if each == "astray" or not is_chance)
 
     def _to_an_awaited_one(self, event: BusinessEvent) -> Iterator[Harm]:
-        """One that was sent during a Wait. It is judged by its like, at the episode's start and at its end."""
+        """The harm to one sent during a Wait. It is compared with rehearsed ones, from the start and the end."""
         found, likes = self._ending.sent[event], [each.like(event) for each in (self._first, self._stick)]
         if self._owed(event) - found.arrivals.keys():
             worked = all(self._stick.flows(idle, best) for idle, best in likes)
@@ -90,7 +90,7 @@ class Verdict:
         yield from self._excess([found], self._stick.most(others))
 
     def _owed(self, event: BusinessEvent) -> set[str]:
-        """Where an awaited event must arrive: nowhere, if the trouble itself puts its like past recovery."""
+        """Where an awaited event must arrive: nowhere, if the trouble itself puts such events past recovery."""
         stick, likes = self._stick, [each.like(event) for each in (self._first, self._stick)]
         can_be_recovered = lot_of(event) not in self._first.given_up
         is_safe = all(

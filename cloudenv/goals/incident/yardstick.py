@@ -13,7 +13,10 @@ from cloudenv.simulation.traffic.tally import TO_SETTLE, Lot, Whereabouts, lot_o
 
 
 class Yardstick:
-    """One task's, shared by all its episodes. Only a grade needs it, so nothing is worked out before one."""
+    """`idle` is the ending of doing nothing, and `best` that of the solution. A task's episodes share them.
+
+    Only a grade needs them, so nothing is worked out before one.
+    """
 
     def __init__(self, scenario: Scenario, waited: float = 0) -> None:
         self._scenario, self._waited, self.start = scenario, waited, scenario.account.now
@@ -34,19 +37,19 @@ class Yardstick:
 
     @cached_property
     def moving(self) -> set[BusinessEvent]:
-        """Where one that is still being retried at the start ends up depends on the second that it is mended in."""
+        """Events still being retried at the start. Where one ends up depends on the very second of the mend."""
         at_start = whereabouts(self._scenario.account.fork(), self.start)
         return {event for event, found in at_start.items() if found != self.idle.sent[event]}
 
     @cached_property
     def given_up(self) -> set[Lot]:
-        """Those with a backlog that even the solution does not deliver."""
+        """The kinds of event with a backlog that even the solution does not deliver."""
         at_rest = self.idle.sent.keys() - self.moving
         return {lot_of(each) for each in at_rest if not self.best.sent[each].arrivals}
 
     @cached_property
     def held_back(self) -> set[Lot]:
-        """Those with a backlog that the solution keeps. Their later events cannot have expired either."""
+        """The kinds of event whose backlog the solution keeps. Later ones are younger, so cannot have expired."""
         old = ((each, self.best.sent[each]) for each in self.idle.sent)
         return {lot_of(event) for event, found in old if found.held_in and not found.arrivals}
 
@@ -60,7 +63,7 @@ class Yardstick:
         return {event.id for event, found in self.best.sent.items() if found.arrivals}
 
     def like(self, event: BusinessEvent) -> tuple[Sequence[Whereabouts], Sequence[Whereabouts]]:
-        """Where new events of its lot go with nothing done, and with the solution. Nowhere, if no more are sent."""
+        """Where new events of the same producer and payload go: with nothing done, and with the solution."""
         trial = lot_of(event), 0
         return self.idle.rehearsed.get(trial, ()), self.best.rehearsed.get(trial, ())
 
@@ -76,7 +79,7 @@ class Yardstick:
         return set.intersection(*(set(self.most([each])) for each in found)) if found else set()
 
     def flows(self, found: Sequence[Whereabouts], wanted: Sequence[Whereabouts]) -> bool:
-        """Whether these events went where the solution takes their like, as often, and nowhere else."""
+        """Whether these events went where the solution takes such events, as often, and nowhere else."""
         needed, most = self.needed(wanted), self.most(wanted)
         return all(needed <= each.arrivals.keys() and not each.altered for each in found) and all(
             times <= most.get(node, 0) for node, times in self.most(found).items()

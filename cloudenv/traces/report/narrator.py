@@ -2,16 +2,14 @@
 
 import json
 from collections import Counter
-from contextlib import suppress
 from datetime import UTC, datetime
 
-from cloudenv.aws.catalog import Effect, find_operation
-from cloudenv.aws.errors import AwsError
 from cloudenv.episode import Episode
 from cloudenv.goals.scorekeeper import Scorekeeper
 from cloudenv.models import Json, Step
 from cloudenv.tasks.cache import built_task
 from cloudenv.tasks.orders import order_for
+from cloudenv.tasks.setup.calls import only_reads
 from cloudenv.traces.report.blame import Culprit, Suspect, culprits
 from cloudenv.traces.report.explanation import Explainer
 from cloudenv.traces.report.frames import changes, frame, heading, shown_grade
@@ -55,7 +53,8 @@ class Narrator:
     def add(self, step: Step) -> None:
         twin, number = self._twin, len(self.frames)
         before, inventory = twin.observation, twin.inventory
-        untouched = None if _only_reads(step.action) or twin.task.family == "sandbox" else twin.fork()
+        is_a_read = only_reads(str(step.action.get("service")), str(step.action.get("operation")))
+        untouched = None if is_a_read or twin.task.family == "sandbox" else twin.fork()
         after = twin.step(step.action, thought=step.thought, provider_read=step.provider_read)
         self.frames.append(latest := frame(before, after, step.action, self.limit))
         latest["call"]["at"] = datetime.fromtimestamp(twin.now, UTC).strftime("%Y-%m-%d %H:%M:%S")
@@ -107,12 +106,6 @@ class Narrator:
         if found := changes(self._shown.get(name, {}), table):
             self.frames[-1][name] = self.frames[-1].get(name, {}) | found
         self._shown[name] = table
-
-
-def _only_reads(action: Json) -> bool:
-    with suppress(AwsError):
-        return find_operation(str(action.get("service")), str(action.get("operation"))).effect is Effect.READ
-    return False
 
 
 def _rounded(fields: Json) -> Json:

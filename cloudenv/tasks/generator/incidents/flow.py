@@ -152,7 +152,7 @@ class Flow:
     def build(
         self, front: str = "", store: str = "", *, idempotent: bool | None = None, **options: Any
     ) -> None:
-        """All but its producer. What is not given is drawn."""
+        """Builds all but its producer. What is not given is drawn."""
         self.front(front)
         store = store or self.rng.choice(self.site.system.stores)
         function = self.consumer(
@@ -210,6 +210,10 @@ class Flow:
         for hazard in self.hazards:
             hazard(self)
 
+    def successor_of_its_store(self) -> str:
+        """A name for the table that it is being moved to."""
+        return f"{self.store}-{self.rng.choice(('v2', 'next', 'global'))}"
+
     def past(self, ago: float, *calls: Json, by: str = "") -> list[Json]:
         return [in_the_past(ago - number, by or self.by, each) for number, each in enumerate(calls)]
 
@@ -243,15 +247,15 @@ class Flow:
         return step(why, "lambda DeleteFunctionConcurrency", FunctionName=function or self.function)
 
     def outage(self, since: float, until: float, function: str = "", by: str = "") -> list[Json]:
-        """One that is over, and has left dead letters."""
+        """The calls of an outage that is over, and has left dead letters."""
         return [
             *self.past(since, self.shut(function), by=by),
             *self.past(until, self.reopened("", function), by=self.site.somebody()),
         ]
 
     def failed_first(self) -> None:
-        """For a backlog that would drain by itself: an outage just before has left dead letters as well."""
-        if not self.last:  # or something is to be sent again already
+        """Adds an earlier outage that left dead letters. Without it, this backlog would drain by itself."""
+        if not self.last:  # a hazard has not already left something to send again
             self.setup += self.outage(
                 self.began + 95 * MINUTE, self.began + 5 * MINUTE, by=self.site.somebody()
             )

@@ -12,7 +12,7 @@ from cloudenv.graph.application import Application
 from cloudenv.graph.kind import RequiredEdge
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
-from cloudenv.tasks.files import find_rubric
+from cloudenv.tasks.files import rubric_fields
 from cloudenv.tasks.generator.incidents import surroundings
 from cloudenv.tasks.generator.incidents.calls import HOUR, MINUTE, redrive, statement, step
 from cloudenv.tasks.schema import FaultSpec, Task
@@ -65,7 +65,7 @@ def incident_in(task: Task, working: Account, link: RequiredEdge, fault: FaultSp
     return {
         "draw": None,
         "rubric": "incident",
-        **find_rubric("incident").model_dump(include={"weights", "grader"}),
+        **rubric_fields("incident"),
         "max_steps": max(_LEAST_STEPS, 2 * (task.max_steps or 0)),
         "objective": _ticket(task, working, senders),
         "operator": operator,

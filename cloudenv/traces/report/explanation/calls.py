@@ -1,6 +1,5 @@
 """A call as it is compared with another: by what it does, and by the resources that it names."""
 
-import re
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import cached_property
@@ -9,9 +8,8 @@ from typing import Any
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.errors import AwsError
 from cloudenv.models import Json
-from cloudenv.walkthrough import as_lines, leaves
+from cloudenv.walkthrough import WORD, as_lines, leaves
 
-_WORD = re.compile(r"\w(?:[\w.-]*\w)?")
 _LONGEST_NAME = 512
 # They narrow a read, but do not say what is read.
 FILTERS = {"filterPattern", "LookupAttributes", "FilterExpression", "ExpressionAttributeValues", "Filters"}
@@ -77,7 +75,7 @@ class ComparedCall:
 def words_in(value: Any) -> set[str]:
     """Each text whole, and the names in it, as in an ARN, a URL or a log group's path."""
     texts = [each for _, each in leaves(value) if isinstance(each, str)]
-    return {*(each for each in texts if len(each) < _LONGEST_NAME), *_WORD.findall(" ".join(texts))}
+    return {*(each for each in texts if len(each) < _LONGEST_NAME), *WORD.findall(" ".join(texts))}
 
 
 def _keys(payload: Json) -> Iterator[str]:

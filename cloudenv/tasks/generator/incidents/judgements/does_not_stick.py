@@ -23,7 +23,7 @@ from cloudenv.tasks.setup.resources import trust
 
 def pinned_alias(flow: Flow) -> Json:
     flow.start(store="dynamodb")
-    new, named = f"{flow.store}-{flow.rng.choice(('v2', 'next', 'global'))}", {"FunctionName": flow.function}
+    new, named = flow.successor_of_its_store(), {"FunctionName": flow.function}
     moved, back = table_of_record(flow, new)
     publish = step(
         "The mapping runs an alias, so the corrected settings need a version.",

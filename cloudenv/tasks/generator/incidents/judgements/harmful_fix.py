@@ -59,7 +59,7 @@ def paused_consumer(flow: Flow) -> Json:
 
 def frozen_table(flow: Flow) -> Json:
     flow.start(store="dynamodb")
-    new = f"{flow.store}-{flow.rng.choice(('v2', 'next', 'global'))}"
+    new = flow.successor_of_its_store()
     switch = flow.pointed("The Deny keeps the retired table frozen, so it stays.", TABLE=new)
     return frozen_for_a_move(flow, new, [switch], last=[flow.redriven()])
 

@@ -60,7 +60,7 @@ def filter_before_resuming(flow: Flow) -> Json:
 def repoint_before_resuming(flow: Flow) -> Json:
     flow.start(store="dynamodb")
     flow.failed_first()
-    new = f"{flow.store}-{flow.rng.choice(('v2', 'next', 'global'))}"
+    new = flow.successor_of_its_store()
     moved, back = table_of_record(flow, new)
     grant = put_policy("", flow.role, "new-table", writing_to(new))
     flow.setup += flow.past(flow.began, *flow.mapping("", Enabled=False), grant, flow.pointed("", TABLE=new))

@@ -1,6 +1,7 @@
 """A test event gets through, and some real ones do not."""
 
 import json
+from functools import partial
 
 from cloudenv.aws.names import arn, queue_url
 from cloudenv.models import Json
@@ -31,9 +32,12 @@ def _subscription(flow: Flow, why: str, **values: str) -> list[Json]:
     return [found, *changes]
 
 
-def _owners_rule(flow: Flow) -> Json:
-    why = "See what its owners allow."
-    return step(why, "lambda GetFunctionConfiguration", FunctionName=flow.function)
+def _errors(flow: Flow, why: str, limit: int, shows: str) -> list[Json]:
+    """The reads of the function's description, which has its owners' rule, and of its errors."""
+    return [
+        step("See what its owners allow.", "lambda GetFunctionConfiguration", FunctionName=flow.function),
+        read_log(why, f"/aws/lambda/{flow.function}", shows, filterPattern="ERROR", limit=limit),
+    ]
 
 
 def _keeping(flow: Flow, about: str, operation: str, path: str) -> Json:
@@ -120,13 +124,7 @@ def failing_batches(flow: Flow) -> Json:
     [usual] = mixed["payloads"]
     mixed["payloads"] = [usual | {"share": 3}, usual | {"body": usual["body"] | {"poison": True}}]
 
-    def errors(shows: str) -> list[Json]:
-        return [
-            _owners_rule(flow),
-            read_log(
-                "See why batches fail.", f"/aws/lambda/{flow.function}", shows, filterPattern="ERROR", limit=5
-            ),
-        ]
+    errors = partial(_errors, flow, "See why batches fail.", 5)
 
     longer = step(
         "A full batch needs more time than it has.",
@@ -190,17 +188,7 @@ def blocked_shard(flow: Flow) -> Json:
         for each in ({"poison": True}, {})
     )
 
-    def errors(shows: str) -> list[Json]:
-        return [
-            _owners_rule(flow),
-            read_log(
-                "See what holds the shard up.",
-                f"/aws/lambda/{flow.function}",
-                shows,
-                filterPattern="ERROR",
-                limit=3,
-            ),
-        ]
+    errors = partial(_errors, flow, "See what holds the shard up.", 3)
 
     skip = flow.mapping(
         "That record can never succeed. Single it out, and give up on it.",
