@@ -197,7 +197,7 @@ def test_only_a_feature_that_tells_is_a_giveaway():
 def test_the_latest_event_is_read_from_the_account():
     def latest(side):
         task = incident("scheduled_revert", side, has_a_last_change)
-        seen = giveaways.sightings(task, Walkthrough(task, 0, "test").episode.copy_of_account())
+        seen = giveaways.specimens(task, Walkthrough(task, 0, "test").episode.copy_of_account())
         return next(each.value for each in seen if each.judgement and each.feature == "the latest event")
 
     def has_a_last_change(task, sides):
