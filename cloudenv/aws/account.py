@@ -17,7 +17,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.world import Key, Meter, World, current
 from cloudenv.aws.errors import AwsError, internal_failure
 from cloudenv.aws.facts import Billing
-from cloudenv.aws.journal import Journal
+from cloudenv.aws.journal import Journal, PartRefused, Refusals
 from cloudenv.aws.limits import Gate
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, node_id
 from cloudenv.aws.prices import Prices
@@ -34,6 +34,9 @@ _T = TypeVar("_T")
 BUILD_SEED = -1  # no episode has it, so the ids that an episode makes never repeat the task's own
 _WORK_PER_EVENT = 300
 _MOST_CALLS_WORTH = 10  # one advance may do the work of this many calls
+# Starting a transaction again takes this much work, and more for each byte that the account holds.
+_WORK_PER_RESTART, _BYTES_PER_WORK = 10_000, 200
+_RESTARTS_WORTH = 2  # the restarts of one transaction may do the work of this many calls
 
 
 class Call(NamedTuple):
@@ -93,12 +96,13 @@ class Account:
         self._backends = Backends(state.backends, behaviour.load_for)
         self._world = World(self._backends, self.clock)
         self._keeper = InventoryKeeper(self._world, state.inventory, self._read)
-        self._journal = Journal(self._world, self._backends, self._keeper, state)
+        self._journal = Journal(self._world, self._backends, self._keeper, self, state)
         # A build starts from nothing, and ends with a checkpoint.
         self._journal.expects_a_checkpoint = self.is_being_built and not state.backends
         self._gate = Gate(self._backends, self.clock, limits)
         self._allowed = state.inventory, set[Hashable]()
         self._in_transaction = False
+        self._work_undone = 0  # in all the restarts so far
         self._writes_apart = -(2**32)
 
     @property
@@ -154,7 +158,11 @@ class Account:
         if not authorized:
             access.authorize(self.inventory, caller, found, call.params, region, self.now)
         if self._in_transaction:
-            return self._answer(call, size)
+            if found.checks_first:
+                return self._answer(call, size)
+            # A service's own calls are steps of a larger change, which is read once it is whole.
+            answer = self._answer if authorized or caller is access.ROOT else self._answer_and_read
+            return self._journal.part(partial(answer, call, size))
         if current.get() is not self._world:
             self._behaviour.wait_for(call)
         unused, reading = [call], found.effect is Effect.READ
@@ -182,17 +190,18 @@ class Account:
                 self.calls_made.append(call)
             return self._behaviour.answer(call)
         except AwsError:
-            # Inside a transaction a failed call is not undone, and this one may have run some of its statements.
-            if call.operation.name != "BatchExecuteStatement":
-                self._forget_calls(made)
+            if self.calls_made:
+                del self.calls_made[made]
             raise
         finally:
             self._keeper.end_call(self._backends.used if call.operation.effect is Effect.CHANGE else ())
             self._backends.used = used_before
 
-    def _forget_calls(self, keeping: int) -> None:
-        if self.calls_made:
-            del self.calls_made[keeping:]
+    def _answer_and_read(self, call: Call, size: limits.Size) -> Json:
+        """A reader may refuse what a call has made, such as an instance with no price, and the call then fails."""
+        result = self._answer(call, size)
+        self._keeper.catch_up()
+        return result
 
     def advance(self, seconds: float, *, every_retry: bool = True, more_to_come: bool = False) -> None:
         """Lets time pass, and runs the events that fall due. With too much to do, it stops short.
@@ -218,7 +227,7 @@ class Account:
 
     def _run(self, event: Event) -> int:
         """Returns the work that it took. An event that goes past a limit is dropped."""
-        meter = Meter()
+        meter, undone = Meter(), self._work_undone
 
         def perform() -> None:
             nonlocal meter
@@ -232,8 +241,8 @@ class Account:
         except AwsError as error:
             self.events_refused.append(error)
             self.atomically(self.clock.pop)
-            return self.limits.work
-        return meter.work + _WORK_PER_EVENT
+            return self.limits.work + self._work_undone - undone
+        return meter.work + _WORK_PER_EVENT + self._work_undone - undone
 
     def transact(self, work: Callable[[], None]) -> None:
         """Runs `work` as a timed event's handler is run, with all that it sets off at once."""
@@ -274,15 +283,25 @@ class Account:
     def atomically(self, work: Callable[[], _T], *, reading: bool = False) -> _T:
         """Runs `work` with access to the backends, and undoes all of it if it raises.
 
-        A later undo may run it again, so it must be repeatable, and must change nothing outside the account.
+        An undo may run it again, so it must be repeatable, and must change nothing outside the account.
         """
-        made, handled = len(self.calls_made or ()), len(self.handled)
-        try:
-            return self._journal.atomically(work, reading=reading)
-        except BaseException:
-            self._forget_calls(made)  # those that failed, and those that the undo made again
-            del self.handled[handled:]
-            raise
+        made, handled, undone = len(self.calls_made or ()), len(self.handled), self._work_undone
+        refusals: Refusals = {}
+        while True:
+            try:
+                return self._journal.atomically(work, refusals, reading=reading)
+            except BaseException as error:
+                if self.calls_made:
+                    del self.calls_made[made:]  # those that failed, and those that the undo made again
+                del self.handled[handled:]
+                if not isinstance(error, PartRefused) or current.get() is self._world:
+                    raise
+                refusals, held = error.refusals, self._journal.usage.stored
+                self._work_undone += error.work + _WORK_PER_RESTART + held // _BYTES_PER_WORK
+            if self._work_undone - undone > _RESTARTS_WORTH * self.limits.work:
+                raise AwsError(
+                    "LimitExceeded", "Too many of the calls that this set off at once were refused."
+                )
 
     @contextmanager
     def keeping_later_ids(self) -> Iterator[None]:

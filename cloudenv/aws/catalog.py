@@ -59,6 +59,21 @@ _DATA_OPERATIONS = {
     "GetActivityTask SendTaskFailure SendTaskHeartbeat SendTaskSuccess",
     "sts": "AssumeRole AssumeRoleWithSAML AssumeRoleWithWebIdentity GetSessionToken GetFederationToken",
 }
+# The writes that deliveries and recurring calls make, and that may be refused thousands of times in a wait. Their hooks
+# must change nothing before they refuse, other than to count a throttle, since a transaction does not undo them.
+_CHECK_FIRST = {
+    "cloudwatch": "PutMetricData",
+    "dynamodb": "PutItem UpdateItem DeleteItem",
+    "events": "PutEvents",
+    "firehose": "PutRecord",
+    "kinesis": "PutRecord",
+    "lambda": "Invoke",
+    "logs": "PutLogEvents",
+    "s3": "PutObject",
+    "sns": "Publish",
+    "sqs": "SendMessage",
+    "stepfunctions": "StartExecution",
+}
 
 # Only botocore's own models: the user's ~/.aws folder is never looked at.
 _new_loader = partial(Loader, [Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
@@ -73,6 +88,7 @@ class Operation:
     name: str
     effect: Effect
     model: Any  # botocore's OperationModel
+    checks_first: bool = False  # so a refusal leaves nothing to undo
 
 
 @cache
@@ -131,7 +147,9 @@ def find_operation(service: str, operation: str) -> Operation:
     if name is None:
         hint = suggestion(squash(operation), spellings.values())
         raise AwsError("UnknownOperation", f"{service} has no operation {operation[:100]!r}.{hint}")
-    found = Operation(service, name, effect_of(service, name), service_model(service).operation_model(name))
+    effect = effect_of(service, name)
+    checks_first = effect is Effect.READ or name in _CHECK_FIRST.get(service, "").split()
+    found = Operation(service, name, effect, service_model(service).operation_model(name), checks_first)
     return _known.setdefault((service, name), found)
 
 

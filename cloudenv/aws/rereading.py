@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from cloudenv.aws.emulator.world import Key, World, current
+from cloudenv.aws.errors import AwsError
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.resources.inventory import Inventory
 from cloudenv.resources.resource import Resource
@@ -32,9 +33,16 @@ class InventoryKeeper:
     @property
     def inventory(self) -> Inventory:
         if self._stale:
-            stale, self._stale = self._stale, {}
-            self._inventory = self._reread(self._inventory, stale)
+            self.catch_up()
         return self._inventory
+
+    def catch_up(self) -> None:
+        stale, self._stale = self._stale, {}
+        try:
+            self._inventory = self._reread(self._inventory, stale)
+        except AwsError:
+            self._stale = stale  # so that a reader's refusal, even if it is caught, stands until an undo
+            raise
 
     def from_scratch(self) -> Inventory:
         return self._reread(Inventory(), dict.fromkeys(self._world.backends.existing()))

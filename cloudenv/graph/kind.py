@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from cloudenv.aws import access
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.journal import if_undone
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.context import CheckContext, context_of
@@ -208,6 +209,7 @@ class Witness(NamedTuple):
     def saw(self, kind: ConnectionKind, route: Route, event: Json, handed_on: Json) -> None:
         if self.crossings is not None:
             self.crossings.append(Crossing(kind, route, event, handed_on))
+            if_undone(self.crossings.pop)
 
 
 class Arrivals(NamedTuple):

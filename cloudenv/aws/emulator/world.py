@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from random import Random
@@ -57,6 +57,7 @@ class World:
         self.backends = backends
         self.clock = clock
         self.meter = Meter()
+        self.on_undo: list[Callable[[], object]] = []  # of the present transaction
         self._seed = ""
         self._random: Random | None = None
 

@@ -214,7 +214,7 @@ def test_a_transaction_that_is_sent_twice_is_carried_out_once(filled):
 
 
 def test_a_transaction_that_failed_is_tried_again_under_its_token(filled):
-    """As a state machine's Retry would: a call that a service makes is not undone when it fails."""
+    """As a state machine's Retry would."""
     put = ROWS | {"Item": {"id": {"S": "a"}}, "ConditionExpression": "attribute_not_exists(id)"}
     request, errors = {"TransactItems": [{"Put": put}], "ClientRequestToken": "t"}, []
     for _ in range(2):

@@ -1,7 +1,5 @@
 """A group's instances, activities and refreshes. The module is a `Runner` for the pools' controller."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from moto.autoscaling.models import AutoScalingBackend, InstanceState
@@ -44,20 +42,6 @@ def _note(account: Account, group: Any, what: str, cause: str, failure: str = ""
     account.mark_changed(AutoScalingBackend, group.region)
 
 
-@contextmanager
-def _leaving_nothing_half_made(ec2: Any) -> Iterator[None]:
-    """The controller's turn goes on after a failed launch, so nothing rolls that back."""
-    earlier = set(ec2.reservations)
-    try:
-        yield
-    except AwsError:
-        for id in ec2.reservations.keys() - earlier:
-            for instance in ec2.reservations.pop(id).instances:
-                instance.terminate()
-                del ec2.instances[instance.id]
-        raise
-
-
 def start(account: Account, pool: Pool, replica: ReplicaConfig) -> str:
     group = _group(account, pool)
     name, data = template_of(group)
@@ -74,8 +58,7 @@ def start(account: Account, pool: Pool, replica: ReplicaConfig) -> str:
         chosen, weight = mix.next_launch()
         launch, size = launch | chosen, chosen.get("InstanceType", "")
         replica = replica | {"size": size, "memory": megabytes_of(size)}
-    with _leaving_nothing_half_made(group.ec2_backend):
-        [made] = account.call("ec2", "RunInstances", launch, region=pool.region)["Instances"]
+    [made] = account.call("ec2", "RunInstances", launch, region=pool.region)["Instances"]
     instance = group.ec2_backend.instances[made["InstanceId"]]
     instance.add_tags({**group.get_propagated_tags(), GROUP_TAG: group.name})
     account.mark_changed(type(group.ec2_backend), pool.region)

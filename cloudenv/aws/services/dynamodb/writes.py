@@ -27,9 +27,9 @@ def _check_keys(call: Call) -> None:
 
 @contextmanager
 def _all_or_nothing(call: Call) -> Iterator[None]:
-    """moto can fail with a part written, and a call that a schedule or a state machine makes is not undone."""
-    rows = rows_named(call) if call.operation.name in ("UpdateItem", "BatchWriteItem") else []
-    before = [(row, deepcopy(row.held()) if "Key" in call.params else row.held()) for row in rows]
+    """moto can fail with a part of an update written, and a transaction does not undo a refused UpdateItem."""
+    rows = rows_named(call) if call.operation.name == "UpdateItem" else []
+    before = [(row, deepcopy(row.held())) for row in rows]
     streams = [(shard.items, len(shard.items)) for row in rows if (shard := row.table.stream_shard)]
     try:
         yield
