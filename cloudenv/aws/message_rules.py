@@ -4,6 +4,7 @@ import re
 
 from cloudenv.aws.constraints import require_pattern
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.stores import as_bytes
 from cloudenv.models import Json
 
 MOST_IN_A_BATCH = 10
@@ -11,6 +12,13 @@ FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NAME = re.compile(r"(?=.{1,256}\Z)[\w-]+(\.[\w-]+)*")
 _TYPE = re.compile(r"(?=.{1,256}\Z)(String|Number|Binary)(\..+)?")
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def message_size(body: str, request: Json) -> int:
+    """The body, and each attribute's name, type and value."""
+    attributes = request.get("MessageAttributes", {})
+    parts = (body, *attributes, *(part for each in attributes.values() for part in each.values()))
+    return sum(len(as_bytes(each)) for each in parts if isinstance(each, str | bytes))
 
 
 def check_batch(operation: str, entries: list[Json], prefix: str = "") -> None:

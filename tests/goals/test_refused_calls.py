@@ -111,7 +111,7 @@ def test_a_schedule_cannot_make_what_a_cost_task_has_no_price_for():
 
 
 def refuse(account, operation="DeleteQueue", **more):
-    with pytest.raises(AwsError, match="NonExistentQueue|QueueDoesNotExist"):
+    with pytest.raises(AwsError, match=r"NonExistentQueue|QueueDoesNotExist"):
         account.call("sqs", operation, {"QueueUrl": url("missing"), **more})
 
 

@@ -1,13 +1,13 @@
 """A function reads a table's stream."""
 
-from cloudenv.graph.connections.mapping import Mapping, MappingRoute
+from cloudenv.graph.connections.mapping import EventSourceMapping, MappingRoute
 from cloudenv.graph.context import CheckContext
 from cloudenv.graph.kind import RequiredEdge
 from cloudenv.models import Json
 from cloudenv.resources.stores import DynamoTable
 
 
-class TableToFunction(Mapping):
+class TableToFunction(EventSourceMapping):
     source = "dynamodb"
     fans_out = True
     action = "dynamodb:GetRecords"

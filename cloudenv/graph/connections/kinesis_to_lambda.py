@@ -2,13 +2,13 @@
 
 import base64
 
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping
 from cloudenv.graph.kind import RequiredEdge
 from cloudenv.models import Json
 from cloudenv.resources.resource import document
 
 
-class StreamToFunction(Mapping):
+class StreamToFunction(EventSourceMapping):
     source = "kinesis"
     fans_out = True
     action = "kinesis:GetRecords"

@@ -23,7 +23,7 @@ _Source = TypeVar("_Source", bound=Resource, default=Resource)
 MappingRoute = Route[_Source, Function, MappingConfig]
 
 
-class Mapping(ConnectionKind):
+class EventSourceMapping(ConnectionKind):
     target = "lambda"
     acts_as = "target"
     holder = "lambda"

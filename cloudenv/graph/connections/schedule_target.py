@@ -22,7 +22,7 @@ def _caller(schedule: Schedule) -> Caller:
     return Caller("scheduler", schedule, schedule.config["role"], group)
 
 
-def session_of(schedule: Schedule) -> Principal:
+def principal_of(schedule: Schedule) -> Principal:
     role = schedule.config["role"].replace(":iam:", ":sts:", 1)
     start, name = role.partition(":role/")[0], role.rpartition("/")[2]
     return Principal.of_arn(f"{start}:assumed-role/{name}/{session_name(schedule.arn)}")
@@ -34,7 +34,7 @@ def cannot_act(context: CheckContext, schedule: Schedule) -> AwsError | None:
     if (error := _caller(schedule).cannot_assume(context)) or not key:
         return error
     if found := encryption.key_named(context.inventory, key, region):
-        error = context.refuse(session_of(schedule), "kms:Decrypt", found.arn, region)
+        error = context.refuse(principal_of(schedule), "kms:Decrypt", found.arn, region)
     return encryption.refuse_key(context.inventory, key, region, "KMS{}Exception") or error
 
 
@@ -63,7 +63,7 @@ class ScheduleTarget(ConnectionKind):
             request = request_to(schedule.config["target"], "{}")
             keys = access.call_context(context.inventory, *request, target.region)
         return cannot_act(context, schedule) or context.refuse(
-            session_of(schedule), self.action, target.arn, target.region, keys
+            principal_of(schedule), self.action, target.arn, target.region, keys
         )
 
 

@@ -1,7 +1,7 @@
 """A function consumes a queue."""
 
 from cloudenv.graph.api_call import ApiCall
-from cloudenv.graph.connections.mapping import Mapping, MappingRoute
+from cloudenv.graph.connections.mapping import EventSourceMapping, MappingRoute
 from cloudenv.graph.kind import Calls, Edit, RequiredEdge, ends
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -10,7 +10,7 @@ from cloudenv.resources.resource import document
 from cloudenv.resources.serverless import Function, versions_behind
 
 
-class QueueToFunction(Mapping):
+class QueueToFunction(EventSourceMapping):
     source = "sqs"
     action = "sqs:ReceiveMessage"
     reads = ("sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes")

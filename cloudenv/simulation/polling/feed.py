@@ -12,7 +12,8 @@ from cloudenv.aws.clock import Trail
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.payloads import plain
 from cloudenv.graph import functions
-from cloudenv.graph.connections.mapping import Mapping, MappingRoute
+from cloudenv.graph.connections.mapping import EventSourceMapping as Mapping
+from cloudenv.graph.connections.mapping import MappingRoute
 from cloudenv.graph.kind import Witness
 from cloudenv.models import Json
 from cloudenv.simulation.concurrency import Places, places_for

@@ -8,7 +8,7 @@ from cloudenv.aws.clock import Trail
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.graph.connections import KINDS
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping as Mapping
 from cloudenv.graph.context import context_of
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory

@@ -9,7 +9,7 @@ from cloudenv.frozen import thaw
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.bucket_notification import BucketNotification, configure
 from cloudenv.graph.connections.function_call import FunctionCall
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping as Mapping
 from cloudenv.graph.connections.sqs_to_dead_letter import QueueToDeadLetters
 from cloudenv.graph.connections.to_server import ToServer
 from cloudenv.graph.kind import Calls, Edit, RequiredEdge, ends, renamed

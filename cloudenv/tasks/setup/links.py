@@ -2,7 +2,7 @@
 
 from cloudenv.errors import TaskError
 from cloudenv.graph.connections import KINDS, WEB_KINDS
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping as Mapping
 from cloudenv.graph.kind import RequiredEdge, Setting
 from cloudenv.graph.sample import Sample
 from cloudenv.graph.web.request import Front

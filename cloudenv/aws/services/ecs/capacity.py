@@ -1,12 +1,10 @@
 """Capacity providers, container instances and task sets, where moto looks up what may not be there."""
 
-import json
-from contextlib import suppress
-
 from cloudenv.aws.account import Call
 from cloudenv.aws.errors import AwsError, invalid_parameter
 from cloudenv.aws.hooks import Hooks
 from cloudenv.aws.services.ecs import backend_of
+from cloudenv.resources.resource import document
 
 hooks = Hooks()
 
@@ -24,10 +22,9 @@ def _require_provider(call: Call) -> None:
 
 @hooks.before("ecs", "RegisterContainerInstance")
 def _require_an_identity(call: Call) -> None:
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        if isinstance(json.loads(call.params["instanceIdentityDocument"])["instanceId"], str):
-            return
-    raise invalid_parameter("instanceIdentityDocument must be JSON with an instanceId.")
+    identity = document(call.params.get("instanceIdentityDocument"))
+    if not (isinstance(identity, dict) and isinstance(identity.get("instanceId"), str)):
+        raise invalid_parameter("instanceIdentityDocument must be JSON with an instanceId.")
 
 
 @hooks.before("ecs", "DeleteTaskSet")

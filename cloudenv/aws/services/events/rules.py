@@ -1,6 +1,5 @@
 """Rules, their schedules and their targets."""
 
-import json
 import re
 from typing import Any
 
@@ -59,10 +58,7 @@ def _keep_to_schedule(call: Call, result: Json) -> None:
 @hooks.instead("events", "TestEventPattern")
 def _test_pattern(call: Call) -> Json:
     check_pattern(call.params["EventPattern"], "InvalidEventPatternException")
-    try:
-        event = json.loads(call.params["Event"])
-    except (ValueError, RecursionError):
-        event = None
+    event = document(call.params["Event"])
     if not isinstance(event, dict):
         raise invalid("Parameter Event is not valid. Reason: it must be a JSON object.")
     if missing := [name for name in _IN_EVERY_EVENT if name not in event]:

@@ -1,13 +1,12 @@
 """Service-linked roles, whose names and rights AWS fixes."""
 
-import csv
 import json
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from cloudenv.aws import managed_policies
 from cloudenv.aws.account import Call
+from cloudenv.aws.data_files import rows_in
 from cloudenv.aws.dates import as_date
 from cloudenv.aws.errors import AwsError, unsupported
 from cloudenv.aws.hooks import Hooks, ask_moto
@@ -24,8 +23,7 @@ _TAKE_A_SUFFIX = ("autoscaling", "connect", "lexv2")
 @cache
 def _roles() -> dict[str, list[str]]:
     """By service: the end of its role's name, and its policy."""
-    lines = (files("cloudenv.aws") / "data/linked_roles.csv").read_text(encoding="utf-8").splitlines()
-    return {f"{service}.amazonaws.com": rest for service, *rest in csv.reader(lines[1:])}
+    return {f"{service}.amazonaws.com": rest for service, *rest in rows_in("linked_roles.csv")}
 
 
 @hooks.instead("iam", "CreateServiceLinkedRole")

@@ -17,7 +17,6 @@ from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks, ask_moto
 from cloudenv.aws.services import cloudwatch
-from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.aws.services.sns.checks import backend_of, invalid, topic_at
 from cloudenv.models import Json
 from cloudenv.resources.resource import document
@@ -49,7 +48,7 @@ def _publish(call: Call) -> Json:
 def _publish_batch(call: Call) -> Json:
     topic, entries = topic_at(call, call.params["TopicArn"]), call.params["PublishBatchRequestEntries"]
     message_rules.check_batch("PublishBatch", entries)
-    if sum(message_size(each["Message"], each) for each in entries) > _most_bytes(topic):
+    if sum(message_rules.message_size(each["Message"], each) for each in entries) > _most_bytes(topic):
         raise AwsError("BatchRequestTooLong", f"The messages come to over {_most_bytes(topic)} bytes.")
     for each in entries:
         _check_content(each, _most_bytes(topic))
@@ -64,7 +63,7 @@ def _most_bytes(topic: Any) -> int:
 def _check_content(entry: Json, most_bytes: int) -> None:
     if not entry["Message"]:
         raise invalid("Empty message")
-    if message_size(entry["Message"], entry) > most_bytes:
+    if message_rules.message_size(entry["Message"], entry) > most_bytes:
         raise invalid("Message too long")
     if "Subject" in entry and not (
         0 < len(entry["Subject"]) <= _LONGEST_SUBJECT and min(entry["Subject"]) >= " "
@@ -107,7 +106,7 @@ def _send(call: Call, topic: Any, entry: Json) -> Json:
         outbox.emit(outbox.PUSH, topic.arn, event=event)
     record = partial(cloudwatch.record, call.account, call.region, "AWS/SNS", {"TopicName": topic.name})
     record("NumberOfMessagesPublished")
-    record("PublishSize", message_size(entry["Message"], entry), "Bytes")
+    record("PublishSize", message_rules.message_size(entry["Message"], entry), "Bytes")
     return {"MessageId": event["id"]} | ({"SequenceNumber": event["sequence"]} if topic.fifo_topic else {})
 
 

@@ -12,7 +12,6 @@ from cloudenv.aws.constraints import require_range
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.fields import without_empty
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.aws.services.sqs import checks
 from cloudenv.models import Json
 
@@ -43,7 +42,7 @@ def _for_each(call: Call, do: Callable[[Json], Json | None]) -> Json:
 @hooks.instead("sqs", "SendMessageBatch")
 def _send(call: Call) -> Json:
     (backend, queue), entries = _opened(call), call.params["Entries"]
-    if (size := sum(message_size(each["MessageBody"], each) for each in entries)) > _MOST_BYTES:
+    if (size := sum(message_rules.message_size(each["MessageBody"], each) for each in entries)) > _MOST_BYTES:
         raise AwsError(
             f"{_PREFIX}BatchRequestTooLong",
             f"Batch requests cannot be longer than {_MOST_BYTES} bytes. You have sent {size} bytes.",

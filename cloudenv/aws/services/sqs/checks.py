@@ -10,7 +10,6 @@ from cloudenv.aws.constraints import require_range
 from cloudenv.aws.emulator.patches import Patches
 from cloudenv.aws.errors import AwsError, invalid_value
 from cloudenv.aws.hooks import Hooks
-from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.models import Json
 
 hooks = Hooks()
@@ -65,7 +64,7 @@ def check_content(queue: Any, message: Json) -> None:
         raise AwsError("MissingParameter", "The request must contain the parameter MessageBody.")
     if message_rules.FORBIDDEN.search(body):
         raise AwsError("InvalidMessageContents", "The message body has a character that SQS does not allow.")
-    if message_size(body, message) > queue.maximum_message_size:
+    if message_rules.message_size(body, message) > queue.maximum_message_size:
         raise invalid_value(f"Message must be shorter than {queue.maximum_message_size} bytes.")
     require_range("DelaySeconds", message["DelaySeconds"], 0, LONGEST_DELAY, INVALID)
     if len(attributes) > _MOST_ATTRIBUTES:

@@ -2,8 +2,8 @@
 
 from cloudenv.aws.account import Call
 from cloudenv.aws.hooks import Hooks
+from cloudenv.aws.message_rules import message_size
 from cloudenv.aws.services import cloudwatch
-from cloudenv.aws.services.cloudwatch.sizes import message_size
 from cloudenv.aws.services.sqs.checks import queue_name
 from cloudenv.models import Json
 
