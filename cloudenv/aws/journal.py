@@ -38,7 +38,7 @@ class PartRefused(BaseException):
         self.work = work  # that the transaction had done
 
 
-class Settings(Protocol):
+class TransactionSettings(Protocol):
     """What an account's owner may change between transactions."""
 
     facts: Facts
@@ -72,7 +72,7 @@ class Journal:
         world: World,
         backends: Backends,
         keeper: InventoryKeeper,
-        settings: Settings,
+        settings: TransactionSettings,
         start: AccountState,
     ) -> None:
         self._world, self._backends, self._keeper = world, backends, keeper

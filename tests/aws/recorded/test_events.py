@@ -216,10 +216,13 @@ def test_a_transaction_that_is_sent_twice_is_carried_out_once(filled):
 def test_a_transaction_that_failed_is_tried_again_under_its_token(filled):
     """As a state machine's Retry would."""
     put = ROWS | {"Item": {"id": {"S": "a"}}, "ConditionExpression": "attribute_not_exists(id)"}
-    request, errors = {"TransactItems": [{"Put": put}], "ClientRequestToken": "t"}, []
+    request = {"TransactItems": [{"Put": put}], "ClientRequestToken": "t"}
+
+    def attempt():
+        assert filled.error("dynamodb TransactWriteItems", **request) == "TransactionCanceledException"
+
     for _ in range(2):
-        filled.account.transact(lambda: errors.append(filled.error("dynamodb TransactWriteItems", **request)))
-    assert errors == ["TransactionCanceledException"] * 2
+        filled.account.transact(attempt)
 
 
 def test_a_tables_changes_go_to_kinesis_while_it_streams(filled):
