@@ -13,7 +13,8 @@ from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.recording import recorded_call
 from cloudenv.aws.services import cloudwatch, events, scheduler
 from cloudenv.aws.services.scheduler.targets import KEYWORD, TargetCall, region_of, request_to, url_of
-from cloudenv.graph.connections.schedule_target import cannot_act, session_of
+from cloudenv.graph.connections.schedule_target import cannot_act
+from cloudenv.graph.connections.schedule_target import principal_of
 from cloudenv.graph.context import context_of
 from cloudenv.models import Json
 from cloudenv.resources.schedules import UNIVERSAL, Schedule, group_of
@@ -100,7 +101,7 @@ def _call(account: Account, schedule: Schedule, arn: str, request: TargetCall) -
         error = AwsError("AccessDenied", f"{arn} is in another account, which has not let this one in.", 403)
     if error:
         raise error
-    region, caller = region_of(arn, schedule.region), session_of(schedule)
+    region, caller = region_of(arn, schedule.region), principal_of(schedule)
     result = recorded_call(
         account, *request, region=region, caller=caller, invoked_by="scheduler.amazonaws.com"
     )

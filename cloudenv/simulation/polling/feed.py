@@ -12,7 +12,8 @@ from cloudenv.aws.clock import Trail
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.payloads import plain
 from cloudenv.graph import functions
-from cloudenv.graph.connections.mapping import Mapping, MappingRoute
+from cloudenv.graph.connections.mapping import EventSourceMapping
+from cloudenv.graph.connections.mapping import MappingRoute
 from cloudenv.graph.kind import Witness
 from cloudenv.models import Json
 from cloudenv.simulation.concurrency import Places, places_for
@@ -33,7 +34,7 @@ class LastResults:
 class Feed(ABC):
     """One event source mapping, for the length of one poll."""
 
-    def __init__(self, account: Account, kind: Mapping, route: MappingRoute) -> None:
+    def __init__(self, account: Account, kind: EventSourceMapping, route: MappingRoute) -> None:
         self.account, self.kind, self.route = account, kind, route
 
     @abstractmethod

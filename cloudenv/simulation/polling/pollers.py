@@ -8,7 +8,7 @@ from cloudenv.aws.clock import Trail
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.hooks import Hooks
 from cloudenv.graph.connections import KINDS
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping
 from cloudenv.graph.context import context_of
 from cloudenv.models import Json
 from cloudenv.resources.inventory import Inventory
@@ -129,7 +129,7 @@ def _show_last_result(call: Call, result: Json) -> None:
 def _feeds(account: Account, sources: Iterable[Resource]) -> Iterator[Feed]:
     context = context_of(account)
     for source in sources:
-        if isinstance(kind := KINDS.get((source.kind, "lambda", None)), Mapping):
+        if isinstance(kind := KINDS.get((source.kind, "lambda", None)), EventSourceMapping):
             for route in kind.routes(context, source):
                 yield (QueueFeed if source.kind == "sqs" else StreamFeed)(account, kind, route)
 

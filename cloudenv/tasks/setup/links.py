@@ -2,7 +2,7 @@
 
 from cloudenv.errors import TaskError
 from cloudenv.graph.connections import KINDS, WEB_KINDS
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping
 from cloudenv.graph.kind import ConnectionKind, RequiredEdge, Setting
 from cloudenv.graph.sample import Sample
 from cloudenv.graph.web.request import Front
@@ -79,7 +79,7 @@ def _require_suitable_options(task: Task, spec: ConnectionSpec, kind: Connection
         raise TaskError("path: only a load balancer's connection has one")
     if (source.kind, target.kind) == ("ecs", "secretsmanager") and not spec.variable:
         raise TaskError("variable: name the one that ECS puts the secret in")
-    if spec.window and not isinstance(kind, Mapping):
+    if spec.window and not isinstance(kind, EventSourceMapping):
         raise TaskError("window: only a function's reading of a queue or a stream has one")
     for setting in spec.settings:
         names = _SETTINGS_OF.get(setting.resource.partition(":")[0], ())

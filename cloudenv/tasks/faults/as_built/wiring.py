@@ -10,7 +10,7 @@ from cloudenv.frozen import thaw
 from cloudenv.graph.api_call import ApiCall
 from cloudenv.graph.connections.bucket_notification import BucketNotification, configure
 from cloudenv.graph.connections.function_call import FunctionCall
-from cloudenv.graph.connections.mapping import Mapping
+from cloudenv.graph.connections.mapping import EventSourceMapping
 from cloudenv.graph.connections.sqs_to_dead_letter import QueueToDeadLetters
 from cloudenv.graph.connections.to_server import ToServer
 from cloudenv.graph.kind import Calls, Edit, RequiredEdge, ends, renamed
@@ -34,7 +34,7 @@ _MAPPING_SETTINGS = {
 def wiring_faults(site: FaultSite) -> dict[str, Edit]:
     link, route = site.link, site.link.built
     assert route
-    if isinstance(link.kind, Mapping):
+    if isinstance(link.kind, EventSourceMapping):
         return _of_a_mapping(site, route)
     if isinstance(link.kind, BucketNotification):
         return _of_a_notification(link, route)
@@ -119,7 +119,7 @@ def _of_a_subscription(site: FaultSite, route: Route) -> dict[str, Edit]:
 
 def _of_a_mapping(site: FaultSite, route: Route) -> dict[str, Edit]:
     kind, own, settings = site.link.kind, route.config, route.config["settings"]
-    assert isinstance(kind, Mapping)
+    assert isinstance(kind, EventSourceMapping)
     named, update = {"UUID": own["uuid"]}, partial(setting, "lambda", "UpdateEventSourceMapping")
     patterns = list(map(json.loads, own["filters"])) or [kind.pattern(site.link.sample.type)]
     right = {"FilterCriteria": {"Filters": [{"Pattern": each} for each in own["filters"]]}}
