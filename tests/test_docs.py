@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,13 @@ def test_the_first_example_prints_what_it_says(page, last_line, capsys, tmp_path
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1], {})
     assert capsys.readouterr().out.splitlines()[-1] == last_line
+
+
+def test_the_tutorials_agent_scores_what_it_says(cli):
+    agent = ROOT / "examples/first_agent.py"
+    assert agent.read_text() in (ROOT / "docs/tutorial.md").read_text()
+    grade = cli("exec", "gen-incident-easy", "--json", "--", sys.executable, agent).json
+    assert (grade["score"], [each["kind"] for each in grade["violations"]]) == (0.5, ["duplicate_delivery"])
 
 
 def anchors(page):

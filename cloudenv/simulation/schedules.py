@@ -13,8 +13,7 @@ from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.recording import recorded_call
 from cloudenv.aws.services import cloudwatch, events, scheduler
 from cloudenv.aws.services.scheduler.targets import KEYWORD, TargetCall, region_of, request_to, url_of
-from cloudenv.graph.connections.schedule_target import cannot_act
-from cloudenv.graph.connections.schedule_target import principal_of
+from cloudenv.graph.connections.schedule_target import cannot_act, principal_of
 from cloudenv.graph.context import context_of
 from cloudenv.models import Json
 from cloudenv.resources.schedules import UNIVERSAL, Schedule, group_of

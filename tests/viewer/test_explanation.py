@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cloudenv import Episode, reference_actions, twins
-from cloudenv.traces.report.narrator import Narrator
+from cloudenv.traces.report.episode_frames import EpisodeFrames
 from tests.viewer.steering import shows
 
 HALF_PRICE = Path(__file__).parents[2] / "examples/incidents/half-price.yaml"
@@ -19,11 +19,11 @@ def call(name, **payload):
 
 def narrated(task, actions, **options):
     with Episode(task, **options) as episode:
-        narrator = Narrator(episode, (4000, 4000), 0)
+        shown = EpisodeFrames(episode, (4000, 4000), 0)
         for action in actions:
             episode.step(action)
-            narrator.add(episode.history[-1])
-    return narrator, {part["title"]: part for part in narrator.explanation()["parts"]}
+            shown.add(episode.history[-1])
+    return shown, {part["title"]: part for part in shown.explanation()["parts"]}
 
 
 def resuming():
@@ -57,16 +57,26 @@ def test_a_wrong_judgement_is_traced_to_its_call_among_harmless_ones():
         call("internal Wait", seconds=600),
         call("internal Submit", answer=answer),
     ]
-    narrator, parts = narrated(HALF_PRICE, actions)
+    shown, parts = narrated(HALF_PRICE, actions)
     prices, stock = parts["publish-price"], parts["publish-stock"]
     assert [(each["step"], each["by_call"]) for each in prices["violations"]] == [(2, True)]
     assert prices["answer"] == {"right": "left", "said": ["fixed"], "is_right": False}
+    assert [each["places"] for each in prices["events"]["end"] if each["state"] == "astray"] == [
+        ("dynamodb:shelf-prices",)
+    ]
     assert (prices["remedy"], [each["steps"] for each in prices["changes"]]) == ([], [[2]])
     assert (stock["violations"], stock["unmet"]) == ([], ["stockroom"])
     assert [each["alike"] for each in stock["remedy"]] == [[], []]  # its memory was not the trouble
-    assert narrator.frames[0]["events"]["waiting"] == sum(
+    assert shown.frames[0]["events"]["waiting"] == sum(
         each["count"] for each in stock["events"]["start"] if each["state"] == "waiting"
     )
+
+
+def test_a_change_with_another_value_is_told_from_the_right_one():
+    wrong = {"Variables": {"TABLE": "shelf-prices"}}
+    change = call("lambda UpdateFunctionConfiguration", FunctionName="publish-stock", Environment=wrong)
+    mend, _ = narrated(HALF_PRICE, [change])[1]["publish-stock"]["remedy"]
+    assert (mend["alike"], mend["differs"]) == ([1], ["Environment"])
 
 
 def test_an_outage_is_put_down_to_the_call_that_began_it():
@@ -76,7 +86,7 @@ def test_an_outage_is_put_down_to_the_call_that_began_it():
         stop["instance_id"] = next(
             each.id for each in nodes if each.config.get("tags", {}).get("Name") == "crawler"
         )
-        narrator = Narrator(episode, (4000, 4000), 0)
+        shown = EpisodeFrames(episode, (4000, 4000), 0)
         for action in (
             look,
             stop,
@@ -84,23 +94,23 @@ def test_an_outage_is_put_down_to_the_call_that_began_it():
             call("sqs CreateQueue", QueueName="q"),
         ):
             episode.step(action)
-            narrator.add(episode.history[-1])
+            shown.add(episode.history[-1])
     assert episode.observation.violations
-    blamed = [each for frame in narrator.frames for each in frame.get("culprits", {}).values()]
+    blamed = [each for frame in shown.frames for each in frame.get("culprits", {}).values()]
     assert blamed == [{"step": 2, "by_call": True}]
 
 
 def test_the_page_names_the_precaution_that_would_have_prevented_the_doubles(page, report):
     task, seed = "gen-incident-hard", 1
     actions = reference_actions(task, seed)
-    skipped = next(each for each in actions if "past its" in each.get("reasoning", ""))
+    skipped = next(each for each in actions if "half written" in each.get("reasoning", ""))
     page.goto(
         report([each for each in actions if each is not skipped], "--task", task, "--seed", seed).as_uri()
     )
     assert page.inner_text("#ticket").count("\n- ") == page.locator(".trouble").count() == 5
     (text,) = page.locator(".trouble.failed").all_inner_texts()
     assert "duplicate delivery" in text
-    assert text.count("Tried on a copy") == text.count("The agent made no call like it") == 1
+    assert text.count("Checked by replay") == text.count("The agent made no call like it") == 1
     assert f"{skipped['payload']['FunctionName']} logged this" in text
     assert skipped["reasoning"] in text
     assert "✓ The agent got this at" in text
@@ -111,11 +121,11 @@ def test_the_page_names_the_precaution_that_would_have_prevented_the_doubles(pag
 
 def test_a_bill_says_which_application_was_left_dear_and_what_was_not_read():
     actions = reference_actions("gen-bill-easy", 1)
-    narrator, parts = narrated("gen-bill-easy", actions, seed=1)
+    shown, parts = narrated("gen-bill-easy", actions, seed=1)
     assert not any(each["is_dearer"] for each in parts.values())
     assert all(read["seen_at"] for each in parts.values() for read in each["evidence"])
-    rows = {key: row for frame in narrator.frames for key, row in frame.get("savings", {}).items()}
-    best = narrator.frames[0]["saved"]["best"]
+    rows = {key: row for frame in shown.frames for key, row in frame.get("savings", {}).items()}
+    best = shown.frames[0]["saved"]["best"]
     assert sum(row["safe"] for row in rows.values() if row) == pytest.approx(best, abs=0.05)
 
     _, parts = narrated("gen-bill-easy", actions[-1:], seed=1)

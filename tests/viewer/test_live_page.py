@@ -172,5 +172,5 @@ def test_an_incident_is_played_blind_and_explained_at_the_end(page, url):
     page.select_option("#answers select", right["outcome"])
     page.click("#submit [value=submit]")
     shows(page, ".trouble", right["resource"])
-    assert f"The diagnosis says “{right['outcome']}”" in page.locator(".trouble").first.text_content()
+    assert f"diagnosis says “{right['outcome']}”" in page.locator(".trouble").first.text_content()
     assert page.is_visible("#pipeline")

@@ -2,7 +2,7 @@
 
 from cloudenv.episode import Episode
 from cloudenv.models import Json
-from cloudenv.traces.report.narrator import Narrator
+from cloudenv.traces.report.episode_frames import EpisodeFrames
 
 # A person has only these results to go by, so they are cut far later than a report's.
 _TRIMMING, _ROOM = (200_000, 4000), 16 * 2**20
@@ -10,7 +10,7 @@ _TRIMMING, _ROOM = (200_000, 4000), 16 * 2**20
 
 class LiveView:
     def __init__(self, episode: Episode) -> None:
-        self._episode, self._narrator = episode, Narrator(episode, _TRIMMING, _ROOM)
+        self._episode, self._shown = episode, EpisodeFrames(episode, _TRIMMING, _ROOM)
 
     @property
     def length(self) -> int:
@@ -19,20 +19,20 @@ class LiveView:
 
     def after(self, have: int) -> Json:
         """The frames from `first` on. A blind episode shows only its calls until it ends, and then starts over."""
-        episode, narrator = self._episode, self._narrator
-        for step in episode.history[len(narrator.frames) - 1 :]:
-            narrator.add(step)
+        episode, shown = self._episode, self._shown
+        for step in episode.history[len(shown.frames) - 1 :]:
+            shown.add(step)
         is_blind, has_just_ended = episode.options.view == "blind", episode.done and have < self.length
         if not is_blind:
-            narrator.judge()
+            shown.judge()
         first = 0 if is_blind and has_just_ended else min(have, self.length)
-        news: Json = {"first": first, "frames": narrator.frames[first:]}
+        news: Json = {"first": first, "frames": shown.frames[first:]}
         if has_just_ended:
-            news["explanation"] = narrator.explanation()
+            news["explanation"] = shown.explanation()
         elif is_blind:
             news["frames"] = [{"call": each.get("call")} for each in news["frames"]]
         if first == 0:
             limit = episode.observation.max_steps
-            news |= narrator.heading | {"episode_id": episode.episode_id, "view": episode.options.view}
+            news |= shown.heading | {"episode_id": episode.episode_id, "view": episode.options.view}
             news |= {"source": limit and f"At most {limit} steps", "blind": is_blind and not episode.done}
         return news

@@ -12,8 +12,7 @@ from cloudenv.aws.clock import Trail
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.payloads import plain
 from cloudenv.graph import functions
-from cloudenv.graph.connections.mapping import EventSourceMapping
-from cloudenv.graph.connections.mapping import MappingRoute
+from cloudenv.graph.connections.mapping import EventSourceMapping, MappingRoute
 from cloudenv.graph.kind import Witness
 from cloudenv.models import Json
 from cloudenv.simulation.concurrency import Places, places_for

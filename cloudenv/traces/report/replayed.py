@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cloudenv.models import Json
 from cloudenv.traces.outcomes import Replay, describe
+from cloudenv.traces.report.episode_frames import EpisodeFrames
 from cloudenv.traces.report.frames import SHOWN_CHARACTERS
-from cloudenv.traces.report.narrator import Narrator
 
 # Once a page holds this much, the rest of its steps are trimmed harder.
 _FULL_DETAIL_BYTES = 4 * 2**20
@@ -17,19 +17,19 @@ _SOURCES = {"trace": "the trace", "actions": "the actions in", "cloudtrail": "th
 def replayed_episode(replay: Replay, advance: Callable[[], None]) -> Json:
     """The data for `report_page`. `advance` is called after each event."""
     played, stepless = replay.episode, 0
-    narrator = Narrator(played, (SHOWN_CHARACTERS, _BRIEF_CHARACTERS), _FULL_DETAIL_BYTES)
+    shown = EpisodeFrames(played, (SHOWN_CHARACTERS, _BRIEF_CHARACTERS), _FULL_DETAIL_BYTES)
     for outcome in replay.play():
         for step in played.history:  # An event may take several steps, for its stand-ins, or none.
-            narrator.add(step)
+            shown.add(step)
         if not played.history:
             stepless += outcome.status != "skipped"
         elif outcome.status == "differed":
-            narrator.frames[-1]["differed"] = describe(outcome)[: narrator.limit]
+            shown.frames[-1]["differed"] = describe(outcome)[: shown.limit]
         played.history.clear()
         advance()
-    return narrator.heading | {
-        "explanation": narrator.explanation(),
-        "frames": narrator.frames,
+    return shown.heading | {
+        "explanation": shown.explanation(),
+        "frames": shown.frames,
         "source": f"Replayed from {_SOURCES[replay.kind]} {Path(replay.source).name}",
         "notes": list(_notes(replay, stepless)),
     }
@@ -38,7 +38,7 @@ def replayed_episode(replay: Replay, advance: Callable[[], None]) -> Json:
 def _notes(replay: Replay, stepless: int) -> Iterator[str]:
     yield from replay.notes
     if replay.episode.options.view == "blind":
-        yield "The agent played blind: it saw neither the graph, the fleet nor the violations."
+        yield "The agent played blind: it saw only the task and the results of its own calls."
     if replay.first_difference:
         yield f"The replay first differs from the recording at {replay.first_difference}"
     yield from replay.findings()

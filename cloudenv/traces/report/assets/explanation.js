@@ -1,10 +1,15 @@
 // For each thing that was wrong in an incident or a bill: what the agent saw, what it did, and what came of it.
 
 const STATES = { once: "arrived once", twice: "arrived more than once", altered: "arrived altered", waiting: "waiting", lost: "lost" };
+const ENDINGS = { ...STATES, astray: "arrived where they must not," };
 const inWords = (name) => name.replaceAll("_", " ");
 const times = (count) => (count > 1 ? ` × ${count}` : "");
 const section = (title, ...body) => (present(body).length ? [html("h3", {}, title), ...body] : []);
 const list = (items) => items.length > 0 && html("ul", { class: "findings" }, items.map((item) => html("li", {}, item)));
+const ABOUT_FLOWS = "A flow is one kind of event, from the applications outside the account that send it to where it is stored. " +
+  "Progress asks whether its events arrive; harm on the way is a violation. ";
+const ABOUT_THE_REFERENCE = "A judgement is a choice that only evidence in the account settles. The reference solution is the " +
+  "task's own, and any other way to the same outcome scores the same.";
 const isHarmful = (part) => part.violations.length > 0 || part.unmet.length > 0 || part.is_dearer;
 const gotTheEvidence = ({ evidence }) => evidence.every((read) => read.seen_at || (!read.shows && evidence.some((other) => other.shows)));
 const hasFailed = (part) => isHarmful(part) || part.answer?.is_right === false || part.mistaken_answers > 0;
@@ -15,11 +20,14 @@ function drawExplanation(explanation) {
   const parts = explanation.parts.filter((part) => !part.is_the_rest || hasFailed(part) || part.changes.length);
   const troubled = parts.filter((part) => !part.is_the_rest);
   const noun = troubled[0].costs ? "applications" : "troubled flows";
+  const { grade } = view.timeline.frames.at(-1);
   const rank = (part) => (isHarmful(part) ? 0 : hasFailed(part) ? 1 : 2);
   fill(
     byId("troubles"),
-    html("p", {}, html("b", {}, `Score ${view.timeline.frames.at(-1).grade.score.toFixed(2)}. `), `${troubled.filter((part) => !hasFailed(part)).length} of ${troubled.length} ${noun} went right. `,
-      html("span", { class: "quiet" }, "Each is set beside the task's reference solution. Any other way to the same outcome scores the same.")),
+    html("p", {}, html("b", {}, `Score ${grade.score.toFixed(2)}: `), `progress ${grade.terms.progress.toFixed(2)}`,
+      grade.violations > 0 && `, halved for ${grade.violations > 1 ? `each of ${grade.violations} violations` : "a violation"}`, ". ",
+      `${troubled.filter((part) => !hasFailed(part)).length} of ${troubled.length} ${noun} went right.`),
+    html("p", { class: "quiet" }, !troubled[0].costs && ABOUT_FLOWS, ABOUT_THE_REFERENCE),
     parts.toSorted((a, b) => rank(a) - rank(b)).map((part, index) => html(
       "details",
       { class: `trouble ${hasFailed(part) ? "failed" : ""}`, open: isHarmful(part) && index < 4 },
@@ -44,7 +52,7 @@ function outcomeOf({ violations, unmet, answer, costs, is_dearer, mistaken_answe
 /** Those that were tried and found to prevent a violation, or else all that the agent did not make. */
 function missedOf(part) {
   const proven = part.remedy.filter(({ prevents }) => prevents.length);
-  const unmade = part.remedy.filter(({ alike }) => !alike.length);
+  const unmade = part.remedy.filter(({ alike, differs }) => !alike.length || differs.length);
   const isExplained = !part.unmet.length && part.violations.every(({ kind }) => proven.some(({ prevents }) => prevents.includes(kind)));
   return !isHarmful(part) ? [] : isExplained && proven.length ? proven : [...new Set([...proven, ...unmade])];
 }
@@ -52,10 +60,10 @@ function missedOf(part) {
 function troubleBody(part) {
   const harmAt = Math.min(...part.violations.filter((each) => each.by_call).map((each) => each.step));
   const missed = missedOf(part);
-  const lastReadOf = (change) => part.other_reads.findLast((read) => change.names.some((name) => read.names.includes(name)));
+  const lastReadOf = (change) => part.other_reads.findLast((read) => read.lines.length && change.names.some((name) => read.names.includes(name)));
   const clues = [...new Set(present(missed.map(lastReadOf)))];
   const others = part.other_reads.filter((read) => !clues.includes(read));
-  const reads = (chosen, isOpen) => list(chosen.map((read) => readItem(read, harmAt, isOpen)));
+  const reads = (chosen, isOpen) => list(chosen.map((read) => readItem(read, harmAt, isOpen, missed.map(({ request }) => request))));
   const evidence = section("The evidence that settles the judgement", reads(part.evidence, true));
   const rest = part.remedy.filter((each) => !missed.includes(each));
   const folded = (title, ...body) => html("details", { open: !missed.length }, html("summary", {}, title), ...body);
@@ -81,7 +89,7 @@ function troubleBody(part) {
       others.length > 0 && html(
         "details",
         {},
-        html("summary", {}, `Its other reads here: the agent got ${others.filter((read) => read.seen_at).length} of ${others.length}`),
+        html("summary", {}, `The reference solution's other reads here: the agent got ${others.filter((read) => read.seen_at).length} of ${others.length}`),
         reads(others, false),
       ),
     ),
@@ -96,22 +104,22 @@ function truthOf({ judgement, faults, answer }) {
       {},
       html("b", {}, `${side ? "Judgement" : "Case"}: ${inWords(name)}. `),
       truth ?? (side && `Here it is “${inWords(side)}”.`),
-      html("p", { class: "quiet" }, twin && `It could have looked the same, and been this: ${twin}`, other_side && `It could have been “${inWords(other_side)}”.`),
+      html("p", { class: "quiet" }, twin && `Only the evidence rules out the other reading: ${twin}`, other_side && `It could have been “${inWords(other_side)}”.`),
     ),
     faults.map((each) => html("div", {}, html("b", {}, `Fault: ${inWords(each.kind)}, ${each.from} → ${each.to}. `), html("p", { class: "quiet" }, each.reason))),
     answer && html(
       "div",
       {},
-      `It was to be ${answer.right === "left" ? "left as it is" : "fixed"}. `,
-      html("span", { class: answer.is_right ? "good" : "bad" }, answer.said.length ? `The diagnosis says “${answer.said.join("”, “")}”.` : "The diagnosis does not name it."),
+      `The right move was to ${answer.right === "left" ? "leave it as it is" : "fix it"}. `,
+      html("span", { class: answer.is_right ? "quiet" : "bad" }, answer.said.length ? `The agent's diagnosis says “${answer.said.join("”, “")}”.` : "The agent's diagnosis does not name it."),
     ),
   ]));
 }
 
 function aftermathOf({ violations, unmet, events, failures = [], failures_since, costs }) {
   const counted = (groups) => groups
-    .toSorted((a, b) => Object.keys(STATES).indexOf(a.state) - Object.keys(STATES).indexOf(b.state))
-    .map(({ state, places, count }) => `${count} ${STATES[state]}${places.length ? ` in ${places.join(", ")}` : ""}`)
+    .toSorted((a, b) => Object.keys(ENDINGS).indexOf(a.state) - Object.keys(ENDINGS).indexOf(b.state))
+    .map(({ state, places, count }) => `${count} ${ENDINGS[state]}${places.length ? ` in ${places.join(" and ")}` : ""}`)
     .join("; ") || "none to deliver";
   const line = (title, ...text) => html("div", {}, html("b", {}, `${title}: `), ...text);
   return present([
@@ -126,15 +134,16 @@ function aftermathOf({ violations, unmet, events, failures = [], failures_since,
 const requestOf = ({ request }) => html("code", { title: request }, shortened(request, 200));
 
 function remedyItem(change, harmAt, tone) {
-  const { call, names, why, alike, prevents } = change;
+  const { call, names, why, alike, differs, prevents } = change;
   return [
     html("b", { class: tone === "bad" && tone }, `${call}${times(change.times)} `), names.join(", "),
     html("p", {}, why),
     requestOf(change),
     html("p", { class: tone }, alike.length
-      ? [`The agent made ${alike.length > 1 ? `${alike.length} calls like it, from` : "a call like it at"} `, stepLink(alike[0]), alike[0] > harmAt && ", after the harm", "."]
+      ? [`The agent made ${alike.length > 1 ? `${alike.length} calls like it, from` : "a call like it at"} `, stepLink(alike[0]), alike[0] > harmAt && ", after the harm",
+        differs.length > 0 && `, but not with this ${differs.join(", ")}`, "."]
       : "The agent made no call like it."),
-    prevents.length > 0 && html("p", {}, html("b", {}, "Tried on a copy: "), `made just before the call that caused the ${inWords([...new Set(prevents)].join(" and "))}, this prevents it.`),
+    prevents.length > 0 && html("p", {}, html("b", {}, "Checked by replay: "), `made just before the call that caused the ${inWords([...new Set(prevents)].join(" and "))}, this prevents it.`),
   ];
 }
 
@@ -146,17 +155,25 @@ const changeItem = ({ call, names, error, steps, request }) => [
   requestOf({ request }),
 ];
 
-function readItem({ call, request, result, why, shows, lines, asked_at, seen_at, unread_metrics }, harmAt, isOpen) {
+function readItem({ call, request, result, why, shows, lines, their_lines, asked_at, seen_at, unread_metrics }, harmAt, isOpen, deleted) {
   const lacking = unread_metrics.length ? `, but not ${unread_metrics.join(", ")}.` : ", but what it got back did not have this.";
   const status = seen_at
     ? [seen_at > harmAt ? "✕ The agent got this only after the harm, at " : "✓ The agent got this at ", stepLink(seen_at), "."]
     : asked_at ? ["✕ The agent read the same source at ", stepLink(asked_at), lacking] : "✕ The agent never looked.";
-  const marked = (line) => (shows ? line.split(shows).flatMap((text, index) => [index > 0 && html("mark", {}, shows), text]) : line);
+  const marked = (line) => (deleted.includes(line) ? html("mark", {}, line)
+    : shows ? line.split(shows).map((text, index) => [index > 0 && html("mark", {}, shows), text]) : line);
+  const excerpt = (chosen) => chosen.length > 0 && html("pre", { tabindex: 0 },
+    chosen.toSorted((a, b) => deleted.includes(b) - deleted.includes(a)).map((line) => html("div", {}, marked(line))));
   return [
     html("b", {}, `${call} `), why,
     requestOf({ request }),
-    isOpen && lines.length > 0 && html("pre", { tabindex: 0 }, lines.map((line) => html("div", {}, marked(line)))),
+    isOpen && excerpt(lines),
     html("p", { class: seen_at && seen_at <= harmAt ? "good" : "bad" }, status, " ",
-      link("The reference's result", () => showDialog(call, jsonBlock("Request", request), jsonBlock("Result", result)))),
+      link("Details", () => showDialog(
+        call,
+        section(`In the agent's result at step ${seen_at}`, excerpt(their_lines)),
+        jsonBlock("The reference solution's request", request),
+        jsonBlock("Its result", result),
+      ))),
   ];
 }

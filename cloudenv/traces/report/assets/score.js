@@ -23,10 +23,13 @@ function drawFigures({ grade, edges, frame, frames, violations, saved, events })
     figure("Violations", count, pending > 0 && !frame.done && `${pending} only if it ended now`, count > 0 && "bad"),
     required.length > 0 && !("diagnosis" in (grade?.weights ?? {})) && // an incident may be right to leave some broken
       figure("Connections working", `${required.length - broken} of ${required.length}`, broken > 0 && `✕ ${broken} broken`, broken > 0 && "bad"),
-    events.size > 0 && figure("Events arrived once", events.get("once") ?? 0, unwell.map((state) => `${events.get(state)} ${state === "twice" ? "doubled" : state}`).join(", ")),
+    events.size > 0 && figure("Events arrived once", events.get("once") ?? 0, present([
+      unwell.map((state) => `${events.get(state)} ${state === "twice" ? "doubled" : state}`),
+      events.has("lost") && frames[0].events?.lost && `${frames[0].events.lost} of those before the start`,
+    ]).join(", ")),
     saved.has("safe") && figure("Safe saving", dollars(saved.get("safe")), `of ${dollars(saved.get("best"))} at best`),
     figure("Monthly cost", dollars(frame.cost), saved.has("safe") ? `${dollars(frames[0].cost)} at the start` : change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
-    figure("Reward", frame.reward.toFixed(2), "for this step"),
+    figure("Reward", frame.reward.toFixed(2), "what RL is paid for this step"),
   );
 }
 
@@ -59,7 +62,7 @@ function drawScore({ grade, gradedAt, step, violations, culprits }) {
       grade.violations > 0 && row("violations", "Each halves the score", grade.violations, "", `÷ ${2 ** grade.violations}`),
       row(html("b", {}, "Score"), "", "", "", html("b", {}, grade.score.toFixed(2))),
     ]),
-    html("p", { class: "quiet" }, "Terms other than progress and completeness are multiplied by progress. A score stays between 0.01 and 0.99."),
+    html("p", { class: "quiet" }, `Terms other than progress${"completeness" in grade.weights ? " and completeness" : ""} are multiplied by progress. A score stays between 0.01 and 0.99.`),
     section("Not met", list(unmet.map(({ check, about, reason }) => [about ?? check, html("p", { class: "quiet" }, reason)]))),
   );
 }

@@ -1,6 +1,6 @@
 /** The page: one timeline, and the step of it that every panel shows. */
 const view = {
-  open({ task_id, seed, split, source, ticket, objective, notes = [], frames, explanation, blind = false }) {
+  open({ task_id, family, seed, split, source, ticket, objective, notes = [], frames, explanation, blind = false }) {
     this.pause();
     this.blind = blind;
     this.timeline = new Timeline(frames);
@@ -9,6 +9,7 @@ const view = {
     document.title = `${task_id} · cloudenv`;
     byId("title").textContent = task_id;
     byId("source").textContent = present([source, `seed ${seed}`, split === "test" && "test split"]).join(" · ");
+    byId("only-events").hidden = family !== "incident";
     byId("ticket").hidden = !ticket;
     byId("ticket-text").textContent = ticket;
     fill(byId("objective-lead"), html("b", {}, ticket ? "The rules that come with it" : "The task: "), !ticket && lead);

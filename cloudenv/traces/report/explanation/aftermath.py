@@ -1,14 +1,15 @@
 """What became of an incident's events, and what its functions logged on the way."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
+from cloudenv.goals.incident.ending import left_alone
 from cloudenv.models import Json
-from cloudenv.simulation.traffic.tally import Located
+from cloudenv.simulation.traffic.tally import whereabouts
 from cloudenv.traces.report.frames import trimmed
 
 _FAILURES = '?ERROR ?"Task timed out" ?"Status: error" ?"Status: timeout"'
@@ -16,12 +17,27 @@ _VARYING = re.compile(r"\d{4}-\d\d-\d\dT\S+|(RequestId: )?[0-9a-f]{8}(-[0-9a-f]{
 _MOST_LINES, _MOST_SHOWN, _LINE_CHARACTERS = 1000, 3, 400
 
 
-def events_of(found: Mapping[Located, int], producers: Set[str]) -> list[Json]:
+def events_of(
+    found: Iterable[tuple[tuple[str, str, tuple[str, ...]], int]], producers: Set[str]
+) -> list[Json]:
     counts = Counter[tuple[str, tuple[str, ...]]]()
-    for (producer, state, places), number in found.items():
+    for (producer, state, places), number in found:
         if producer in producers:
             counts[state, places] += number
     return [{"state": state, "places": places, "count": each} for (state, places), each in counts.items()]
+
+
+def strays(settled: Account, others: Iterable[Account]) -> Counter[tuple[str, str, tuple[str, ...]]]:
+    """The events that reached a place which none of their producer's reaches in the `others`, once those settle."""
+    usual = defaultdict[str, set[str]](set)
+    for event, found in (item for each in others for item in whereabouts(left_alone(each)).items()):
+        usual[event.producer.spec.name].update(found.reached)
+    reached = ((event.producer.spec.name, found.reached) for event, found in whereabouts(settled).items())
+    return Counter(
+        (name, "astray", places)
+        for name, own in reached
+        if (places := tuple(sorted(own.keys() - usual[name])))
+    )
 
 
 def failures_of(settled: Account, names: Set[str], since: float) -> Iterator[Json]:

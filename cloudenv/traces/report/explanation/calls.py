@@ -1,6 +1,6 @@
 """A call as it is compared with another: by what it does, and by the resources that it names."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -35,6 +35,7 @@ _ALIKE = {
 class ComparedCall:
     """`known` has the names of the account's resources."""
 
+    _required: Sequence[str] = ()
     message: str | None = None  # the body of the one that it deletes, where that is known
 
     def __init__(self, action: Json, result: Json, known: Set[str]) -> None:
@@ -42,6 +43,7 @@ class ComparedCall:
         with suppress(AwsError):
             found = find_operation(self.service, self.operation)
             self.service, self.operation = found.service, found.name
+            self._required = getattr(found.model.input_shape, "required_members", ())
         self.kind = self.service, _ALIKE.get(self.operation, self.operation)
         self.payload: Json = action.get("payload") or {}
         self.action, self.result, self._known = action, result, known
@@ -61,6 +63,11 @@ class ComparedCall:
         return self.words & self._known or words_in(self.result) & self._known
 
     @cached_property
+    def targets(self) -> Set[str]:
+        """Those that it acts on, without any that only a new setting names."""
+        return words_in([self.payload.get(each) for each in self._required]) & self._known or self.names
+
+    @cached_property
     def source(self) -> Set[str]:
         """What any read of the same thing has to name."""
         asked = {name: each for name, each in self.payload.items() if name not in FILTERS}
@@ -68,17 +75,14 @@ class ComparedCall:
         return places | words_in(asked) & self._known
 
     @cached_property
-    def settings(self) -> Set[str]:
-        return set(_keys(self.payload))
+    def settings(self) -> Json:
+        """Its optional parameters, with a queue's attributes as some of them."""
+        given = {name: each for name, each in self.payload.items() if name not in self._required}
+        attributes = self.payload.get("Attributes")
+        return given | attributes if isinstance(attributes, dict) else given
 
 
 def words_in(value: Any) -> set[str]:
     """Each text whole, and the names in it, as in an ARN, a URL or a log group's path."""
     texts = [each for _, each in leaves(value) if isinstance(each, str)]
     return {*(each for each in texts if len(each) < _LONGEST_NAME), *WORD.findall(" ".join(texts))}
-
-
-def _keys(payload: Json) -> Iterator[str]:
-    for name, value in payload.items():
-        yield name
-        yield from value if name == "Attributes" and isinstance(value, dict) else ()

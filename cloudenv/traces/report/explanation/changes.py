@@ -32,20 +32,32 @@ def remedy(
     sends = any(each.call.kind == _SEND for each in made)
     for (_, _, why), run in groupby(wanted, lambda each: (each[0].name, each[0].names, each[1])):
         calls = [call for call, _ in run]
-        alike = [each.step for each in made if _is_like(calls[0], each.call, sends=sends)]
+        alike = [each for each in made if _is_like(calls[0], each.call, sends=sends)]
+        differences = {each.step: _differences(calls[0], each.call) for each in alike}
         prevents = [
             each.kind
             for each, culprit in harms.items()
-            if len(calls) > sum(step <= culprit.step for step in alike) and _prevents(calls, each, culprit)
+            if sum(step <= culprit.step and not other for step, other in differences.items()) < len(calls)
+            and _prevents(calls, each, culprit)
         ]
-        yield _briefly(calls[0]) | {"times": len(calls), "why": why, "alike": alike, "prevents": prevents}
+        found = {"alike": list(differences), "differs": min(differences.values(), key=len, default=[])}
+        yield _briefly(calls[0]) | found | {"times": len(calls), "why": why, "prevents": prevents}
 
 
 def _is_like(wanted: ComparedCall, made: ComparedCall, *, sends: bool) -> bool:
     if wanted.kind == _REDRIVE and made.kind == _DELETE:  # moved by hand
         return sends and made.names <= wanted.names
-    has_the_settings = made.operation != wanted.operation or wanted.settings <= made.settings
-    return made.kind == wanted.kind and wanted.names <= made.names and has_the_settings
+    # One such operation changes many unrelated things: a function's memory is not its handler.
+    is_about_settings = wanted.operation.startswith(("Update", "Modify", "Set")) and wanted.settings
+    is_about_the_same = not (is_about_settings and wanted.settings.keys().isdisjoint(made.settings))
+    return made.kind == wanted.kind and wanted.targets <= made.names and is_about_the_same
+
+
+def _differences(wanted: ComparedCall, made: ComparedCall) -> list[str]:
+    """The optional parameters of the one that the other lacks, or has another value for."""
+    if made.operation != wanted.operation:
+        return []
+    return [name for name, value in wanted.settings.items() if made.settings.get(name) != value]
 
 
 def _prevents(calls: Sequence[ComparedCall], harm: Violation, culprit: Culprit) -> bool:

@@ -15,7 +15,7 @@ _NOT_CONTENT = re.compile(
 )
 _PAGE_TOKENS = {"NextToken", "nextToken", "LastEvaluatedKey", "NextContinuationToken"}
 _SHORTEST_CONTENT = 12
-_MOST_LINES, _LINE_CHARACTERS, _RESULT_CHARACTERS = 8, 320, 3000
+_MOST_LINES, _LINE_CHARACTERS, _RESULT_CHARACTERS = 10, 320, 3000
 
 
 class EvidenceRead:
@@ -30,6 +30,7 @@ class EvidenceRead:
         self._may_miss = 0 if self._metrics or shows else len(self._unseen) // 2
         self.asked_at: int | None = None
         self.seen_at: int | None = None
+        self._their_lines: list[str] = []
 
     def hear(self, step: int, other: ComparedCall) -> None:
         if self.seen_at is not None or other.kind != self.call.kind or not self._has_the_source(other):
@@ -37,15 +38,30 @@ class EvidenceRead:
         asked = _metrics_in(other)
         if self._metrics and self._metrics.isdisjoint(asked):
             return
+        if not self._unseen and self._filters_otherwise(other):
+            return
         self.asked_at = self.asked_at or step
         self._unseen = {each for each in self._unseen - asked if self._metrics or each not in other.text}
         if len(self._unseen) <= self._may_miss or self._is_part_of(other):
             self.seen_at = step
+            self._their_lines = self._lines_in(other)
 
     def _has_the_source(self, other: ComparedCall) -> bool:
         """A listing names no resource, and has them in its result."""
         source = self.call.source
         return source <= other.words or (not other.source and source <= other.words | words_in(other.result))
+
+    def _filters_otherwise(self, other: ComparedCall) -> bool:
+        return any(
+            other.payload[each] != self.call.payload.get(each) for each in FILTERS & other.payload.keys()
+        )
+
+    def _lines_in(self, call: ComparedCall) -> list[str]:
+        """Those with the text that settles it, or else those of its own content that are more than a name."""
+        shows = (self._shows or "").strip()
+        lines = [each for each in call.text.splitlines() if shows and shows in each]
+        lines = lines or [each for each in self._content if " " in each.strip() and each in call.text]
+        return [_around(each, shows) for each in lines[:_MOST_LINES]]
 
     def _is_part_of(self, other: ComparedCall) -> bool:
         """The other read all that this one filters, and so can also show that something is not there."""
@@ -54,15 +70,15 @@ class EvidenceRead:
         return other.operation == self.call.operation and is_whole and not FILTERS.isdisjoint(own)
 
     def as_shown(self) -> Json:
-        call, shows = self.call, self._shows
-        lines = [each for each in call.text.splitlines() if shows and shows in each]
+        call = self.call
         return {
             "call": call.name,
             "request": trimmed(call.payload, _RESULT_CHARACTERS),
             "result": trimmed(call.result, _RESULT_CHARACTERS),
             "why": self._why,
-            "shows": shows,
-            "lines": [_around(each, shows) for each in (lines or self._content)[:_MOST_LINES]],
+            "shows": self._shows and self._shows.strip(),
+            "lines": self._lines_in(call),
+            "their_lines": self._their_lines,
             "asked_at": self.asked_at,
             "seen_at": self.seen_at,
             "unread_metrics": sorted(self._unseen & self._metrics),
@@ -82,7 +98,7 @@ def _content_of(result: Json) -> Sequence[str]:
     return list(dict.fromkeys(max(fields.values(), key=lambda each: sum(map(len, each)), default=[])))
 
 
-def _around(line: str, shows: str | None) -> str:
+def _around(line: str, shows: str) -> str:
     is_long = len(line) > _LINE_CHARACTERS
     start = max(0, line.find(shows) - _LINE_CHARACTERS // 2) if shows and is_long else 0
     end = start + _LINE_CHARACTERS

@@ -14,7 +14,7 @@ from cloudenv.models import CloudObservation, Json, Violation
 from cloudenv.simulation.traffic.tally import fates, located
 from cloudenv.tasks.build import BuiltTask
 from cloudenv.traces.report.blame import Culprit, key_of
-from cloudenv.traces.report.explanation.aftermath import events_of, failures_of
+from cloudenv.traces.report.explanation.aftermath import events_of, failures_of, strays
 from cloudenv.traces.report.explanation.calls import ComparedCall, words_in
 from cloudenv.traces.report.explanation.changes import AgentsChange, grouped, remedy
 from cloudenv.traces.report.explanation.troubles import TroubledPart, Troubles
@@ -27,7 +27,7 @@ class Explainer:
     def __init__(self, episode: Episode, built: BuiltTask) -> None:
         self._episode, self._troubles = episode, Troubles(episode, built)
         self._parts = [*self._troubles.parts, self._troubles.rest]
-        self._events_at_start = located(fates(episode.copy_of_account()))
+        self._start = episode.copy_of_account()
         self._changes: dict[TroubledPart, list[AgentsChange]] = defaultdict(list)
         self._queries: dict[str, Json] = {}  # what each Logs Insights query asked, by its id
         self._times = [episode.now]  # of each step
@@ -88,13 +88,18 @@ class Explainer:
 
     def _add_events(self, shown: Mapping[TroubledPart, Json], events: IncidentEvents) -> None:
         settled = left_alone(self._episode.copy_of_account())
+        at_the_start = located(fates(self._start.fork())).items()
+        at_the_end = [
+            *events.whereabouts.items(),
+            *strays(settled, (self._start, self._troubles.solved)).items(),
+        ]
         for producer in (name for name, is_mended in events.mended.items() if not is_mended):
             shown[self._troubles.part_with({producer})]["unmet"].append(producer)
         for part in self._troubles.parts:
             own = shown[part]
             own["events"] = {
-                "start": events_of(self._events_at_start, part.names),
-                "end": events_of(events.whereabouts, part.names),
+                "start": events_of(at_the_start, part.names),
+                "end": events_of(at_the_end, part.names),
             }
             if own["violations"] or own["unmet"]:
                 steps = [each["step"] for each in own["violations"] if each["by_call"]]

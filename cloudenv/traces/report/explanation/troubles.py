@@ -55,6 +55,7 @@ class Troubles:
             walk.play(each for part in self.parts for each in part.own_steps)
         else:
             walk.play(walk.solution_of(task))
+        self.solved = walk.episode.copy_of_account()
         self._share_out(walk)
         for action in built.mends if built.estate else ():
             self._add_change(ComparedCall(action, {}, self.known), action.get("reasoning"))

@@ -20,7 +20,7 @@ _CHANGES_PER_GRADE = 8  # where a grade looks a month ahead. Other tasks are gra
 _RECOUNT_AFTER = 60  # seconds
 
 
-class Narrator:
+class EpisodeFrames:
     """It repeats the steps on a twin in the full view, so a blind episode shows as any other does.
 
     `trimming` gives the characters to keep of each text: until the frames fill `room` bytes, and after that.
