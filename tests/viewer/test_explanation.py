@@ -103,7 +103,7 @@ def test_an_outage_is_put_down_to_the_call_that_began_it():
 def test_the_page_names_the_precaution_that_would_have_prevented_the_doubles(page, report):
     task, seed = "gen-incident-hard", 1
     actions = reference_actions(task, seed)
-    skipped = next(each for each in actions if "half written" in each.get("reasoning", ""))
+    skipped = next(each for each in actions if "past its" in each.get("reasoning", ""))
     page.goto(
         report([each for each in actions if each is not skipped], "--task", task, "--seed", seed).as_uri()
     )
@@ -113,6 +113,7 @@ def test_the_page_names_the_precaution_that_would_have_prevented_the_doubles(pag
     assert text.count("Checked by replay") == text.count("The agent made no call like it") == 1
     assert f"{skipped['payload']['FunctionName']} logged this" in text
     assert skipped["reasoning"] in text
+    assert "for each event" in text
     assert "✓ The agent got this at" in text
     page.locator(".trouble.failed .link", has_text="step").first.click()
     shows(page, "#details-title", "Step ")

@@ -48,8 +48,11 @@ def test_an_episode_outlasts_a_reload_and_is_not_discarded_without_a_word(playin
     page.wait_for_selector("[name=QueueNamePrefix]", state="attached")
     send(page, 2)
 
-    page.select_option("#task", "easy-task-1")
+    page.route("**/viewer/frames", lambda route: route.abort(), times=1)
+    page.reload()
+    shows(page, "#status", "cannot be reached")
     for button in ("#start", "#watch"):
+        page.select_option("#task", "easy-task-1")
         page.click(button)
         page.click("text=Keep it")
     assert len(trace_of(page)) == 2
@@ -70,15 +73,33 @@ def test_a_lost_reply_is_made_up_for_and_a_lost_call_is_not_made_twice(playing):
     page.click("#send")
     shows(page, "#form-problem", "was not made")
 
+    page.fill("#reasoning", "Only this once")
+    page.click("#previous")
     page.route("**/viewer/frames", lambda route: route.abort())
     page.route("**/viewer/step", lambda route: (route.fetch(), route.abort()), times=1)
     page.click("#send")
     shows(page, "#form-problem", "may have been made")
     send(page, 2)  # which only catches up
+    assert page.input_value("#reasoning") == ""
     page.unroute("**/viewer/frames")
     page.dblclick("#send", delay=150)
     shows(page, "#position", "Step 3 of 3")
     assert len(trace_of(page)) == 3
+
+
+def test_a_step_from_elsewhere_is_not_taken_for_a_lost_call(playing, url):
+    named = {"episode_id": playing.get_attribute("#download", "href").partition("=")[2]}
+
+    def lose(route):
+        playing.request.post(
+            f"{url}/step", data=named | {"action": {"service": "internal", "operation": "Skip"}}
+        )
+        route.abort()
+
+    playing.route("**/viewer/step", lose)
+    playing.click("#send")
+    shows(playing, "#form-problem", "was not made")
+    assert "internal Skip" in playing.inner_text("#position")
 
 
 def test_an_expired_episode_says_so_by_itself(page):
@@ -168,6 +189,7 @@ def test_an_incident_is_played_blind_and_explained_at_the_end(page, url):
 
     (right,) = reference_actions("gen-incident-easy")[-1]["payload"]["answer"]
     page.click("#finish")
+    page.dispatch_event("#submit [value=submit]", "click", {"detail": 2})  # the rest of a double click
     page.fill("#answers input", right["resource"])
     page.select_option("#answers select", right["outcome"])
     page.click("#submit [value=submit]")

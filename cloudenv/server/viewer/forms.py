@@ -8,6 +8,7 @@ from typing import Any
 from cloudenv import actions
 from cloudenv.aws import catalog, payloads
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.json_calls import LONGEST_WAIT
 from cloudenv.engine import supported
 from cloudenv.errors import CloudEnvError
 from cloudenv.fleet.account.shorthand import SHORTHANDS
@@ -35,7 +36,7 @@ def operations(service: str) -> list[str]:
 def fields(service: str, operation: str) -> list[Json]:
     if service == "internal":
         seconds = {"name": "seconds", "type": "integer", "required": True, "help": "Up to 30 days."}
-        return [seconds] * (operation == actions.WAIT)
+        return [seconds | {"least": 1, "most": LONGEST_WAIT}] * (operation == actions.WAIT)
     if service == "shorthand":
         names = ["target_id", "new_type"] if operation.startswith("resize") else ["target_id"]
         described = CloudAction.model_fields

@@ -12,6 +12,8 @@ class LiveView:
     def __init__(self, episode: Episode) -> None:
         self._episode, self._shown = episode, EpisodeFrames(episode, _TRIMMING, _ROOM)
 
+        self.marks: dict[int, str] = {}  # by frame: what the page that sent its call knows it by
+
     @property
     def length(self) -> int:
         """In frames: the start, and one for each step."""
@@ -27,6 +29,7 @@ class LiveView:
             shown.judge()
         first = 0 if is_blind and has_just_ended else min(have, self.length)
         news: Json = {"first": first, "frames": shown.frames[first:]}
+        news["marks"] = [mark for number, mark in self.marks.items() if number >= have]
         if has_just_ended:
             news["explanation"] = shown.explanation()
         elif is_blind:
@@ -34,5 +37,6 @@ class LiveView:
         if first == 0:
             limit = episode.observation.max_steps
             news |= shown.heading | {"episode_id": episode.episode_id, "view": episode.options.view}
-            news |= {"source": limit and f"At most {limit} steps", "blind": is_blind and not episode.done}
+            news |= {"max_steps": limit, "source": limit and f"At most {limit} steps"}
+            news |= {"blind": is_blind and not episode.done}
         return news

@@ -52,18 +52,20 @@ async def step(
     episode_id: Annotated[str, Field],
     action: Annotated[Json, Field],
     have: Annotated[int | None, Body(embed=True, ge=1)] = None,
+    mark: Annotated[str, Body(embed=True, max_length=40)] = "",
 ) -> Response:
     """`have` is the page's count of frames. One that is behind only catches up, so no call is made twice."""
 
     def take(episode: Episode) -> Json:
         view = _view_of(hosted)
         if have is not None and have != view.length:
-            return view.after(have) | {"refused": True}
+            return view.after(have)
         if episode.done:
             raise Conflict("The episode has ended. Start another.")
         if have is not None:
             forms.check(actions.as_record(action, episode.options.limits))
         episode.step(action)
+        view.marks[view.length - 1] = mark
         news = view.after(view.length - 1)
         return news if have else dict(news["frames"][-1])
 
@@ -81,7 +83,7 @@ async def frames(
     """What the page lacks. A page that nobody is using asks too, and that must not keep its episode alive."""
     hosted = sessions.find(episode_id)
     if not in_use and have == len(hosted.episode.history) + 1:
-        return _json({"first": have, "frames": []})
+        return _json({"first": have, "frames": [], "marks": []})
     return _json(await sessions.call(hosted, lambda _: _view_of(hosted).after(have)))
 
 

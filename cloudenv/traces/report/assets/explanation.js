@@ -125,7 +125,7 @@ function aftermathOf({ violations, unmet, events, failures = [], failures_since,
   return present([
     violations.map((each) => html("div", {}, html("b", { class: "bad" }, `⚠ ${inWords(each.kind)}: `), each.message, blameOf(each))),
     unmet.map((producer) => html("div", {}, html("b", { class: "bad" }, "✕ Not put right: "), `events from ${producer} do not all arrive as they should, counting those still to come.`)),
-    failures.map((each) => line(`After step ${failures_since}, ${each.function} logged this${times(each.times)}`, html("pre", {}, each.line))),
+    failures.map((each) => line(`After step ${failures_since}, ${each.function} logged this${times(each.times)}`, html("pre", {}, each.line), each.need)),
     events && html("div", {}, line("Its events at the start", counted(events.start)), line("Six hours after the end", counted(events.end))),
     costs && line("A month costs", `${dollars(costs.agent)}; ${dollars(costs.idle)} with nothing done, and ${dollars(costs.reference)} with the reference solution.`),
   ]);

@@ -58,7 +58,7 @@ function labelled({ name, type, help, template, control }) {
 }
 
 /** Throws what is wrong with the field, having brought it into view. */
-function fieldValue({ name, type, required, control }) {
+function fieldValue({ name, type, required, least, most, control }) {
   const refuse = (problem) => {
     byId("more").open ||= !required;
     control.focus();
@@ -68,6 +68,7 @@ function fieldValue({ name, type, required, control }) {
   if (control.value.trim() === "" && required) refuse("is required.");
   if (control.value === "") return undefined;
   if (["integer", "long"].includes(type) && !Number.isInteger(control.valueAsNumber)) refuse("is not a whole number.");
+  if (control.valueAsNumber < least || control.valueAsNumber > most) refuse(`must be from ${least} to ${most}.`);
   if (NUMERIC.includes(type)) return control.valueAsNumber;
   if (type !== "boolean" && !NESTED.includes(type)) return control.value;
   try {

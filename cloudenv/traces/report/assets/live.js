@@ -1,12 +1,13 @@
 // The live page's controls.
 
 const SUBMIT = { service: "internal", operation: "Submit" };
-const GONE = "The server no longer has this episode: it sat idle for too long, or the server was restarted.";
+const GONE = "The server no longer has this episode: it sat idle for too long, it was discarded, or the server was restarted.";
 let started = {}; // the options and the family of the episode
 let isBusy = false;
 let watching = null; // a token that is the reference agent's for as long as it plays
 let isInUse = false; // whether anybody has touched the page since it last asked for news
-let isCutOff = false;
+let trouble = ""; // with the connection, as the last poll found it
+const FEW_STEPS = 5;
 
 function say(text, failed = false) {
   Object.assign(byId("status"), { textContent: text, className: failed ? "bad" : "" });
@@ -15,16 +16,16 @@ function say(text, failed = false) {
 const showProblem = (text) => (byId("form-problem").textContent = text);
 
 function drawControls() {
-  const canAct = episode.isRunning && !isBusy && !watching;
-  byId("send").disabled = byId("finish").disabled = !canAct;
-  byId("start").disabled = byId("watch").disabled = isBusy;
+  const left = episode.isRunning && started.max_steps ? started.max_steps - episode.have + 1 : Infinity;
+  byId("send").disabled = byId("finish").disabled = !episode.isRunning || Boolean(watching);
+  for (const id of ["send", "finish", "start", "watch"]) byId(id).ariaDisabled = isBusy; // which keeps the focus
   byId("watch").textContent = watching ? "Stop and take over" : "Watch the reference agent";
   byId("stop").hidden = !watching;
   byId("play").hidden = Boolean(watching);
   Object.assign(byId("download"), { href: address(`trace?episode_id=${episode.id}`), hidden: !episode.have || episode.isGone });
   byId("alert").textContent = episode.isGone && !isBusy
     ? `${GONE} You can still step through it here, but not go on or download its trace.`
-    : isCutOff ? "The server cannot be reached. The page catches up as soon as it can." : "";
+    : trouble || (left <= FEW_STEPS ? `Steps left: ${left}. The last one ends the episode, and submitting takes one.` : "");
 }
 
 /** One thing at a time. What is asked for meanwhile is dropped, not kept for later. */
@@ -45,7 +46,10 @@ episode.onChange = (news) => {
   }
   if (!episode.isRunning) watching = null;
   if (episode.isGone) say(GONE, true);
-  else if (!episode.isRunning) say("The episode has ended. Step through it, download its trace, or start another.");
+  else if (!episode.isRunning) {
+    const how = episode.have - 1 === started.max_steps ? "has reached its step limit" : "has ended";
+    say(`The episode ${how}. Step through it, download its trace, or start another.`);
+  }
   if (news?.explanation) byId("explanation").focus();
   if (news) suggestNames(view.timeline, news);
   drawControls();
@@ -68,7 +72,9 @@ function answerTo(dialog) {
 /** Says whether it did start one. */
 async function start() {
   const options = picked();
-  watching = null;
+  if (watching) stopWatching();
+  // After a reload, the page may not yet know what it would discard.
+  if (episode.id && !episode.isGone && !episode.have) await episode.catchUp().catch((error) => episode.isGone || Promise.reject(error));
   if (episode.unsaved) {
     byId("discard-text").textContent = `This tab has ${started.task_id} at step ${episode.unsaved}, and you have not downloaded its trace since. A new episode takes its place.`;
     const choice = await answerTo(byId("discard"));
@@ -111,12 +117,14 @@ function stopWatching() {
 
 async function send(action) {
   showProblem("");
-  const wasMade = await episode.step(action, true).catch((error) => {
+  const onMade = () => {
+    clearForm();
+    if (episode.isRunning || !started.ticket) revealCall();
+  };
+  const wasMade = await episode.step(action, onMade).catch((error) => {
     throw error.status ? error : new Error("No reply came, so the call may have been made. If it was, it shows once the server answers.");
   });
   if (!wasMade) throw new Error("The call was not made: it did not arrive, or the episode had moved on. The page has caught up.");
-  clearForm();
-  if (episode.isRunning || !started.ticket) revealCall();
 }
 
 async function submit() {
@@ -131,24 +139,25 @@ async function submit() {
   await send(action);
 }
 
-async function poll() {
+async function poll(awaited) {
   if (episode.id && !episode.isGone && !document.hidden) {
     const wasInUse = isInUse;
     isInUse = false;
-    isCutOff = await episode.catchUp(wasInUse).then(() => false, () => !episode.isGone);
+    const isCutOff = await episode.catchUp(wasInUse).then(() => false, () => !episode.isGone);
+    const isSlow = awaited && awaited === episode.sending;
+    if (!isCutOff && episode.isRunning && byId("status").textContent === UNREACHABLE) say("");
+    trouble = isCutOff ? `${UNREACHABLE} The page catches up as soon as it can.` : isSlow ? "Waiting for the server to answer the last call…" : "";
     drawControls();
   }
-  setTimeout(poll, POLL_MILLISECONDS);
+  setTimeout(poll, POLL_MILLISECONDS, episode.sending);
 }
 
 // A fast reply can come between the two halves of a double click, or the repeats of a held key.
-for (const id of ["start", "watch", "stop", "send", "finish", "download"]) {
-  byId(id).addEventListener("click", (event) => {
-    if (event.detail < 2) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  });
-}
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("#stop, #download, form button:not(.template)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && !event.target.matches("textarea") && event.preventDefault());
 for (const name of ["pointerdown", "keydown", "wheel"]) addEventListener(name, () => (isInUse = true), { passive: true });
 

@@ -1,15 +1,18 @@
 // This tab's episode on the server. The page counts its frames, and the server sends those that it lacks.
 
+const UNREACHABLE = "The server cannot be reached.";
 const POLL_MILLISECONDS = 3000;
+const PATIENCE_MILLISECONDS = 120_000;
 
 /** Without any password in the page's own address, which fetch refuses. */
 const address = (path) => new URL(path, location.origin + location.pathname);
 
 /** An error has a `status` if the server answered. */
-async function request(path, body, signal) {
+async function request(path, body, stopWaiting) {
+  const signal = AbortSignal.any(present([stopWaiting, AbortSignal.timeout(PATIENCE_MILLISECONDS)]));
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
   const reply = await fetch(address(path), body && post).catch(() => {
-    throw new Error("The server cannot be reached.");
+    throw new Error(UNREACHABLE);
   });
   if (reply.ok) return reply;
   const { detail = `The server answered ${reply.status}.` } = await reply.json().catch(() => ({}));
@@ -28,7 +31,8 @@ const episode = {
   id: tab.get("episode") || null,
   have: 0, // frames
   isGone: false,
-  sending: null, // aborts the step whose reply is awaited
+  sending: null, // the call whose reply is awaited
+  unconfirmed: new Set(), // the calls that have been sent, and whose frames have not come
   onChange() {},
 
   get isRunning() {
@@ -42,7 +46,7 @@ const episode = {
 
   async start(options) {
     const news = await ask("viewer/start", options).catch(async (error) => {
-      if (error.status !== 503 || !this.id) throw error;
+      if (error.status !== 503 || !this.isRunning) throw error;
       await this.leave(); // The server is full, and this tab holds one of its places.
       return ask("viewer/start", options);
     });
@@ -75,39 +79,44 @@ const episode = {
 
   async catchUp(in_use = true) {
     const { id, have } = this;
-    const news = await this.about((named) => ask("viewer/frames", { ...named, in_use }, AbortSignal.timeout(60_000)));
+    const news = await this.about((named) => ask("viewer/frames", { ...named, in_use }));
     await pointer.released();
-    if (id === this.id && have === this.have && this.accept(news)) this.sending?.abort();
+    if (id === this.id && have === this.have) this.accept(news);
   },
 
-  /** Says whether the call was made. After a lost reply it asks, and throws if it cannot find out. */
-  async step(action, follow) {
-    const { have } = this;
-    this.sending = new AbortController();
+  /** Says whether the call was made. After a lost reply it asks, and throws if it cannot find out.
+   * `onMade` is run when the call's frame comes, even if that is only later. */
+  async step(action, onMade) {
+    const mark = Math.random().toString(36).slice(2);
+    const sent = { mark, onMade, wasMade: false, stopWaiting: new AbortController() };
+    this.unconfirmed.add((this.sending = sent));
     try {
-      const news = await this.about((named) => ask("viewer/step", { ...named, action }, this.sending.signal));
+      const news = await this.about((named) => ask("viewer/step", { ...named, action, mark }, sent.stopWaiting.signal));
       await pointer.released();
-      this.accept(news, follow);
-      return !news.refused;
+      this.accept(news);
     } catch (error) {
       if (error.status < 500) throw error;
-      if (have === this.have) await this.catchUp();
-      return this.have > have;
+      if (!sent.wasMade) await this.catchUp();
     } finally {
       this.sending = null;
     }
+    return sent.wasMade;
   },
 
-  /** Replies may overlap, or come out of turn. Says whether this one had anything new. */
-  accept(news, follow) {
+  /** Replies may overlap, or come out of turn. */
+  accept(news) {
     const length = news.first + news.frames.length;
-    if (length <= this.have) return false;
+    if (length <= this.have) return;
+    const made = [...this.unconfirmed].find(({ mark }) => news.marks.includes(mark));
     if (news.first === 0) view.open(news);
-    else view.append(news.frames.slice(this.have - news.first), follow);
+    else view.append(news.frames.slice(this.have - news.first), Boolean(made?.onMade));
     if (news.first > 0 && news.explanation) drawExplanation(news.explanation);
     this.have = length;
+    this.unconfirmed.clear(); // Each was sent for an earlier count, so the server would now refuse it.
     this.onChange(news);
-    return true;
+    if (made) made.wasMade = true;
+    made?.onMade?.();
+    this.sending?.stopWaiting.abort();
   },
 
   async download() {

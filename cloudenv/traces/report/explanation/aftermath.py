@@ -8,6 +8,7 @@ from contextlib import suppress
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.goals.incident.ending import left_alone
+from cloudenv.graph.application import MEMORY_AT_REST, Application, Program
 from cloudenv.models import Json
 from cloudenv.simulation.traffic.tally import whereabouts
 from cloudenv.traces.report.frames import trimmed
@@ -42,7 +43,11 @@ def strays(settled: Account, others: Iterable[Account]) -> Counter[tuple[str, st
 
 def failures_of(settled: Account, names: Set[str], since: float) -> Iterator[Json]:
     """The commonest errors in the logs of those of `names` that are functions."""
-    for function in (each.name for each in settled.inventory.of_kind("lambda") if each.name in names):
+    for resource in (each for each in settled.inventory.of_kind("lambda") if each.name in names):
+        function, program = (
+            resource.name,
+            settled.facts[Application].programs.get(resource.config["code_sha256"]),
+        )
         with suppress(AwsError):  # it has no log
             asked = {"filterPattern": _FAILURES, "startTime": int(since * 1000), "limit": _MOST_LINES}
             found = settled.call(
@@ -50,4 +55,14 @@ def failures_of(settled: Account, names: Set[str], since: float) -> Iterator[Jso
             )
             lines = Counter(" ".join(_VARYING.sub("", each["message"]).split()) for each in found["events"])
             for line, times in lines.most_common(_MOST_SHOWN):
-                yield {"function": function, "line": trimmed(line, _LINE_CHARACTERS), "times": times}
+                shown = {"function": function, "line": trimmed(line, _LINE_CHARACTERS), "times": times}
+                yield shown | {"need": _need(program, line) if program else None}
+
+
+def _need(program: Program, error: str) -> str | None:
+    """What a batch takes of the limit that it ran into."""
+    if "timed out" in error and program.seconds_per_event:
+        return f"It takes {program.seconds_per_event:g} s for each event in a batch."
+    if "OutOfMemory" in error and program.megabytes_per_event:
+        return f"It takes about {MEMORY_AT_REST} MB, and {program.megabytes_per_event:g} more for each event in a batch."
+    return None

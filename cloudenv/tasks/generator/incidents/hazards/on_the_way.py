@@ -39,21 +39,19 @@ def hungry_second_stage(flow: Flow) -> None:
 def _slow_down(flow: Flow, name: str) -> None:
     function = flow.resources[f"lambda:{name}"]
     function["seconds_per_event"] = round(function["timeout"] / _FITTING, 1)
-    need = f"{function['seconds_per_event']} s for each event, and times out at {function['timeout']} s"
-    _fails_on_a_backlog(flow, name, need, Timeout=4 * function["timeout"])
+    _fails_on_a_backlog(flow, name, "timeout", Timeout=4 * function["timeout"])
 
 
 def _starve(flow: Flow, name: str) -> None:
     size = flow.rng.choice((128, 256))
-    flow.resources[f"lambda:{name}"]["megabytes_per_event"] = each = int((size - MEMORY_AT_REST) / _FITTING)
+    flow.resources[f"lambda:{name}"]["megabytes_per_event"] = int((size - MEMORY_AT_REST) / _FITTING)
     flow.setup += flow.past(
         LONG_AGO - 2 * HOUR, _configured("", name, MemorySize=size), by=flow.site.somebody()
     )
-    need = f"{MEMORY_AT_REST} MB and {each} more for each event, and has {size} MB"
-    _fails_on_a_backlog(flow, name, need, MemorySize=4 * size)
+    _fails_on_a_backlog(flow, name, "memory", MemorySize=4 * size)
 
 
-def _fails_on_a_backlog(flow: Flow, name: str, need: str, **cure: int) -> None:
+def _fails_on_a_backlog(flow: Flow, name: str, limit: str, **cure: int) -> None:
     """Its log has a batch of two, which shows what each event adds."""
     feed = next(each for each in flow.connections if each["to"] == f"lambda:{name}")
     feed["window"] = flow.rng.choice(WINDOWS)  # so that even messages sent one by one come as a batch
@@ -61,7 +59,7 @@ def _fails_on_a_backlog(flow: Flow, name: str, need: str, **cure: int) -> None:
     flow.traffic.append(flow.producer(f"{flow.sender}-catch-up", at_once=2, per_hour=6, **once))
     why = f"See whether {name} can take a whole backlog in one batch."
     flow.reads.append(read_log(why, f"/aws/lambda/{name}", filterPattern="REPORT", limit=8))
-    why = f"{name} takes {need}. A batch of four would fail half written, and its retry would double those rows."
+    why = f"Four events take it past its {limit}, and a retry doubles their rows."
     if flow.is_controlled and name == flow.function:
         flow.first += flow.mapping(why, BatchSize=1)
     else:
