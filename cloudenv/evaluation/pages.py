@@ -70,6 +70,8 @@ def _write_page(folder: Path, out: Path, task: str | None, result: Result) -> Js
             episode = replayed_episode(replay, lambda: None)
     except CloudEnvError as error:
         return {"problem": str(error).replace(str(trace), trace.name)}
+    except Exception as error:  # One episode must not cost a long run all of its other pages.
+        return {"problem": f"cloudenv failed on it, with {error!r:.300}"}
     report_page(episode | {"scoreboard": f"../{quote(out.name)}"}).save(out.parent / page)
     score = episode["frames"][-1].get("grade", {}).get("score")
     differs = None not in (score, result.score) and abs(score - result.score) > 1e-6

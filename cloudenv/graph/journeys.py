@@ -1,6 +1,7 @@
 """The ways through the network that an edge of the graph depends on."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from cloudenv.graph.functions import endpoint_of, interfaces_of
@@ -49,14 +50,15 @@ def _ends(network: AccountNetwork, source: Resource, target: Resource) -> Iterat
         for listener in source.config["listeners"]:
             yield [INTERNET] * source.config["public"], front.nodes_of(network, source), listener["port"]
     elif source.kind == "target-group" and target.kind in _POOLS:
-        for balancer in front.balancers_of(network.inventory, source.arn):
-            yield (
-                front.nodes_of(network, balancer),
-                _clients(network, target),
-                targets.port_of(target, source),
-            )
+        ports = {targets.port_of(target, source), source.config["health_port"]}
+        for balancer, port in product(
+            front.balancers_of(network.inventory, source.arn), sorted(filter(None, ports))
+        ):
+            yield front.nodes_of(network, balancer), _clients(network, target), port
     elif target.kind in ("rds", "elasticache"):
         yield _clients(network, source), network.interfaces(target)[:1], target.config["port"]
+    elif target.arn in map(source.config.get, ("dead_letter", "on_failure")):
+        return  # Lambda sends there itself, from outside the VPC
     elif source.kind in ("lambda", *_POOLS) and target.kind not in HOST_KINDS:
         service = f"com.amazonaws.{source.region}.{endpoint_of(target.kind)}"
         own = [each for each in _clients(network, source) if not replicas.has_a_way_out(network, each)]

@@ -45,14 +45,16 @@ def culprits(
 ) -> dict[str, Culprit]:
     """Of the violations in the grade at `step`. `suspects` are the steps since the last grade.
 
-    A new violation is the doing of the first call after which it is there, unless it comes without that call too.
+    A violation is the doing of the call since which it has been there, unless it comes without that call too.
     """
-    found, new = dict(earlier), _keys(grade) - earlier.keys()
-    for each in suspects:
-        if new and (there := new if each.step == step else new & _keys(each.after.grade())):
-            anyway = each.harm_instead(_SKIP) or ()
-            found |= {key: Culprit(each.step, None if key in anyway else each) for key in there}
-            new = new - there
+    found, there_since = dict(earlier), dict[str, Suspect]()
+    new = _keys(grade) - earlier.keys()
+    for each in reversed(suspects):
+        if new and each.step != step:
+            new &= _keys(each.after.grade())
+        there_since |= dict.fromkeys(new, each)
+    for key, each in there_since.items():
+        found[key] = Culprit(each.step, None if key in (each.harm_instead(_SKIP) or ()) else each)
     return {key: found.get(key, Culprit(step)) for key in map(key_of, grade.violations)}
 
 

@@ -16,7 +16,8 @@ from cloudenv.traces.report.frames import changes, frame, heading, shown_grade
 from cloudenv.traces.report.savings import savings
 from cloudenv.traces.report.wiring import wiring
 
-_CHANGES_PER_GRADE = 8  # where a grade looks a month ahead. Other tasks are graded at each step
+# An incident's grade is slow. Once there is a violation, each change is graded, since any might end or renew it.
+_CHANGES_PER_GRADE = 8
 _RECOUNT_AFTER = 60  # seconds
 
 
@@ -66,7 +67,8 @@ class EpisodeFrames:
             self._draw()
         if untouched or twin.now >= self._counted_at + _RECOUNT_AFTER:
             self._count_events()
-        is_due = len(self._suspects) == _CHANGES_PER_GRADE or after.done or "violations" in latest
+        batch = _CHANGES_PER_GRADE if twin.task.incident and not self._culprits else 1
+        is_due = len(self._suspects) >= batch or after.done or "violations" in latest
         if is_due or not twin.task.is_an_investigation:
             self.judge()
         self._room -= len(json.dumps(latest))
@@ -89,7 +91,8 @@ class EpisodeFrames:
             self._culprits = culprits(self._culprits, number, grade, self._suspects)
             self._update("culprits", {key: each.as_shown() for key, each in self._culprits.items()})
         self._judged, self._suspects = number, []
-        rows, totals = savings(self._start, twin.inventory, self._keeper, self._estate)
+        calls = self._explainer.operations() if self._explainer else {}
+        rows, totals = savings(self._start, twin.inventory, self._keeper, self._estate, calls)
         self._update("savings", {key: _rounded(each._asdict()) for key, each in rows.items()})
         self._update("saved", _rounded(totals))
         self._count_events()

@@ -1,6 +1,6 @@
 """The list of what has changed in the bill. Its rows add up to the change in cost, and to the safe saving."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import networkx as nx
@@ -36,10 +36,17 @@ class Savings(NamedTuple):
     totals: Json  # `safe`, and the `best` that the task allows
 
 
-def savings(start: Inventory, now: Inventory, keeper: Scorekeeper | None, estate: Estate | None) -> Savings:
+def savings(
+    start: Inventory,
+    now: Inventory,
+    keeper: Scorekeeper | None,
+    estate: Estate | None,
+    calls: Mapping[str, Sequence[str]],
+) -> Savings:
+    """`calls` names the agent's operations on each of a bill's applications."""
     if estate and keeper and (standards := keeper.invariant(Standards)):
         totals = {"safe": standards.saving, "best": standards.best_saving, "month_on": True}
-        return Savings(dict(_of_a_bill(start, now, standards, estate)), totals)
+        return Savings(dict(_of_a_bill(start, now, standards, estate, calls)), totals)
     if keeper and (workloads := keeper.invariant(Workloads)):
         ledger = workloads.ledger
         totals = {"safe": net_saving(ledger), "best": sum(each.saving for each in ledger.plan.values())}
@@ -105,7 +112,7 @@ def _why_not(ledger: Ledger, subjects: Collection[str], excess: float) -> str:
 
 
 def _of_a_bill(
-    start: Inventory, now: Inventory, standards: Standards, estate: Estate
+    start: Inventory, now: Inventory, standards: Standards, estate: Estate, calls: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[str, SavingRow]]:
     """An application is one row, at list prices. Both costs are those of 30 days on."""
     idle, bill, changed = standards.bounds.idle, standards.bill, now.changed_since(start)
@@ -114,11 +121,23 @@ def _of_a_bill(
         own = {*case.billed, *(each.node for each in case.hosts)}
         ids = [id for id in changed if id in own or f"{case.name}-" in id]
         if abs(before - after) >= CENT or case.name in standards.harmed:
-            labels = {id: _row(start, now, [id]) for id in ids}
-            change = "; ".join(f"{each.name}: {each.change}" for each in labels.values())
+            parts = [f"{each.name}: {each.change}" for id in ids if (each := _row(start, now, [id])).change]
+            operations = ", ".join(calls.get(case.name, ()))
+            change = "; ".join([*parts, *[f"by {operations}"] * bool(operations)])
             is_void = case.name in standards.harmed and after < before
             safe, remark = (0.0, _HARMED) if is_void else (before - after, "")
-            yield case.name, SavingRow(case.name, change or "what it uses", before, after, safe, remark, ids)
+            yield (
+                case.name,
+                SavingRow(
+                    case.name,
+                    change or "changed by calls to something else",
+                    before,
+                    after,
+                    safe,
+                    remark,
+                    ids,
+                ),
+            )
     before, after = (each.total - sum(each.parts.values()) for each in (idle, bill))
     if abs(before - after) >= CENT:
         bought = (_change(start, now, id) for id in changed if id.startswith("reservation:"))
@@ -144,9 +163,9 @@ def _change(start: Inventory, now: Inventory, id: str) -> str:
     if not old:
         return f"bought a {label_of(id, new.name, new.config)}" if new.kind == "reservation" else "created"
     differing = {name: value for name, value in new.config.items() if value != old.config.get(name)}
-    covers = ["cover by reservations changed"] * (differing.pop("reserved_share", False) is not False)
+    differing.pop("reserved_share", None)  # a reservation's doing
     said = [
         f"{name} {old.config.get(name)} → {value}" if isinstance(value, str | int) else f"{name} changed"
         for name, value in differing.items()
     ]
-    return ", ".join([*said[:_MOST_SETTINGS], *covers])[:300]
+    return ", ".join(said[:_MOST_SETTINGS])[:300]

@@ -14,7 +14,7 @@ function drawSavings(timeline) {
     ...rows.map(({ name, change, before, after, safe, remark, ids }) => {
       const id = ids.find((each) => timeline.nodes.has(each) && timeline.resource(each).label === name) ?? ids[0];
       return columns(
-        [id ? link(name, () => showDetails(timeline, id)) : html("b", {}, name), ` ${change}`, remark && html("small", {}, remark)],
+        [id ? link(name, () => showDetails(timeline, id)) : html("b", {}, name), ` ${change || "its cover by reservations changed"}`, remark && html("small", {}, remark)],
         dollars(before),
         dollars(after),
         dollars(before - after),

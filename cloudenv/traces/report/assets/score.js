@@ -10,7 +10,7 @@ const TERMS = {
   explanation: "Share of changes with a reason",
 };
 
-function drawFigures({ grade, edges, frame, frames, violations, saved, events }) {
+function drawFigures({ grade, gradedAt, step, edges, frame, frames, violations, saved, events }) {
   const required = [...edges.values()].filter((edge) => !edge.discovered);
   const broken = required.filter((edge) => !edge.valid).length;
   const change = frame.cost - frames[0].cost;
@@ -19,7 +19,7 @@ function drawFigures({ grade, edges, frame, frames, violations, saved, events })
   const unwell = ["waiting", "twice", "altered", "lost"].filter((state) => events.has(state));
   fill(
     byId("figures"),
-    grade && figure("Score", grade.score.toFixed(2), grade.solved ? "✓ solved" : "not solved", grade.solved && "good"),
+    grade && figure("Score", grade.score.toFixed(2), [grade.solved ? "✓ solved" : "not solved", gradedAt < step && `, at step ${gradedAt}`], grade.solved && "good"),
     figure("Violations", count, pending > 0 && !frame.done && `${pending} only if it ended now`, count > 0 && "bad"),
     required.length > 0 && !("diagnosis" in (grade?.weights ?? {})) && // an incident may be right to leave some broken
       figure("Connections working", `${required.length - broken} of ${required.length}`, broken > 0 && `✕ ${broken} broken`, broken > 0 && "bad"),

@@ -7,6 +7,7 @@ from typing import Any
 
 from cloudenv.aws.catalog import find_operation
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.names import DEFAULT_REGION
 from cloudenv.models import Json
 from cloudenv.walkthrough import WORD, as_lines, leaves
 
@@ -24,6 +25,7 @@ _ALIKE = {
         ("Scan", "Query", "GetItem", "BatchGetItem", "ExecuteStatement"),
         ("GetFunction", "GetFunctionConfiguration", "ListFunctions"),
         ("ListEventSourceMappings", "GetEventSourceMapping"),
+        ("GetRole", "ListRoles"),
         ("ListObjectsV2", "ListObjects", "ListObjectVersions"),
         ("SendMessage", "SendMessageBatch"),
         ("DeleteMessage", "DeleteMessageBatch"),
@@ -45,6 +47,7 @@ class ComparedCall:
             self.service, self.operation = found.service, found.name
             self._required = getattr(found.model.input_shape, "required_members", ())
         self.kind = self.service, _ALIKE.get(self.operation, self.operation)
+        self.region = action.get("region") or DEFAULT_REGION
         self.payload: Json = action.get("payload") or {}
         self.action, self.result, self._known = action, result, known
         self.words = words_in([self.payload, action.get("instance_id")])
@@ -85,4 +88,5 @@ class ComparedCall:
 def words_in(value: Any) -> set[str]:
     """Each text whole, and the names in it, as in an ARN, a URL or a log group's path."""
     texts = [each for _, each in leaves(value) if isinstance(each, str)]
-    return {*(each for each in texts if len(each) < _LONGEST_NAME), *WORD.findall(" ".join(texts))}
+    names = [each for each in texts if len(each) < _LONGEST_NAME]
+    return {*names, *(part for each in names for part in each.split(":")), *WORD.findall(" ".join(texts))}

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from cloudenv.call_specs import EVENT_ID
 from cloudenv.models import Json
 from cloudenv.traces.report.explanation.calls import FILTERS, ComparedCall, words_in
 from cloudenv.traces.report.frames import trimmed
@@ -14,6 +15,7 @@ _NOT_CONTENT = re.compile(
     r"(Handle|Token|Id|ETag|MD5\w*|Location|Sha256|Arn|Timestamps?|Date|Time|Modified)$"
 )
 _PAGE_TOKENS = {"NextToken", "nextToken", "LastEvaluatedKey", "NextContinuationToken"}
+_GLOBAL = ("iam", "route53", "s3")
 _SHORTEST_CONTENT = 12
 _MOST_LINES, _LINE_CHARACTERS, _RESULT_CHARACTERS = 10, 320, 3000
 
@@ -24,7 +26,7 @@ class EvidenceRead:
     def __init__(self, call: ComparedCall, why: str, shows: str | None) -> None:
         self.call, self._why, self._shows = call, why, shows
         self._content = _content_of(call.result)
-        # Two reads of one metric seldom have the same times and periods, so to ask for it is to see it.
+        # Two reads of one metric seldom have the same times and periods, so any of its data will do.
         self._metrics = _metrics_in(call)
         self._unseen = set(self._metrics or ([shows] if shows else self._content))
         self._may_miss = 0 if self._metrics or shows else len(self._unseen) // 2
@@ -35,20 +37,32 @@ class EvidenceRead:
     def hear(self, step: int, other: ComparedCall) -> None:
         if self.seen_at is not None or other.kind != self.call.kind or not self._has_the_source(other):
             return
-        asked = _metrics_in(other)
-        if self._metrics and self._metrics.isdisjoint(asked):
+        if self._metrics and self._metrics.isdisjoint(_metrics_in(other)):
             return
         if not self._unseen and self._filters_otherwise(other):
             return
         self.asked_at = self.asked_at or step
-        self._unseen = {each for each in self._unseen - asked if self._metrics or each not in other.text}
+        self._unseen -= self._found_in(other)
         if len(self._unseen) <= self._may_miss or self._is_part_of(other):
             self.seen_at = step
             self._their_lines = self._lines_in(other)
 
+    def _found_in(self, other: ComparedCall) -> set[str]:
+        if self._metrics:
+            has_data = any(isinstance(each, float | int) for _, each in leaves(other.result))
+            return _metrics_in(other) if has_data else set()
+        # A search for one event says nothing of another, whether or not it finds any.
+        if any(
+            each not in other.text + str(other.payload) for each in EVENT_ID.findall(str(self.call.payload))
+        ):
+            return set()
+        return {each for each in self._unseen if each in other.text}
+
     def _has_the_source(self, other: ComparedCall) -> bool:
         """A listing names no resource, and has them in its result."""
         source = self.call.source
+        if other.region != self.call.region and other.service not in _GLOBAL:
+            return False
         return source <= other.words or (not other.source and source <= other.words | words_in(other.result))
 
     def _filters_otherwise(self, other: ComparedCall) -> bool:

@@ -43,8 +43,10 @@ class Explainer:
             self._answer = (payload or {}).get("answer")
         elif outcome.operation == "StartQuery" and payload and result:
             self._queries[result["queryId"]] = payload
-        elif outcome.operation == "GetQueryResults" and payload and result:
-            payload = self._queries.get(payload["queryId"], payload)
+        elif outcome.operation == "GetQueryResults":
+            payload = self._queries.get(
+                str((payload or {}).get("queryId") or action.get("instance_id")), payload
+            )
         own = result.get("calls") if action.get("action_type") else None  # those that a shorthand made
         for each in own or [action | {"payload": payload, "result": result}]:
             call = ComparedCall(each, each["result"], self._troubles.known)
@@ -54,6 +56,13 @@ class Explainer:
             elif not outcome.error:
                 for read in (read for part in self._parts for read in (*part.evidence, *part.other_reads)):
                     read.hear(step, call)
+
+    def operations(self) -> dict[str, list[str]]:
+        """Those of the agent's changes that succeeded, by the title of the part that they were made to."""
+        return {
+            part.title: list(dict.fromkeys(each.call.name for each in changes if not each.error))
+            for part, changes in self._changes.items()
+        }
 
     def explain(self, keeper: Scorekeeper, culprits: Mapping[str, Culprit]) -> Json:
         violations: dict[TroubledPart, dict[Violation, Culprit]] = defaultdict(dict)

@@ -152,18 +152,17 @@ def _add_producers(start: Episode, parts: Sequence[TroubledPart]) -> None:
 
 def _applications(start: Episode, estate: Estate) -> Iterator[TroubledPart]:
     assert start.task.bill
+    account, resources = start.copy_of_account(), {each.name for each in start.inventory}
     for spec, case in zip(start.task.bill.cases, estate.cases, strict=True):
         evidence = _specs([case.evidence()] if case.side else [])
         of_hosts = (
             read for each in case.hosts for read in (each.read(), each.read_the_rest(), each.read_user_data())
         )
         reads = [*_specs(case.leads()), *evidence, *_specs(of_hosts)]
-        words = {each.name for each in start.inventory} | words_in([each.payload for each in reads])
-        names = {each for each in words if each.startswith(f"{case.name}-")}
+        moves = words_in([each["payload"] for each in case.moves()])
+        words = resources | moves | words_in([[each.payload for each in reads], list(case.uses(account))])
+        names = {each for each in words if each.startswith(f"{case.name}-")} | (moves & resources)
         names.update(map(_name, [*case.billed, *(each.node for each in case.hosts)]))
-        names |= words_in([each["payload"] for each in case.moves()]) & {
-            each.name for each in start.inventory
-        }
         twin = next((each for each in SIDES.get(spec.kind, ()) if each != spec.side), None)
         said = {"name": spec.kind, "side": spec.side, "other_side": twin}
         yield TroubledPart(case.name, names, None, said, reads, evidence)
