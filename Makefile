@@ -17,7 +17,7 @@ baseline: $(INSTALLED) ## Score the model that MODEL_NAME, API_BASE_URL and the 
 		--out "outputs/baseline/$${MODEL_NAME:-default}" $(FLAGS)
 
 test: lint ## Lint, types, import rules and tests
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 audit: $(INSTALLED) ## Audit the written tasks, the examples, and 100 seeds of each generated family; then search
 	$(BIN)/cloudenv audit all examples/*.yaml examples/incidents/*.yaml --plugin examples/checks.py --workers 2
