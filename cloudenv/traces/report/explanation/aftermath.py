@@ -64,5 +64,7 @@ def _need(program: Program, error: str) -> str | None:
     if "timed out" in error and program.seconds_per_event:
         return f"It takes {program.seconds_per_event:g} s for each event in a batch."
     if "OutOfMemory" in error and program.megabytes_per_event:
-        return f"It takes {MEMORY_AT_REST} MB, and {program.megabytes_per_event} more for each event in a batch."
+        return (
+            f"It takes {MEMORY_AT_REST} MB, and {program.megabytes_per_event} more for each event in a batch."
+        )
     return None
