@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from cloudenv import Episode, reference_actions, twins
+from cloudenv.bills.spec import KINDS, SIDES
 from cloudenv.traces.report.episode_frames import EpisodeFrames
+from cloudenv.traces.report.explanation.troubles import _BILL_CASES
 from tests.viewer.steering import shows
 
 HALF_PRICE = Path(__file__).parents[2] / "examples/incidents/half-price.yaml"
@@ -134,6 +136,11 @@ def test_a_bill_says_which_application_was_left_dear_and_what_was_not_read():
     assert dear
     assert all(each["remedy"] and each["costs"]["agent"] == each["costs"]["idle"] for each in dear)
     assert {read["asked_at"] for each in parts.values() for read in each["evidence"]} == {None}
+
+
+def test_every_case_of_a_bill_has_words_for_each_of_its_sides():
+    said = {kind: tuple(each) if isinstance(each, dict) else None for kind, each in _BILL_CASES.items()}
+    assert said == {kind: SIDES.get(kind) for kind in KINDS}
 
 
 def evidence_of(task, seed, *actions):

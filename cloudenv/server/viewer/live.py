@@ -11,7 +11,6 @@ _TRIMMING, _ROOM = (200_000, 4000), 16 * 2**20
 class LiveView:
     def __init__(self, episode: Episode) -> None:
         self._episode, self._shown = episode, EpisodeFrames(episode, _TRIMMING, _ROOM)
-
         self.marks: dict[int, str] = {}  # by frame: what the page that sent its call knows it by
 
     @property

@@ -39,7 +39,7 @@ class EpisodeFrames:
         self._shown: dict[str, Json] = {}  # each table of the frames, as it now stands
         self._culprits: dict[str, Culprit] = {}
         self._suspects: list[Suspect] = []
-        self._judged: int | None = None  # the latest step that was
+        self._judged: int | None = None  # the number of the last step that was graded
         self._keeper: Scorekeeper | None = None
         self._counted_at = twin.now
         self.heading = heading(twin)

@@ -97,14 +97,14 @@ function troubleBody(part) {
 }
 
 function truthOf({ judgement, faults, answer }) {
-  const { name, side, truth, twin, other_side } = judgement ?? {};
+  const { name, side, truth, twin } = judgement ?? {};
   return list(present([
     judgement && html(
       "div",
       {},
       html("b", {}, `${side ? "Judgement" : "Case"}: ${inWords(name)}. `),
-      truth ?? (side && `Here it is “${inWords(side)}”.`),
-      html("p", { class: "quiet" }, twin && `Only the evidence rules out the other reading: ${twin}`, other_side && `It could have been “${inWords(other_side)}”.`),
+      truth,
+      html("p", { class: "quiet" }, twin && `Only the evidence rules out the other reading: ${twin}`),
     ),
     faults.map((each) => html("div", {}, html("b", {}, `Fault: ${inWords(each.kind)}, ${each.from} → ${each.to}. `), html("p", { class: "quiet" }, each.reason))),
     answer && html(

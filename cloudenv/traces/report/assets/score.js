@@ -28,7 +28,7 @@ function drawFigures({ grade, gradedAt, step, edges, frame, frames, violations, 
       events.has("lost") && frames[0].events?.lost && `${frames[0].events.lost} of those before the start`,
     ]).join(", ")),
     saved.has("safe") && figure("Safe saving", dollars(saved.get("safe")), `of ${dollars(saved.get("best"))} at best`),
-    figure("Monthly cost", dollars(frame.cost), saved.has("safe") ? `${dollars(frames[0].cost)} at the start` : change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
+    figure(saved.has("month_on") ? "Monthly cost, without metered use" : "Monthly cost", dollars(frame.cost), saved.has("safe") ? `${dollars(frames[0].cost)} at the start` : change ? `${change < 0 ? "▼" : "▲"} ${dollars(Math.abs(change))}` : "as at the start"),
     figure("Reward", frame.reward.toFixed(2), "what RL is paid for this step"),
   );
 }

@@ -87,13 +87,14 @@ const episode = {
   /** Says whether the call was made. After a lost reply it asks, and throws if it cannot find out.
    * `onMade` is run when the call's frame comes, even if that is only later. */
   async step(action, onMade) {
+    const { id } = this;
     const mark = Math.random().toString(36).slice(2);
     const sent = { mark, onMade, wasMade: false, stopWaiting: new AbortController() };
     this.unconfirmed.add((this.sending = sent));
     try {
       const news = await this.about((named) => ask("viewer/step", { ...named, action, mark }, sent.stopWaiting.signal));
       await pointer.released();
-      this.accept(news);
+      if (id === this.id) this.accept(news);
     } catch (error) {
       if (error.status < 500) throw error;
       if (!sent.wasMade) await this.catchUp();

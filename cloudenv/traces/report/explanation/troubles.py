@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import networkx as nx
 
 from cloudenv.bills.estate import Estate
-from cloudenv.bills.spec import SIDES
 from cloudenv.call_specs import CallSpec
 from cloudenv.episode import Episode
+from cloudenv.files import read_yaml
 from cloudenv.goals.incident.spec import Cause
 from cloudenv.graph.journeys import journeys
 from cloudenv.models import Json
@@ -20,6 +21,8 @@ from cloudenv.tasks.build import BuiltTask
 from cloudenv.traces.report.explanation.calls import ComparedCall, words_in
 from cloudenv.traces.report.explanation.evidence import EvidenceRead
 from cloudenv.walkthrough import ROOM_TO_FINISH, Walkthrough, is_a_change
+
+_BILL_CASES: Json = read_yaml(Path(__file__).with_name("bill_cases.yaml"))
 
 
 @dataclass(eq=False)
@@ -163,8 +166,15 @@ def _applications(start: Episode, estate: Estate) -> Iterator[TroubledPart]:
         words = resources | moves | words_in([[each.payload for each in reads], list(case.uses(account))])
         names = {each for each in words if each.startswith(f"{case.name}-")} | (moves & resources)
         names.update(map(_name, [*case.billed, *(each.node for each in case.hosts)]))
-        twin = next((each for each in SIDES.get(spec.kind, ()) if each != spec.side), None)
-        said = {"name": spec.kind, "side": spec.side, "other_side": twin}
+        texts = _BILL_CASES[spec.kind] if spec.side else {None: _BILL_CASES[spec.kind]}
+        sides = {side: text.format(*(each.name for each in case.hosts)) for side, text in texts.items()}
+        truth = sides.pop(spec.side)
+        said = {
+            "name": spec.kind,
+            "side": spec.side,
+            "truth": truth,
+            "twin": next(iter(sides.values()), None),
+        }
         yield TroubledPart(case.name, names, None, said, reads, evidence)
 
 
