@@ -11,6 +11,7 @@ from cloudenv.aws import outbox
 from cloudenv.aws.account import Account, Call
 from cloudenv.aws.catalog import Effect
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.foresight import could_not_see
 from cloudenv.aws.names import arn
 from cloudenv.aws.services import scheduler
 from cloudenv.aws.services.scheduler.targets import TargetCall, request_to
@@ -107,7 +108,10 @@ class Deferred(NamedTuple):
             coming = later._coming(account, fired)
             if not coming:
                 machine = next((each for each in later._calling(account) if each.arn not in tried), None)
-                if not (machine and self.machines and len(tried) < _MOST_FORESEEN):
+                if not (machine and self.machines):
+                    break
+                if len(tried) == _MOST_FORESEEN:
+                    could_not_see(f"more than {_MOST_FORESEEN} new state machines may yet make calls")
                     break
                 tried.add(machine.arn)
                 act = partial(self.machines.try_out, account, machine)

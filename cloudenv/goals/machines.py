@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
+from cloudenv.aws.foresight import could_not_see
 from cloudenv.aws.names import ACCOUNT_ID
 from cloudenv.aws.services.awslambda import function_named
 from cloudenv.aws.services.stepfunctions import records
@@ -124,8 +125,13 @@ class Machines(NamedTuple):
         if self._is_set_off(account.inventory, machine):
             with suppress(AwsError):
                 account.call("stepfunctions", "StartExecution", start, region=machine.region)
+        # A call that is not spelt out can be known only by getting there.
+        must_end = not all(each.is_spelt_out or each.function for each in calls)
         with suppress(AwsError):
-            account.transact(partial(executions.hurry, account, machine, _MOST_TRIED))
+            for _ in range(_MOST_TRIED if must_end else 1):
+                account.transact(partial(executions.hurry, account, machine, _MOST_TRIED))
+        if must_end and account.inspect(partial(executions.running, account, machine)):
+            could_not_see(f"{machine.id} does not come to an end, and may yet make any call")
         for task in [each for each in calls if each.is_spelt_out][:_MOST_TRIED]:
             with suppress(AwsError):
                 account.transact(partial(_make, account, machine, task))

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from cloudenv.aws.foresight import noting_what_is_unseen
 from cloudenv.aws.timers import DAY
 from cloudenv.frozen import twin_of
 from cloudenv.goals import rubric
 from cloudenv.goals.deferred import Deferred
 from cloudenv.goals.protocol import Assessment, Goal, Invariant, Moment
 from cloudenv.goals.restraint import KEPT_PER_REWRITE, Restraint
+from cloudenv.goals.unseen import Unseen
 from cloudenv.models import Grade, Violation
 from cloudenv.resources.inventory import Inventory
 
@@ -44,8 +46,9 @@ class Scorekeeper:
         restraint: Restraint | None,
         start: Inventory,
         deferred: Deferred,
+        unseen: Unseen,
     ) -> None:
-        self._deferred = deferred
+        self._deferred, self._unseen = deferred, unseen
         self._restraint, self._latest = restraint, start
         self._rewritten: Sequence[str] = ()
         self.goals, self._invariants, self._weights, self._allowed = goals, invariants, weights, allowed
@@ -117,11 +120,17 @@ class Scorekeeper:
     def _confirm(self, moment: Moment) -> None:
         """The costly checks. What they find stands until something changes."""
         self._confirmed_at = moment.account.now
-        foreseen = [each for invariant in self._invariants for each in invariant.foresee(moment)]
-        self._foreseen = [*foreseen, *self._deferred.harm_to_come(moment)]
+        with noting_what_is_unseen() as causes:
+            foreseen = [each for invariant in self._invariants for each in invariant.foresee(moment)]
+            self._foreseen = [*foreseen, *self._deferred.harm_to_come(moment)]
+            self._confirmed = [goal.confirm(moment) for goal in self.goals]
         harmed = {each.resource for each in (*self.state.violations, *self._foreseen)}
         self._rewritten = self._restraint.rewritten(moment.account, harmed) if self._restraint else ()
-        self._confirmed = [goal.confirm(moment) for goal in self.goals]
+        if violation := self._unseen.violation(causes):
+            self._foreseen = [*self._foreseen, violation]
+            self._confirmed = [
+                each._replace(progress=0.0, terms=dict.fromkeys(each.terms, 0.0)) for each in self._confirmed
+            ]
         self.state = self._add_up()
 
     def grade(self, *, solved: bool) -> Grade:

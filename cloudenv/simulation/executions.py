@@ -139,11 +139,14 @@ def _execute(account: Account, arn: str, execution: str) -> None:
         account.clock.schedule(outbox.EXECUTE, {"arn": arn, "execution": execution}, due - account.now)
 
 
+def running(account: Account, machine: StateMachine) -> list[Execution]:
+    stored = records.machine_at(account, machine.region, machine.arn)
+    return [each for each in stored.runs.values() if each.run.strands] if stored else []
+
+
 def hurry(account: Account, machine: StateMachine, most: int) -> None:
     """For a look ahead: runs the machine's latest executions on at once, past their waits."""
-    stored = records.machine_at(account, machine.region, machine.arn)
-    running = [each for each in stored.runs.values() if each.run.strands] if stored else []
-    for execution in running[-most:]:
+    for execution in running(account, machine)[-most:]:
         world = _InAccount(account, machine, execution)
         for _ in range(_REPEATS_AHEAD):
             for strand in execution.run.strands:

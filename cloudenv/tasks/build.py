@@ -28,6 +28,7 @@ from cloudenv.goals.restraint import Restraint
 from cloudenv.goals.scenario import Scenario
 from cloudenv.goals.scorekeeper import Scorekeeper
 from cloudenv.goals.takeover import Play, Takeover
+from cloudenv.goals.unseen import Unseen
 from cloudenv.graph.account_graph import AccountGraph
 from cloudenv.graph.api_clients import ApiClients
 from cloudenv.graph.context import context_of
@@ -190,6 +191,7 @@ def _with_goals(
         restraint,
         scenario.account.inventory,
         Deferred.of(scenario.healthy, Machines.of(scenario)),
+        Unseen(scenario),
     )
     objective = objective_of(task, scenario, goals)
     return BuiltTask(scenario.start, scenario.graph, scorekeeper, objective, mends, results, scenario.estate)
