@@ -13,6 +13,7 @@ from cloudenv.errors import TaskError
 from cloudenv.models import Json, OperationError, Split
 from cloudenv.tasks.cache import built_task
 from cloudenv.tasks.incidents import as_played, whole_solution
+from cloudenv.tasks.orders import order_for
 from cloudenv.tasks.schema import Task
 
 ROOM_TO_FINISH = 100_000  # steps, so that nothing fails merely by running out of them
@@ -40,7 +41,8 @@ class Walkthrough:
             task, seed=seed, split=split, view="blind", reward_mode="final", max_steps=ROOM_TO_FINISH
         )
         self.exchanges: list[Exchange] = []
-        self.mends, self._results = built_task(task).mends, dict(built_task(task).results)
+        built = built_task(task, order_for(task, self.episode.options).start_time)
+        self.mends, self._results = built.mends, dict(built.results)
 
     def solution_of(self, task: Task) -> list[CallSpec]:
         """Of this task or of a twin, which has the same faults. The last call gives the answer."""

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from cloudenv.cli.options import OneSeed, Plugins, SplitOption
 from cloudenv.cli.terminal import note, print_line, progress_bar
 from cloudenv.errors import CloudEnvError
+from cloudenv.models import Split
 
 
 def report(
@@ -28,19 +29,30 @@ def report(
     A run's folder gives a scoreboard, with such a page for each episode in a folder beside it.
     """
     from cloudenv.evaluation.log import LOG_NAME
+
+    if len(paths) == 1 and (log := paths[0] if paths[0].name == LOG_NAME else paths[0] / LOG_NAME).is_file():
+        notes = _of_a_run(log, out, task, workers)
+    else:
+        notes = _of_an_episode(paths, out, task, seed, split)
+    for text in notes:
+        note(text)
+    print_line(out)
+
+
+def _of_a_run(log: Path, out: Path, task: str | None, workers: int) -> list[str]:
     from cloudenv.evaluation.pages import RunPages
+
+    pages = RunPages(log, out, task)
+    with progress_bar("Replaying", len(pages.results)) as advance:
+        return pages.write(workers, advance)
+
+
+def _of_an_episode(paths: list[Path], out: Path, task: str | None, seed: int, split: Split) -> list[str]:
     from cloudenv.traces.replay import open_replays
     from cloudenv.traces.report.page import report_page
     from cloudenv.traces.report.replayed import replayed_episode
     from cloudenv.traces.sources import find_sources
 
-    if len(paths) == 1 and (log := paths[0] if paths[0].name == LOG_NAME else paths[0] / LOG_NAME).is_file():
-        pages = RunPages(log, out, task)
-        with progress_bar("Replaying", len(pages.results)) as advance:
-            notes = pages.write(workers, advance)
-        for text in notes:
-            note(text)
-        return print_line(out)
     sources = find_sources(paths)
     if sources.episodes > 1:
         raise CloudEnvError(
@@ -55,7 +67,5 @@ def report(
         progress_bar("Replaying", opened.events) as advance,
     ):
         episode = replayed_episode(opened, advance)
-    for text in (*sources.notes, *episode["notes"]):
-        note(text)
     report_page(episode).save(out)
-    return print_line(out)
+    return [*sources.notes, *episode["notes"]]

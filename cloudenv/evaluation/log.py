@@ -5,7 +5,7 @@ from operator import not_
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from cloudenv.errors import CloudEnvError
 from cloudenv.evaluation.results import Result
@@ -18,6 +18,8 @@ _MAX_LOG_BYTES = 2**32
 
 
 class LoggedResult(Result):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     # Only for a task file, which may be edited between two runs.
     task_digest: str | None = None
     # Only for an incident, whose defaults are not those in the header.

@@ -32,7 +32,10 @@ class RunPages:
         latest = {(each.task_id, each.seed, each.trial): each.as_result() for each in self._log.results}
         self.results: Sequence[Result] = [latest[each] for each in sorted(latest)]
         if not self.results:
-            raise CloudEnvError(f"{log} has no results yet.")
+            broken = f" Lines of it that could not be read: {self._log.unreadable:,}." * bool(
+                self._log.unreadable
+            )
+            raise CloudEnvError(f"{log} has no results.{broken}")
         if out.exists() and any(out.samefile(each) for each in (log, *self._folder.glob("*.jsonl"))):
             raise CloudEnvError(f"--out would overwrite {out}, which is part of the run.")
 

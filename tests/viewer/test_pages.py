@@ -112,8 +112,14 @@ def test_a_run_has_a_scoreboard_that_leads_to_each_episode(page, cli, tmp_path):
     header, *results = map(json.loads, log.read_text().splitlines())
     results[0] |= {"score": 0.5, "solved": False, "failure": "agent", "error": MARKUP}
     results.append(results[1] | {"task_id": "../../outside"})
+    results.append(results[1] | {"seed": 1, "score": float("nan")})
     log.write_text("\n".join(map(json.dumps, [header, *results])))
-    assert "Episodes that have no page: 2." in cli("report", run, "-o", out).err
+    notes = cli("report", run, "-o", out).err.splitlines()
+    assert notes == [
+        "Lines of the log that could not be read: 1.",
+        "Episodes that have no page: 2.",
+        "Episodes that replay to another score than the log has: 1.",
+    ]
     written = sorted(each.name for each in tmp_path.rglob("*.html"))
     assert written == ["easy-task-1-seed0.html", "medium-task-1-seed0.html", out.name]
 

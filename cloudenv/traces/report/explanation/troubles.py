@@ -73,7 +73,8 @@ class Troubles:
         for spec, action, result, error in walk.exchanges:
             call = ComparedCall(action, result, self.known)
             owners = [each for each in self.parts if spec in each.own_steps]
-            bodies |= {each["ReceiptHandle"]: each["Body"] for each in result.get("Messages", ())}
+            if call.operation == "ReceiveMessage":
+                bodies |= {each["ReceiptHandle"]: each["Body"] for each in result.get("Messages", ())}
             if is_a_change(call):
                 call.message = bodies.get(str(call.payload.get("ReceiptHandle")))
                 self._add_change(call, spec.reasoning, *owners[:1])
