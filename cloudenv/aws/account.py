@@ -17,7 +17,7 @@ from cloudenv.aws.emulator.meter import charge
 from cloudenv.aws.emulator.world import Key, Meter, World, current
 from cloudenv.aws.errors import AwsError, internal_failure
 from cloudenv.aws.facts import Billing
-from cloudenv.aws.foresight import could_not_see
+from cloudenv.aws.foresight import could_not_see, more_work_allowed
 from cloudenv.aws.journal import Journal, PartRefused, Refusals
 from cloudenv.aws.limits import Gate
 from cloudenv.aws.names import ACCOUNT_ID, DEFAULT_REGION, node_id
@@ -217,13 +217,15 @@ class Account:
         if clock.next_by(clock.horizon):
             self._journal.expects_a_checkpoint = True
             allowance = self.limits.work * min(_MOST_CALLS_WORTH, max(1, seconds))
+            # The task's own copies, which a grade compares with and keeps, have the build's seed too.
+            is_graded = clock.looks_ahead and not self.is_being_built
+            allowance += more_work_allowed() * is_graded
             while (event := clock.next_by(clock.horizon)) and allowance > 0:
                 clock.now = max(clock.now, event.due)
                 allowance -= self._run(event)
             if event:
                 clock.horizon = max(clock.now, start + min(1, seconds))
-            # The task's own copies, which a grade compares with, have the build's seed too.
-            if (event or self.events_refused) and clock.looks_ahead and not self.is_being_built:
+            if is_graded and (event or self.events_refused):
                 could_not_see("more is set to run than the account's limits allow")
             if not more_to_come:
                 self._journal.checkpoint()  # so that undoing a later call never runs these again

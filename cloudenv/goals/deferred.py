@@ -86,7 +86,7 @@ class Deferred(NamedTuple):
         ):
             return
         account, graph, later = moment.account.fork(), moment.graph.copy(), self
-        invariants, fired, tried = [each.copy() for each in moment.invariants], set[str](), set[str]()
+        invariants, fired, tried = [each.copy() for each in moment.invariants], set[str](), list[str]()
 
         def after(
             seconds: float, cause: str, *, as_the_end: bool, act: Callable[[], None] | None = None
@@ -107,13 +107,13 @@ class Deferred(NamedTuple):
         while True:  # each may make others
             coming = later._coming(account, fired)
             if not coming:
-                machine = next((each for each in later._calling(account) if each.arn not in tried), None)
+                machine = next(later._to_try(account, tried), None)
                 if not (machine and self.machines):
                     break
-                if len(tried) == _MOST_FORESEEN:
-                    could_not_see(f"more than {_MOST_FORESEEN} new state machines may yet make calls")
+                if len(tried) == _MOST_FORESEEN or machine.arn in tried[-1:]:
+                    could_not_see("its state machines keep making calls")
                     break
-                tried.add(machine.arn)
+                tried.append(machine.arn)
                 act = partial(self.machines.try_out, account, machine)
                 yield from after(1, f"{machine.id} has run", as_the_end=True, act=act)
             for schedule in coming:
@@ -146,6 +146,12 @@ class Deferred(NamedTuple):
             for each in own
             if not all(call.function for call in self.machines.unasked_calls(account, each))
         ]
+
+    def _to_try(self, account: Account, tried: Collection[str]) -> Iterator[StateMachine]:
+        """One that has been tried may since have been started by another."""
+        for each in self._calling(account):
+            if each.arn not in tried or (self.machines and self.machines.is_unfinished(account, each)):
+                yield each
 
     def _is_under_way(self, account: Account) -> bool:
         kinds = outbox.MOVE, outbox.FLUSH

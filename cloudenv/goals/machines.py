@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from cloudenv.aws.account import Account
+from cloudenv.aws.catalog import Effect
 from cloudenv.aws.errors import AwsError
 from cloudenv.aws.foresight import could_not_see
 from cloudenv.aws.names import ACCOUNT_ID
@@ -46,6 +47,17 @@ class _TaskState(NamedTuple):
         """Whether it calls a service and not a function, with the same request for every input."""
         language = {"QueryLanguage": "JSONata" if "Arguments" in self.state else "JSONPath"}
         return not (self.function or any(expressions_in(_request(self.state) | language)))
+
+    @property
+    def only_reads(self) -> bool:
+        with suppress(Failure, AwsError):
+            return integration_at(self.state["Resource"]).operation.effect is Effect.READ
+        return False
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether it makes a change that depends on its input."""
+        return not (self.function or self.is_spelt_out or self.only_reads)
 
 
 class Machines(NamedTuple):
@@ -105,7 +117,8 @@ class Machines(NamedTuple):
                 found = function_named(inventory, name, machine.region)
                 return not (found and self.start.get(found.id))
             return True
-        field = next((each for end, each in _ADDRESSES.items() if task.state["Resource"].endswith(end)), "")
+        resource = task.state["Resource"].removesuffix(".waitForTaskToken")
+        field = next((each for end, each in _ADDRESSES.items() if resource.endswith(end)), "")
         address = template.get(field) if isinstance(template := template_of(task.state), dict) else None
         if not isinstance(address, str) or ACCOUNT_ID not in address or f"{field}.$" in template:
             return False
@@ -125,16 +138,22 @@ class Machines(NamedTuple):
         if self._is_set_off(account.inventory, machine):
             with suppress(AwsError):
                 account.call("stepfunctions", "StartExecution", start, region=machine.region)
-        # A call that is not spelt out can be known only by getting there.
-        must_end = not all(each.is_spelt_out or each.function for each in calls)
         with suppress(AwsError):
-            for _ in range(_MOST_TRIED if must_end else 1):
+            for _ in range(_MOST_TRIED if any(each.is_open_ended for each in calls) else 1):
                 account.transact(partial(executions.hurry, account, machine, _MOST_TRIED))
-        if must_end and account.inspect(partial(executions.running, account, machine)):
+        if self.is_unfinished(account, machine):
             could_not_see(f"{machine.id} does not come to an end, and may yet make any call")
-        for task in [each for each in calls if each.is_spelt_out][:_MOST_TRIED]:
+        spelt_out = sorted((each for each in calls if each.is_spelt_out), key=lambda each: each.only_reads)
+        if not all(each.only_reads for each in spelt_out[_MOST_TRIED:]):
+            could_not_see(f"{machine.id} may make more than {_MOST_TRIED} different changes")
+        for task in spelt_out[:_MOST_TRIED]:
             with suppress(AwsError):
                 account.transact(partial(_make, account, machine, task))
+
+    def is_unfinished(self, account: Account, machine: StateMachine) -> bool:
+        """Whether it is running, with a change that can be known only by getting there."""
+        is_running = account.inspect(partial(executions.running, account, machine))
+        return bool(is_running) and any(each.is_open_ended for each in self.unasked_calls(account, machine))
 
 
 def _tasks(definition: Json) -> list[Json]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from cloudenv.aws import outbox
 from cloudenv.aws.account import Account
 from cloudenv.aws.errors import AwsError
 from cloudenv.graph.application import Application
@@ -69,6 +70,10 @@ def _mishaps(original: Account, links: Collection[RequiredEdge]) -> Iterator[Mis
     account, crossings = original.fork(), list[Crossing]()
     if has_controllers(account.inventory):
         account.advance(TO_CONVERGE, every_retry=False)
+    if any(each.kind == outbox.MOVE for each in account.clock.events):
+        account.advance(
+            TO_SETTLE, every_retry=False
+        )  # or each message of the redrive would become a round's event
     for round in _ROUNDS:
         sample = getattr(hidden_like(application.required[0].sample), round.event or "usual")
         expected = {

@@ -120,7 +120,7 @@ class Scorekeeper:
     def _confirm(self, moment: Moment) -> None:
         """The costly checks. What they find stands until something changes."""
         self._confirmed_at = moment.account.now
-        with noting_what_is_unseen() as causes:
+        with noting_what_is_unseen(self._unseen.work_for_a_backlog(moment.account)) as causes:
             foreseen = [each for invariant in self._invariants for each in invariant.foresee(moment)]
             self._foreseen = [*foreseen, *self._deferred.harm_to_come(moment)]
             self._confirmed = [goal.confirm(moment) for goal in self.goals]
