@@ -20,6 +20,7 @@ from cloudenv.traces.report.replayed import replayed_episode
 from cloudenv.traces.sources import find_sources
 
 _SHOWN = {"task_id", "seed", "trial", "score", "solved", "steps", "violations", "failure"}
+_SETTINGS_SHOWN = ("agent", "model", "split")
 _WHY_CHARACTERS = 600
 
 
@@ -32,10 +33,8 @@ class RunPages:
         latest = {(each.task_id, each.seed, each.trial): each.as_result() for each in self._log.results}
         self.results: Sequence[Result] = [latest[each] for each in sorted(latest)]
         if not self.results:
-            broken = f" Lines of it that could not be read: {self._log.unreadable:,}." * bool(
-                self._log.unreadable
-            )
-            raise CloudEnvError(f"{log} has no results.{broken}")
+            why = " that can be read" if self._log.unreadable else " yet"
+            raise CloudEnvError(f"{log} has no results{why}.")
         if out.exists() and any(out.samefile(each) for each in (log, *self._folder.glob("*.jsonl"))):
             raise CloudEnvError(f"--out would overwrite {out}, which is part of the run.")
 
@@ -59,7 +58,8 @@ class RunPages:
         }
         notes = [f"{text}: {count:,}." for text, count in counts.items() if count]
         figures = summary.report(self.results).model_dump(exclude={"episodes"})
-        run = {"name": self._folder.resolve().name, "settings": self._log.settings, "notes": notes}
+        settings = {name: value for name in _SETTINGS_SHOWN if (value := self._log.settings.get(name))}
+        run = {"name": self._folder.resolve().name, "settings": settings, "notes": notes}
         scoreboard_page(run | figures | {"episodes": rows}).save(self._out)
         return notes
 

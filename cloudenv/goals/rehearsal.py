@@ -70,10 +70,9 @@ def _mishaps(original: Account, links: Collection[RequiredEdge]) -> Iterator[Mis
     account, crossings = original.fork(), list[Crossing]()
     if has_controllers(account.inventory):
         account.advance(TO_CONVERGE, every_retry=False)
+    # A redrive ends first, or each of its messages would be passed on as a round's event.
     if any(each.kind == outbox.MOVE for each in account.clock.events):
-        account.advance(
-            TO_SETTLE, every_retry=False
-        )  # or each message of the redrive would become a round's event
+        account.advance(TO_SETTLE, every_retry=False)
     for round in _ROUNDS:
         sample = getattr(hidden_like(application.required[0].sample), round.event or "usual")
         expected = {

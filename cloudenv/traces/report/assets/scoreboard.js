@@ -29,7 +29,7 @@ function drawEpisodes() {
 
 document.title = `${name} · cloudenv`;
 byId("title").textContent = name;
-byId("source").textContent = ["agent", "model", "split"].filter((key) => settings[key]).map((key) => `${key} ${settings[key]}`).join(" · ");
+byId("source").textContent = Object.entries(settings).map((each) => each.join(" ")).join(" · ");
 fill(byId("notes"), notes.map((note) => html("li", {}, note)));
 fill(
   byId("figures"),
