@@ -11,9 +11,9 @@ from cloudenv.network import Interface
 from cloudenv.network.addresses import HTTPS
 from cloudenv.network.paths import Stage, stages
 from cloudenv.resources.inventory import Inventory
+from cloudenv.resources.pools import POOL_KINDS
 from cloudenv.resources.resource import Resource
 
-_POOLS = ("ecs", "autoscaling")
 _Ends = tuple[Sequence[Interface], Sequence[Interface], int]  # clients, servers and the port
 
 
@@ -49,7 +49,7 @@ def _ends(network: AccountNetwork, source: Resource, target: Resource) -> Iterat
     if source.kind == "elb":
         for listener in source.config["listeners"]:
             yield [INTERNET] * source.config["public"], front.nodes_of(network, source), listener["port"]
-    elif source.kind == "target-group" and target.kind in _POOLS:
+    elif source.kind == "target-group" and target.kind in POOL_KINDS:
         ports = {targets.port_of(target, source), source.config["health_port"]}
         for balancer, port in product(
             front.balancers_of(network.inventory, source.arn), sorted(filter(None, ports))
@@ -59,7 +59,7 @@ def _ends(network: AccountNetwork, source: Resource, target: Resource) -> Iterat
         yield _clients(network, source), network.interfaces(target)[:1], target.config["port"]
     elif target.arn in map(source.config.get, ("dead_letter", "on_failure")):
         return  # Lambda sends there itself, from outside the VPC
-    elif source.kind in ("lambda", *_POOLS) and target.kind not in HOST_KINDS:
+    elif source.kind in ("lambda", *POOL_KINDS) and target.kind not in HOST_KINDS:
         service = f"com.amazonaws.{source.region}.{endpoint_of(target.kind)}"
         own = [each for each in _clients(network, source) if not replicas.has_a_way_out(network, each)]
         if own and own[0].subnet:
@@ -69,7 +69,7 @@ def _ends(network: AccountNetwork, source: Resource, target: Resource) -> Iterat
 def _clients(network: AccountNetwork, resource: Resource) -> list[Interface]:
     if resource.kind == "lambda":
         return list(filter(None, interfaces_of(network, resource)))
-    if resource.kind in _POOLS:
+    if resource.kind in POOL_KINDS:
         inventory = network.inventory
         copies = [*replicas.running(inventory, resource), *replicas.fresh(inventory, resource)]
         return list(filter(None, (replicas.interface_of(network, each) for each in copies)))

@@ -19,9 +19,8 @@ Lot = tuple[int, int]
 
 
 EventState = Literal["once", "twice", "altered", "waiting", "lost"]
-Located = tuple[
-    str, EventState, tuple[str, ...]
-]  # a producer's name, and where its events wait or are doubled
+# A producer's name, a state, and where its events in that state wait or are doubled.
+Located = tuple[str, EventState, tuple[str, ...]]
 
 
 class LedgerEntry(NamedTuple):

@@ -53,8 +53,10 @@ def culprits(
         if new and each.step != step:
             new &= _keys(each.after.grade())
         there_since |= dict.fromkeys(new, each)
+    accused = {each.step: each for each in there_since.values()}
+    anyway = {number: each.harm_instead(_SKIP) or () for number, each in accused.items()}
     for key, each in there_since.items():
-        found[key] = Culprit(each.step, None if key in (each.harm_instead(_SKIP) or ()) else each)
+        found[key] = Culprit(each.step, None if key in anyway[each.step] else each)
     return {key: found.get(key, Culprit(step)) for key in map(key_of, grade.violations)}
 
 

@@ -65,12 +65,12 @@ class EpisodeFrames:
             self._explainer.hear(number, step.action, after)
         if twin.inventory is not inventory or "edges" in latest:
             self._draw()
-        if untouched or twin.now >= self._counted_at + _RECOUNT_AFTER:
-            self._count_events()
         batch = _CHANGES_PER_GRADE if twin.task.incident and not self._culprits else 1
         is_due = len(self._suspects) >= batch or after.done or "violations" in latest
         if is_due or not twin.task.is_an_investigation:
             self.judge()
+        elif untouched or twin.now >= self._counted_at + _RECOUNT_AFTER:
+            self._count_events()
         self._room -= len(json.dumps(latest))
 
     def explanation(self) -> Json | None:

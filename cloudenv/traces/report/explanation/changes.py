@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cloudenv.models import Json, Violation
-from cloudenv.traces.report.blame import Culprit, key_of
+from cloudenv.traces.report.blame import Culprit, Suspect, key_of
 from cloudenv.traces.report.explanation.calls import ComparedCall
 from cloudenv.traces.report.frames import trimmed
 
@@ -34,12 +34,13 @@ def remedy(
         calls = [call for call, _ in run]
         alike = [each for each in made if _is_like(calls[0], each.call, sends=sends)]
         differences = {each.step: _differences(calls[0], each.call) for each in alike}
-        prevents = [
-            each.kind
-            for each, culprit in harms.items()
-            if sum(step <= culprit.step and not other for step, other in differences.items()) < len(calls)
-            and _prevents(calls, each, culprit)
-        ]
+        in_full = [step for step, other in differences.items() if not other]
+        too_late = {
+            harm: culprit.call
+            for harm, culprit in harms.items()
+            if culprit.call and sum(step <= culprit.step for step in in_full) < len(calls)
+        }
+        prevents = _prevented(calls, too_late)
         found = {"alike": list(differences), "differs": min(differences.values(), key=len, default=[])}
         yield _briefly(calls[0]) | found | {"times": len(calls), "why": why, "prevents": prevents}
 
@@ -60,12 +61,15 @@ def _differences(wanted: ComparedCall, made: ComparedCall) -> list[str]:
     return [name for name, value in wanted.settings.items() if made.settings.get(name) != value]
 
 
-def _prevents(calls: Sequence[ComparedCall], harm: Violation, culprit: Culprit) -> bool:
-    """Tried on a copy: these calls, and then the one that caused it."""
-    if not (cause := culprit.call):
-        return False
-    left = cause.harm_instead(*(each.action for each in calls), cause.action)
-    return left is not None and key_of(harm) not in left
+def _prevented(calls: Sequence[ComparedCall], causes: Mapping[Violation, Suspect]) -> list[str]:
+    """The kinds of the violations that do not come if these calls are made just before their cause."""
+    actions, by_step = [each.action for each in calls], {each.step: each for each in causes.values()}
+    left = {step: each.harm_instead(*actions, each.action) for step, each in by_step.items()}
+    return [
+        harm.kind
+        for harm, cause in causes.items()
+        if (keys := left[cause.step]) is not None and key_of(harm) not in keys
+    ]
 
 
 def grouped(changes: Sequence[AgentsChange]) -> Iterator[Json]:
